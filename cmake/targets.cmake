@@ -1,0 +1,41 @@
+# What every target of the project has in common.
+
+# Gives TARGET the project's warnings and every source file under the FOLDERs.
+#
+# In a unity build each folder is one translation unit. The libraries' headers cost more than our
+# code does, so this is what keeps the build and the lint short. Names in anonymous namespaces must
+# therefore be unique within a folder.
+function(perfrig_sources target)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+    foreach(source IN LISTS sources)
+      cmake_path(GET source PARENT_PATH parent)
+      cmake_path(RELATIVE_PATH parent BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+      string(MAKE_C_IDENTIFIER "${parent}" group)
+      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+    endforeach()
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP CXX_EXTENSIONS OFF)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # A designated initializer leaves fields out on purpose.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion
+                         -Wno-missing-field-initializers $<$<BOOL:${PERFRIG_WERROR}>:-Werror>)
+  # GCC 12 reports overlaps in std::string's operator+ that do not exist (GCC bug 105329).
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endfunction()
+
+# Compiles FILE into TARGET as `std::string_view perfrig::harness::embedded::NAME()`, declared in
+# "embedded/NAME.h", so that the program needs no data files beside it.
+function(perfrig_embed target name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" content)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/embedded/${name}.h" @ONLY CONTENT [[
+#pragma once
+#include <string_view>
+namespace perfrig::harness::embedded {
+inline std::string_view @name@() { return R"embedded(@content@)embedded"; }
+}
+]])
+  target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/generated")
+endfunction()

@@ -1,0 +1,24 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
+
+# A folder includes only those before it in this list.
+set(layers system stats results sim snapshots measure guest checks history report)
+
+add_library(perfrig_harness STATIC)
+perfrig_sources(perfrig_harness ${layers})
+target_include_directories(perfrig_harness PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
+target_link_libraries(perfrig_harness
+  PUBLIC perfrig::perfrig fmt::fmt
+  PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml
+          "${SQLITECPP_LIBRARY}" SQLite::SQLite3)
+
+add_executable(perfrig)
+perfrig_sources(perfrig cli)
+set_target_properties(perfrig PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_link_libraries(perfrig PRIVATE perfrig_harness CLI11::CLI11)

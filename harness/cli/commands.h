@@ -1,0 +1,23 @@
+// The commands. Each adds itself to the command line; its callback does the work and sets `status`.
+// Failures are exceptions, which main() turns into a message and an exit status.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace perfrig::harness {
+
+void add_check_command(CLI::App& app, int& status);
+
+void add_compare_command(CLI::App& app, int& status);
+
+void add_machine_command(CLI::App& app, int& status);
+
+void add_metrics_command(CLI::App& app, int& status);
+
+void add_report_command(CLI::App& app, int& status);
+
+void add_stat_command(CLI::App& app, int& status);
+
+void add_track_command(CLI::App& app, int& status);
+
+}  // namespace perfrig::harness

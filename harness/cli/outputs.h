@@ -1,0 +1,30 @@
+// The options for reports that every command but `stat` has, and the two ends of such a command.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <string>
+
+#include "harness/results/run.h"
+
+namespace perfrig::harness {
+
+struct Outputs {
+  // By format: json, html, markdown, junit, csv. "-" is standard output.
+  std::map<std::string, std::string> paths;
+  // A folder that gets every format.
+  std::string folder;
+  std::string commit;
+};
+
+void add_output_options(CLI::App& command, Outputs& outputs);
+
+// An empty run with this machine's context. Refuses, before any work is done, outputs that clash
+// or cannot be written.
+Run begin_run(const std::string& command, const Outputs& outputs);
+
+// Writes the reports asked for, and the terminal's unless one of them goes to standard output.
+// Returns the run's exit status.
+int finish_run(const Run& run, const Outputs& outputs);
+
+}  // namespace perfrig::harness

@@ -1,0 +1,25 @@
+// The result of one named check of a machine, a perf binary or a baseline.
+#pragma once
+
+#include <string>
+
+#include "harness/results/measurement.h"
+
+namespace perfrig::harness {
+
+enum class Result { kPass, kFail, kWarn, kSkip };
+
+struct Check {
+  std::string name;
+  std::string subject;
+  Result result = Result::kSkip;
+  // For a failure, what was expected and what was seen; for a skip, the reason.
+  std::string detail;
+  Source on = Source::kHost;
+  // A shell command that shows the failure again.
+  std::string reproduce;
+  // The baseline has the same failure, so it does not decide the exit status.
+  bool known = false;
+};
+
+}  // namespace perfrig::harness

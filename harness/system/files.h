@@ -1,0 +1,28 @@
+// Writing files safely, and scratch space.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace perfrig::harness {
+
+// Writes all of `content` or leaves the old file as it was; makes missing folders. "-" is standard
+// output. Throws Error, naming the path.
+void write_file(const std::string& path, std::string_view content);
+
+// A new private folder, removed with its content on destruction.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
+  std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace perfrig::harness

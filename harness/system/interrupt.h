@@ -1,0 +1,24 @@
+// Turns SIGINT, SIGTERM and SIGHUP into an exception at a safe place, so that destructors remove
+// children and temporary files.
+#pragma once
+
+#include "perfrig/support/error.h"
+
+namespace perfrig::harness {
+
+class Interrupted : public Error {
+ public:
+  explicit Interrupted(int signal) : Error("interrupted"), signal_(signal) {}
+  int signal() const { return signal_; }
+
+ private:
+  int signal_;
+};
+
+// From now on the first such signal is only noted; a second one ends the process.
+void catch_interrupts();
+
+// Long loops call this.
+void throw_if_interrupted();
+
+}  // namespace perfrig::harness

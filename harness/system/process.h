@@ -1,0 +1,51 @@
+// Runs other programs. Every child has a time limit, and it and its process group are killed and
+// reaped however the caller leaves.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace perfrig::harness {
+
+struct Command {
+  // The first is looked up in PATH unless it has a slash. No shell is involved.
+  std::vector<std::string> arguments;
+  // Changes to the inherited environment; an empty value removes the variable.
+  std::map<std::string, std::optional<std::string>> environment;
+  std::string directory;
+  std::string input;
+  std::chrono::milliseconds limit = std::chrono::seconds(60);
+  // Runs in the child just before exec, and may make only async-signal-safe calls.
+  std::function<void()> before_exec;
+};
+
+struct Finished {
+  // The exit status, or 128 + the signal that ended it.
+  int status = 0;
+  bool signalled = false;
+  bool timed_out = false;
+  // The first 64 MiB of each.
+  std::string out;
+  std::string err;
+  std::chrono::nanoseconds wall{};
+  // User and system time, with that of the children it waited for.
+  std::chrono::nanoseconds cpu{};
+  long peak_memory_kib = 0;
+
+  bool ok() const { return status == 0 && !timed_out; }
+};
+
+// Throws InputError if the program cannot be started, and Interrupted on Ctrl-C.
+Finished run_command(const Command& command);
+
+// The path that PATH gives for `name`.
+std::optional<std::string> find_program(const std::string& name);
+
+// The path of the running program.
+std::string own_program();
+
+}  // namespace perfrig::harness

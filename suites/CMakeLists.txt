@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_library(perfrig_test_support STATIC)
+perfrig_sources(perfrig_test_support support)
+target_link_libraries(perfrig_test_support
+  PUBLIC perfrig_harness GTest::gmock GTest::gtest_main "${RAPIDCHECK_LIBRARY}")
+target_compile_definitions(perfrig_test_support PRIVATE
+  PERFRIG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PERFRIG_PROGRAM="${PROJECT_BINARY_DIR}/perfrig")
+
+# Each folder LABEL/TOPIC is one program, LABEL_TOPIC, whose tests carry that CTest label. A folder
+# with a CMakeLists.txt of its own registers itself.
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+     unit/* regression/* host/* cli/* guest/* nightly/* bench/*)
+foreach(folder IN LISTS folders)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory("${folder}")
+    continue()
+  endif()
+  cmake_path(GET folder PARENT_PATH label)
+  string(MAKE_C_IDENTIFIER "${folder}" target)
+  add_executable(${target})
+  perfrig_sources(${target} "${folder}")
+  target_link_libraries(${target} PRIVATE perfrig_test_support)
+  # Optimising the tests' own code takes longer than it saves.
+  target_compile_options(${target} PRIVATE -O0)
+  if(NOT label MATCHES "unit|regression")
+    add_dependencies(${target} perfrig)
+  endif()
+  set(properties LABELS ${label} TIMEOUT 300)
+  if(label STREQUAL "nightly")
+    set(properties LABELS ${label} TIMEOUT 3600)
+  endif()
+  if(label MATCHES "host|nightly")
+    # These count machine-wide interrupts or take times.
+    list(APPEND properties RUN_SERIAL TRUE)
+  endif()
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES ${properties})
+endforeach()
