@@ -15,6 +15,8 @@ int dispatch(int argc, char** argv) {
   CLI::App app("Tests and measures Linux perf tooling.", "perfrig");
   app.set_version_flag("--version", "perfrig " PERFRIG_VERSION);
   app.require_subcommand(1);
+  // A command whose children or workload need other handling sets its own.
+  catch_interrupts();
   int status = kExitOk;
   try {
     app.parse(argc, argv);

@@ -1,0 +1,71 @@
+#include "harness/system/process.h"
+
+#include <csignal>
+#include <thread>
+
+#include "harness/system/files.h"
+#include "harness/system/interrupt.h"
+#include "perfrig/support/file.h"
+#include "perfrig/support/text.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Process, GivesStatusAndBothStreams) {
+  const Finished done =
+      run_command({.arguments = {"sh", "-c", "cat; echo $A$HOME $PWD >&2; exit 7"},
+                   .environment = {{"A", "a b"}, {"HOME", std::nullopt}},
+                   .directory = "/",
+                   .input = std::string(200000, 'x')});
+  EXPECT_EQ(done.status, 7);
+  EXPECT_EQ(done.out.size(), 200000);
+  EXPECT_EQ(done.err, "a b /\n");
+  EXPECT_FALSE(done.ok());
+}
+
+TEST(Process, SignalIsAddedTo128) {
+  const Finished done = run_command({.arguments = {"sh", "-c", "kill -TERM $$"}});
+  EXPECT_TRUE(done.signalled);
+  EXPECT_EQ(done.status, 128 + SIGTERM);
+}
+
+TEST(Process, MissingProgramIsNamed) {
+  EXPECT_EQ(message_of<InputError>([] { run_command({.arguments = {"no-such-program"}}); }),
+            "cannot run no-such-program: No such file or directory");
+  EXPECT_EQ(find_program("no-such-program"), std::nullopt);
+  EXPECT_THROW(run_command({}), InputError);
+}
+
+TEST(Process, HangIsEndedAtTheLimit) {
+  const Finished done = run_command({.arguments = {"sleep", "200"}, .limit = 100ms});
+  EXPECT_TRUE(done.timed_out);
+  EXPECT_LT(done.wall, 100s);
+}
+
+TEST(Process, BackgroundChildDoesNotOutliveTheCommand) {
+  const Finished done = run_command({.arguments = {"sh", "-c", "sleep 200 & echo $!"}});
+  const auto sleeping = [&] {
+    const auto status = try_read_file("/proc/" + std::string(trim(done.out)) + "/stat");
+    return status && status->find(") Z") == std::string::npos;
+  };
+  for (int tries = 0; tries < 1000 && sleeping(); ++tries) std::this_thread::sleep_for(10ms);
+  EXPECT_FALSE(sleeping());
+}
+
+TEST(Process, InterruptBecomesAnException) {
+  const auto interrupted = [] {
+    catch_interrupts();
+    try {
+      run_command({.arguments = {"sh", "-c", "kill -TERM $PPID; sleep 200"}});
+    } catch (const Interrupted& error) {
+      std::exit(error.signal());
+    }
+  };
+  EXPECT_EXIT(interrupted(), testing::ExitedWithCode(SIGTERM), "");
+}
+
+}  // namespace
+}  // namespace perfrig::harness
