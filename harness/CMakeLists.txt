@@ -12,6 +12,7 @@ set(layers system stats results sim snapshots measure guest checks history repor
 add_library(perfrig_harness STATIC)
 perfrig_sources(perfrig_harness ${layers})
 target_include_directories(perfrig_harness PUBLIC "${PROJECT_SOURCE_DIR}")
+perfrig_embed(perfrig_harness software_metrics "${PROJECT_SOURCE_DIR}/fixtures/metrics/software.json")
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt

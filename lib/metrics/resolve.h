@@ -1,0 +1,90 @@
+// From `-M` to metrics that stand alone: other metrics expanded, constants folded, and only the
+// events left that the result depends on. It works from names, and needs no PMU.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "perfrig/metrics/facts.h"
+#include "perfrig/metrics/metric_file.h"
+
+namespace perfrig {
+
+// Of metrics that refer to metrics.
+inline constexpr std::size_t kDeepestMetricReference = 100;
+// Of all that one selection expands to. A metric counts once in each metric that uses it.
+inline constexpr std::size_t kMostSelectedTerms = 2'000'000;
+inline constexpr std::size_t kMostSelectedEvents = 200'000;
+
+// One item of `-M`, such as "IPC:k".
+struct MetricChoice {
+  // A position in MetricModel::metrics.
+  std::size_t metric = 0;
+  std::string modifiers;
+
+  friend auto operator<=>(const MetricChoice&, const MetricChoice&) = default;
+};
+
+// The items of a `-M` list. Throws InputError if there is none.
+std::vector<std::string> metric_items(std::string_view list);
+
+// What one item selects, in the files' order; perhaps nothing.
+std::vector<MetricChoice> match_metrics(const MetricModel& model, std::string_view item);
+
+// Every name and group that an item could be.
+std::vector<std::string> metric_names(const MetricModel& model);
+
+// Throws the InputError for an item that selects nothing in `path`, with the nearest known name.
+[[noreturn]] void refuse_metric_item(std::string_view item, const std::string& path,
+                                     const std::vector<std::string>& known);
+
+struct ResolvedMetric {
+  // An instance of a metric with a `?` has that value as a suffix: "name_0".
+  std::string name;
+  MetricChoice choice;
+  std::string pmu;
+  std::string unit;
+  double scale = 1;
+  // Its constraint, and those of the metrics that it uses, let its events form a group here.
+  bool grouped = true;
+  // The events that its value needs, each once, in the order of the formula.
+  std::vector<std::string> events;
+  // The further events that its threshold needs.
+  std::vector<std::string> threshold_events;
+  // The literals that it needs and the facts lack.
+  std::vector<std::string> unknown_literals;
+  // Their names are positions in `events` followed by `threshold_events`.
+  std::vector<FormulaTerm> formula;
+  std::vector<FormulaTerm> threshold;
+};
+
+// Each choice once, in order. Throws InputError for a cycle and past the limits.
+std::vector<ResolvedMetric> resolve_metrics(const MetricModel& model,
+                                            const std::vector<MetricChoice>& choices,
+                                            const MetricFacts& facts);
+
+// All three steps for a `-M` list. An item that selects nothing is an InputError.
+std::vector<ResolvedMetric> select_metrics(const MetricModel& model, std::string_view list,
+                                           const MetricFacts& facts);
+
+struct MetricInput {
+  // NaN for an event that is unsupported or was not counted. Tool events are in seconds.
+  double count = 0;
+  // How many PMUs' counts were merged into it.
+  double sources = 1;
+};
+
+struct MetricValue {
+  // With its ScaleUnit's factor applied. NaN if it cannot be known.
+  double value = 0;
+  // Nothing if it has no threshold, or the threshold cannot be known.
+  std::optional<bool> past_threshold;
+};
+
+// `inputs` follow `events` and then `threshold_events`. Any that are left off are NaN.
+MetricValue evaluate_metric(const ResolvedMetric& metric, std::span<const MetricInput> inputs);
+
+}  // namespace perfrig
