@@ -1,0 +1,257 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "perfrig/support/text.h"
+#include "perfrig/topology/set_reader.h"
+#include "perfrig/topology/topology.h"
+
+namespace perfrig {
+namespace {
+
+// Gathers the distinct sets that CPUs name.
+struct UnitCollector {
+  std::vector<Unit> units;
+  std::unordered_map<const CpuMap*, std::size_t> by_set;
+
+  // Whether the set is new; if so, it is units.back().
+  bool add(Cpu cpu, NamedSet set, SetReader& reader) {
+    const auto [place, added] = by_set.emplace(set.cpus, units.size());
+    if (added) units.push_back({.cpus = reader.copy(set)});
+    units[place->second].witnesses.push_back({cpu, std::move(set.path)});
+    return added;
+  }
+};
+
+std::optional<int> unless_negative(std::optional<int> id) { return id >= 0 ? id : std::nullopt; }
+
+CpuMap cpus_in(const std::vector<Unit>& units) {
+  std::vector<Cpu> cpus;
+  for (const Unit& unit : units) cpus.insert(cpus.end(), unit.cpus.begin(), unit.cpus.end());
+  return CpuMap(std::move(cpus));
+}
+
+// Appends to each label, which so far names the unit's parent, a number unique within that parent.
+void number_labels(std::vector<Unit>& units) {
+  std::map<std::string, std::vector<Unit*>> families;
+  for (Unit& unit : units) families[unit.label].push_back(&unit);
+  for (const auto& [parent, family] : families) {
+    std::set<int> ids;
+    for (const Unit* unit : family) {
+      if (unit->id) ids.insert(*unit->id);
+    }
+    int place = 0;
+    for (Unit* unit : family) {
+      unit->label += std::to_string(ids.size() == family.size() ? *unit->id : place++);
+    }
+  }
+}
+
+// Such as "32K".
+std::optional<std::uint64_t> parse_cache_size(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<std::uint32_t> count = parse_number<std::uint32_t>(text.substr(0, digits));
+  if (!count || *count == 0) return std::nullopt;
+  const std::string unit = to_lower(trim(text.substr(digits)).substr(0, 1));
+  if (unit.empty()) return *count;
+  const std::size_t power = std::string_view("bkmg").find(unit);
+  if (power == std::string_view::npos) return std::nullopt;
+  return std::uint64_t{*count} << (10 * power);
+}
+
+class TopologyLoader {
+ public:
+  explicit TopologyLoader(const Sysfs& sysfs) : sysfs_(sysfs), sets_(sysfs, topology_.online) {}
+
+  Topology load() && {
+    topology_.online = online_cpus(sysfs_);
+    topology_.present = stated_cpus("present");
+    topology_.possible = stated_cpus("possible");
+    if (const auto active = read_integer(sysfs_, kCpuFolder + "/smt/active")) {
+      topology_.smt_active = *active != 0;
+    }
+    for (const int n : numbered_entries(sysfs_, kCpuFolder, "cpu")) {
+      if (topology_.online.contains(Cpu{n})) described_.push_back(Cpu{n});
+    }
+    topology_.packages = siblings(kPackageLevel, [](Cpu) { return "S"; });
+    topology_.dies = siblings(kDieLevel, [&](Cpu cpu) { return package_label(cpu) + "-D"; });
+    topology_.clusters = siblings(kClusterLevel, [&](Cpu cpu) { return die_label(cpu) + "-CLS"; });
+    topology_.cores = siblings(kCoreLevel, [&](Cpu cpu) { return die_label(cpu) + "-C"; });
+    topology_.nodes = nodes();
+    topology_.core_types = core_types();
+    topology_.cache_levels = cache_levels();
+    return std::move(topology_);
+  }
+
+ private:
+  std::optional<CpuMap> stated_cpus(const std::string& name) const {
+    std::optional<CpuMap> cpus = read_cpu_file(sysfs_, kCpuFolder + "/" + name);
+    return cpus && !cpus->empty() ? cpus : std::nullopt;
+  }
+
+  std::string package_label(Cpu cpu) const {
+    const Unit* package = topology_.packages.find(cpu);
+    return package != nullptr ? package->label : "S0";
+  }
+
+  std::string die_label(Cpu cpu) const {
+    const Unit* die = topology_.dies.find(cpu);
+    return die != nullptr ? die->label : package_label(cpu) + "-D0";
+  }
+
+  Units covering_online(std::vector<Unit> units) const {
+    const bool known = cpus_in(units).size() == topology_.online.size();
+    return {std::move(units), known};
+  }
+
+  template <typename Prefix>
+  Units siblings(const SiblingLevel& level, Prefix prefix) {
+    UnitCollector found;
+    for (const Cpu cpu : described_) {
+      const std::string folder = cpu_folder(cpu) + "/topology";
+      std::optional<NamedSet> set = sets_.read_first(folder, level.sets);
+      if (!set) continue;
+      const auto id = [&] { return read_integer(sysfs_, folder + "/" + std::string(level.id)); };
+      if (level.optional && set->cpus->size() == 1 && id() == -1) continue;
+      if (found.add(cpu, *std::move(set), sets_)) {
+        found.units.back().id = unless_negative(id());
+        found.units.back().label = prefix(cpu);
+      }
+    }
+    number_labels(found.units);
+    return covering_online(std::move(found.units));
+  }
+
+  Units nodes() {
+    std::vector<Unit> units;
+    for (const int id : numbered_entries(sysfs_, kNodeFolder, "node")) {
+      Unit node{.id = id, .label = "N" + std::to_string(id)};
+      const std::string folder = kNodeFolder + "/node" + std::to_string(id);
+      if (std::optional<NamedSet> set = sets_.read_first(folder, kNodeFiles)) {
+        node.cpus = sets_.copy(*set);
+        node.witnesses.push_back({node.cpus.front(), std::move(set->path)});
+      }
+      units.push_back(std::move(node));
+    }
+    if (units.empty()) return nodes_linked_from_cpus();
+    return {std::move(units), true};
+  }
+
+  // Some collectors leave node/ out but keep each CPU's link to its node. Nodes without CPUs do not
+  // show in those, so the count stays unknown.
+  Units nodes_linked_from_cpus() const {
+    std::map<int, std::vector<Cpu>> members;
+    for (const Cpu cpu : described_) {
+      for (const int id : numbered_entries(sysfs_, cpu_folder(cpu), "node")) {
+        members[id].push_back(cpu);
+      }
+    }
+    std::vector<Unit> units;
+    for (auto& [id, cpus] : members) {
+      const std::string name = std::to_string(id);
+      const Witness link{cpus.front(), cpu_folder(cpus.front()) + "/node" + name};
+      units.push_back({CpuMap(std::move(cpus)), id, "N" + name, {link}});
+    }
+    return {std::move(units), false};
+  }
+
+  // One unit for each entry of `folder` that has a file `list`.
+  std::vector<Unit> listed_types(const std::string& folder, std::string_view list) {
+    std::vector<Unit> units;
+    for (const std::string& name : sysfs_.list(folder)) {
+      const std::optional<NamedSet> set =
+          sets_.read(folder + "/" + name, {list, CpuNotation::kList});
+      if (!set || set->cpus->empty()) continue;
+      units.push_back({sets_.copy(*set), std::nullopt, name, {{set->cpus->front(), set->path}}});
+    }
+    std::stable_sort(units.begin(), units.end(),
+                     [](const Unit& a, const Unit& b) { return a.cpus.front() < b.cpus.front(); });
+    return units;
+  }
+
+  // One unit for each text that the CPUs have in `file`.
+  std::vector<Unit> types_by_value(const std::string& file, const std::string& noun) const {
+    std::vector<Unit> units;
+    std::unordered_map<std::string, std::size_t> by_value;
+    for (const Cpu cpu : described_) {
+      std::string path = cpu_folder(cpu) + "/" + file;
+      const std::optional<std::string> value = sysfs_.read(path);
+      if (!value || value->empty()) continue;
+      const auto [place, added] = by_value.emplace(*value, units.size());
+      if (added) units.push_back({.label = noun + " " + *value});
+      units[place->second].witnesses.push_back({cpu, std::move(path)});
+    }
+    for (Unit& unit : units) {
+      std::vector<Cpu> cpus;
+      for (const Witness& witness : unit.witnesses) cpus.push_back(witness.cpu);
+      unit.cpus = CpuMap(std::move(cpus));
+    }
+    return units;
+  }
+
+  Units core_types() {
+    std::vector<Unit> types = listed_types(kPmuFolder, "cpus");
+    if (types.empty()) types = listed_types("devices", "cpus");
+    if (types.empty()) types = listed_types(kCpuFolder + "/types", "cpulist");
+    if (types.empty() && sysfs_.read(kPmuFolder + "/cpu/type")) {
+      const Witness pmu{topology_.online.front(), kPmuFolder + "/cpu/type"};
+      types.push_back({topology_.online, std::nullopt, "cpu", {pmu}});
+    }
+    // Firmware may put unlike Arm cores under one PMU.
+    if (types.size() < 2) {
+      std::vector<Unit> models = types_by_value("regs/identification/midr_el1", "MIDR");
+      if (models.size() > types.size()) types = std::move(models);
+    }
+    if (types.empty()) {
+      types = types_by_value("cpu_capacity", "capacity");
+      // Equal capacities say nothing: x86 gives every CPU 1024, hybrid or not.
+      if (types.size() < 2) return {};
+    }
+    return covering_online(std::move(types));
+  }
+
+  std::vector<CacheLevel> cache_levels() {
+    struct Found {
+      UnitCollector caches;
+      std::vector<std::optional<std::uint64_t>> sizes;
+      bool known = true;
+    };
+    std::map<std::pair<std::optional<int>, std::string>, Found> kinds;
+    for (const Cpu cpu : described_) {
+      const std::string parent = cpu_folder(cpu) + "/cache";
+      for (const int index : numbered_entries(sysfs_, parent, "index")) {
+        const std::string folder = parent + "/index" + std::to_string(index);
+        const std::optional<int> level = read_integer(sysfs_, folder + "/level");
+        Found& kind = kinds[{level, sysfs_.read(folder + "/type").value_or("")}];
+        std::optional<NamedSet> set = sets_.read_first(folder, kCacheFiles);
+        if (!set || !level) kind.known = false;
+        if (!set || !kind.caches.add(cpu, *std::move(set), sets_)) continue;
+        Unit& cache = kind.caches.units.back();
+        cache.id = unless_negative(read_integer(sysfs_, folder + "/id"));
+        cache.label = die_label(cpu) + "-L" + std::to_string(level.value_or(0)) + "-ID";
+        kind.sizes.push_back(parse_cache_size(sysfs_.read(folder + "/size").value_or("")));
+      }
+    }
+    std::vector<CacheLevel> levels;
+    for (auto& [key, kind] : kinds) {
+      number_labels(kind.caches.units);
+      levels.push_back({key.first, key.second, Units(std::move(kind.caches.units), kind.known),
+                        std::move(kind.sizes)});
+    }
+    return levels;
+  }
+
+  const Sysfs& sysfs_;
+  Topology topology_;
+  SetReader sets_;
+  // The online CPUs that have a folder.
+  std::vector<Cpu> described_;
+};
+
+}  // namespace
+
+Topology load_topology(const Sysfs& sysfs) { return TopologyLoader(sysfs).load(); }
+
+}  // namespace perfrig
