@@ -1,6 +1,7 @@
 // The result of one named check of a machine, a perf binary or a baseline.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "harness/results/measurement.h"
@@ -20,6 +21,9 @@ struct Check {
   std::string reproduce;
   // The baseline has the same failure, so it does not decide the exit status.
   bool known = false;
+  // Its result in the baseline, if there is one that has it. A skip of a check that passed there
+  // makes the gate inconclusive.
+  std::optional<Result> baseline;
 };
 
 }  // namespace perfrig::harness
