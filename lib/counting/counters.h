@@ -18,7 +18,7 @@ struct EventStatus {
     kOpen,
     // The kernel refused this event.
     kNotSupported,
-    // It has no site, or the kernel refused another event of its group.
+    // It has no site, its group was refused, or it is pinned and a read found it off the PMU.
     kNotCounted,
   };
   State state = State::kOpen;
@@ -34,7 +34,7 @@ class Counters {
  public:
   // Opens the events. One that the kernel does not support is no error: see status(). Raises the
   // soft descriptor limit if it must, and leaves it raised. Throws Unavailable, with the errno, if
-  // the user lacks the right or the descriptors, and InputError for a bad strategy, CPU or filter.
+  // the user lacks the right or the descriptors, and InputError for a bad strategy or filter.
   Counters(EventList events, const Target& target, const CountingOptions& options = {},
            Kernel& kernel = linux_kernel(), Executor& executor = thread_executor());
   Counters(Counters&&) noexcept;

@@ -1,0 +1,130 @@
+#include "perfrig/counting/counter_table.h"
+
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "perfrig/counting/read_format.h"
+
+namespace perfrig {
+
+CounterTable::CounterTable(Kernel& kernel, const EventList& events, const Target& target,
+                           bool open_enabled)
+    : kernel_(kernel),
+      events_(events),
+      target_(target),
+      open_enabled_(open_enabled),
+      readings_(events.size(), plan_sites(events, target)),
+      counters_(events.size() * sites().size()),
+      states_(sites().size()) {}
+
+CounterTable::~CounterTable() {
+  for (const Counter& counter : counters_) {
+    if (counter.fd >= 0) kernel_.close(counter.fd);
+  }
+}
+
+perf_event_attr CounterTable::attributes(const Batch& batch, std::size_t event,
+                                         const Site& site) const {
+  const Event& wanted = events_[event];
+  const bool leads = event == batch.events.front();
+  perf_event_attr attr{};
+  attr.size = sizeof attr;
+  attr.type = wanted.type;
+  attr.config = wanted.config;
+  attr.config1 = wanted.config1;
+  attr.config2 = wanted.config2;
+  attr.exclude_user = wanted.exclude_user;
+  attr.exclude_kernel = wanted.exclude_kernel;
+  attr.exclude_hv = wanted.exclude_hv;
+  attr.pinned = wanted.pinned;
+  attr.read_format = batch.group_read ? kGroupReadFormat : kSingleReadFormat;
+  attr.inherit = site.thread && target_.inherit;
+  attr.enable_on_exec = leads && site.thread && target_.enable_on_exec;
+  // Members follow their leader. A hidden group shares its leader's times, so it starts only when
+  // it is whole.
+  attr.disabled =
+      leads && (!open_enabled_ || attr.enable_on_exec || batch.kind == Batch::Kind::kHidden);
+  return attr;
+}
+
+int CounterTable::open(std::size_t site, const Batch& batch, std::size_t event) {
+  const std::size_t leader = batch.events.front();
+  const perf_event_attr attr = attributes(batch, event, sites()[site]);
+  const int fd = kernel_.open(attr, sites()[site],
+                              event == leader ? std::nullopt : std::optional(at(leader, site).fd));
+  Counter& counter = at(event, site);
+  if (fd < 0) return counter.refusal = static_cast<std::int16_t>(-fd);
+  counter = {.fd = fd, .on = !attr.disabled || attr.enable_on_exec};
+  if (batch.group_read) note(site, Failure::Call::kGetId, event, kernel_.get_id(fd, counter.id));
+  if (const std::string& filter = events_[event].filter; !filter.empty()) {
+    note(site, Failure::Call::kSetFilter, event, kernel_.set_filter(fd, filter.c_str()));
+  }
+  return 0;
+}
+
+void CounterTable::close(std::size_t site, std::size_t event) {
+  // Linux frees a descriptor even when close() fails, so there is never a second try.
+  const int fd = std::exchange(at(event, site).fd, -1);
+  if (fd >= 0) note(site, Failure::Call::kClose, event, kernel_.close(fd));
+}
+
+void CounterTable::switch_to(bool on, std::size_t site, const Batch& batch) {
+  Counter& leader = at(batch.events.front(), site);
+  if (leader.fd < 0 || leader.on == on) return;
+  const int result = on ? kernel_.enable(leader.fd) : kernel_.disable(leader.fd);
+  if (result == 0) leader.on = on;
+  note(site, on ? Failure::Call::kEnable : Failure::Call::kDisable, batch.events.front(), result);
+}
+
+// Empty if there is no reading.
+std::span<const std::uint64_t> CounterTable::read_words(std::size_t site, std::size_t event,
+                                                        std::span<std::uint64_t> buffer) {
+  const long bytes = kernel_.read(at(event, site).fd, buffer);
+  const std::size_t words = bytes > 0 ? static_cast<std::size_t>(bytes) / sizeof buffer[0] : 0;
+  if (words >= kReadHeaderWords) return buffer.first(words);
+  if (bytes == 0) {
+    at(event, site).evicted = states_[site].has_evictions = true;
+  } else {
+    note(site, Failure::Call::kRead, event, bytes < 0 ? bytes : -EIO);
+  }
+  return {};
+}
+
+void CounterTable::read_group(std::size_t site, const Batch& batch) {
+  std::array<std::uint64_t, kLargestReadWords> buffer;
+  std::span<const std::uint64_t> words = read_words(site, batch.events.front(), buffer);
+  std::size_t position = 0;
+  for (const std::size_t event : batch.events) {
+    const Counter& counter = at(event, site);
+    if (counter.fd < 0) continue;
+    std::optional<Reading>& reading = readings_.at(event, site);
+    reading = words.empty() ? std::nullopt : find_member(words, counter.id, position++);
+    if (reading || words.empty()) continue;
+    // Each member is now a group of one, and still holds what it had counted.
+    states_[site].dissolved = true;
+    words = read_words(site, event, buffer);
+    if (!words.empty()) reading = find_member(words, counter.id, 0);
+  }
+}
+
+void CounterTable::read(std::size_t site, const Batch& batch) {
+  const Counter& leader = at(batch.events.front(), site);
+  if (leader.fd < 0) return;
+  if (batch.group_read) return read_group(site, batch);
+  for (const std::size_t event : batch.events) {
+    if (at(event, site).fd < 0) continue;
+    std::array<std::uint64_t, kReadHeaderWords> buffer;
+    const std::span<const std::uint64_t> words = read_words(site, event, buffer);
+    readings_.at(event, site) = words.empty() || leader.evicted
+                                    ? std::nullopt
+                                    : std::optional(Reading{words[0], words[1], words[2]});
+  }
+}
+
+void CounterTable::note(std::size_t site, Failure::Call call, std::size_t event, long result) {
+  std::optional<Failure>& failure = states_[site].failure;
+  if (result < 0 && !failure) failure = Failure{call, event, static_cast<int>(-result)};
+}
+
+}  // namespace perfrig

@@ -1,0 +1,233 @@
+#include "perfrig/counting/opening.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "perfrig/support/error.h"
+
+namespace perfrig {
+namespace {
+
+struct Refusal {
+  std::size_t event;
+  std::size_t site;
+  int code;
+};
+
+class Opener {
+ public:
+  Opener(CounterTable& table, Passes& passes, Kernel& kernel, const Target& target)
+      : table_(table), passes_(passes), kernel_(kernel), target_(target) {
+    opened_.statuses.resize(table.events().size());
+    opened_.dropped.resize(sites());
+  }
+
+  Opened open(std::vector<Batch> batches, bool enabled) {
+    for (Batch& batch : batches) admit(std::move(batch));
+    for (bool again = true; again;) {
+      const int ending = passes_.open(opened_.batches, opened_.dropped, enabled);
+      if (ending != 0) {
+        overcome(ending);
+      } else {
+        drop_absent_sites();
+        again = revise();
+      }
+    }
+    explain_the_rest();
+    return std::move(opened_);
+  }
+
+ private:
+  std::size_t sites() const { return table_.sites().size(); }
+  const std::string& name(std::size_t event) const { return table_.events()[event].name; }
+
+  template <typename Visit>
+  void for_each_counter(Visit visit) {
+    for (std::size_t site = 0; site < sites(); ++site) {
+      for (const Batch& batch : opened_.batches) {
+        for (const std::size_t event : batch.events) visit(event, site, table_.at(event, site));
+      }
+    }
+  }
+
+  void split(const Batch& batch) {
+    for (const std::size_t event : batch.events) opened_.batches.push_back({.events = {event}});
+  }
+
+  void give_up(const Batch& batch, const std::string& reason) {
+    for (const std::size_t event : batch.events) {
+      opened_.statuses[event] = {EventStatus::State::kNotCounted, reason};
+    }
+  }
+
+  // A member needs its leader at each of its sites.
+  void admit(Batch batch) {
+    const std::size_t leader = batch.events.front();
+    for (std::size_t site = 0; site < sites(); ++site) {
+      if (table_.is_wanted(leader, site)) continue;
+      for (const std::size_t event : batch.events) {
+        if (!table_.is_wanted(event, site)) continue;
+        if (batch.kind == Batch::Kind::kWeak) return split(batch);
+        return give_up(batch, name(event) + " counts" + describe_site(table_.sites()[site]) +
+                                  " and its leader " + name(leader) +
+                                  " does not; ungroup them, or make the group weak with :W");
+      }
+    }
+    opened_.batches.push_back(std::move(batch));
+  }
+
+  // Returns if the pass is worth another try.
+  void overcome(int code) {
+    std::optional<Refusal> refusal;
+    std::uint64_t missing = 0;
+    for_each_counter([&](std::size_t event, std::size_t site, CounterTable::Counter& counter) {
+      if (std::exchange(counter.refusal, 0) == code && !refusal) refusal = {event, site, code};
+      if (counter.fd < 0 && !opened_.dropped[site] && table_.is_wanted(event, site)) ++missing;
+    });
+    if (code == EINTR) return;
+    if (code == EMFILE) return raise_descriptor_limit(missing);
+    const Site& site = table_.sites()[refusal->site];
+    if (code == EACCES || code == EPERM) refuse_for_rights(refusal->event, site, code);
+    throw Error(with_errno("cannot open " + name(refusal->event) + describe_site(site), code),
+                code);
+  }
+
+  void raise_descriptor_limit(std::uint64_t missing) {
+    const DescriptorLimit limit = kernel_.descriptor_limit();
+    if (limit.soft < limit.hard && kernel_.set_descriptor_limit({limit.hard, limit.hard}) == 0) {
+      return;
+    }
+    const std::string needed = std::to_string(limit.soft + missing);
+    throw Unavailable("these counters need " + needed + " file descriptors and the limit is " +
+                          std::to_string(limit.soft) + "; raise it (ulimit -n " + needed +
+                          "), or count fewer events or CPUs",
+                      EMFILE);
+  }
+
+  [[noreturn]] void refuse_for_rights(std::size_t event, const Site& site, int code) {
+    const bool user_only = table_.events()[event].exclude_kernel;
+    const int highest_allowed = site.cpu ? 0 : user_only ? 2 : 1;
+    const std::string action =
+        site.cpu ? "cannot count CPU-wide" : "cannot count " + name(event) + describe_site(site);
+    const std::optional<int> level = kernel_.paranoid_level();
+    if (level > highest_allowed) {
+      throw Unavailable(action + ": perf_event_paranoid is " + std::to_string(*level) +
+                            "; run as root or with CAP_PERFMON, or have it set to " +
+                            std::to_string(highest_allowed),
+                        code);
+    }
+    throw Unavailable(with_errno(action, code) + "; this needs CAP_PERFMON" +
+                          (site.cpu ? "" : " or a process of your own") +
+                          ", and no security policy that forbids perf_event_open",
+                      code);
+  }
+
+  // ENODEV means an offline CPU only if nothing opened there and something did elsewhere; a PMU
+  // may answer the same for an event that it lacks.
+  void drop_absent_sites() {
+    std::vector<bool> has_open(sites());
+    std::vector<bool> has_no_device(sites());
+    for_each_counter([&](std::size_t, std::size_t site, const CounterTable::Counter& counter) {
+      if (counter.fd >= 0) has_open[site] = true;
+      if (counter.refusal == ENODEV && table_.sites()[site].cpu) has_no_device[site] = true;
+      if (counter.refusal == ESRCH && table_.sites()[site].thread) opened_.dropped[site] = true;
+    });
+    const bool any_open = std::find(has_open.begin(), has_open.end(), true) != has_open.end();
+    for_each_counter([&](std::size_t event, std::size_t site, CounterTable::Counter& counter) {
+      if (any_open && has_no_device[site] && !has_open[site]) opened_.dropped[site] = true;
+      if (!opened_.dropped[site]) return;
+      counter.refusal = 0;
+      table_.close(site, event);
+    });
+  }
+
+  // That of the earliest member, at its lowest site. Clears the batch's others.
+  std::optional<Refusal> take_refusal(const Batch& batch) {
+    std::optional<Refusal> first;
+    for (const std::size_t event : batch.events) {
+      for (std::size_t site = 0; site < sites(); ++site) {
+        const int code = std::exchange(table_.at(event, site).refusal, 0);
+        if (code != 0 && !first) first = {event, site, code};
+      }
+    }
+    return first;
+  }
+
+  // Closes each refused batch everywhere, since other sites may have opened it, and puts what is
+  // to be tried next in its place. Gives whether there is anything to try.
+  bool revise() {
+    std::vector<Batch> refused;
+    bool again = false;
+    for (Batch& batch : std::exchange(opened_.batches, {})) {
+      if (const std::optional<Refusal> refusal = take_refusal(batch)) {
+        again = fall_back(batch, *refusal) || again;
+        refused.push_back(std::move(batch));
+      } else {
+        opened_.batches.push_back(std::move(batch));
+      }
+    }
+    if (!refused.empty()) passes_.close(refused);
+    return again;
+  }
+
+  bool fall_back(const Batch& batch, const Refusal& refusal) {
+    const Site& site = table_.sites()[refusal.site];
+    const bool by_leader = refusal.event == batch.events.front();
+    // Kernels before 4.13 refuse group read with inherit, and any kernel a read past 16 KiB.
+    const bool old_kernel = by_leader && refusal.code == EINVAL && site.thread && target_.inherit;
+    if (batch.group_read && (old_kernel || refusal.code == E2BIG)) {
+      opened_.batches.push_back({batch.events, batch.kind, false});
+      return true;
+    }
+    if (batch.kind == Batch::Kind::kHidden ||
+        (batch.kind == Batch::Kind::kWeak && batch.events.size() > 1)) {
+      split(batch);
+      return true;
+    }
+    const std::string reason =
+        with_errno("the kernel refused " + name(refusal.event) + describe_site(site), refusal.code);
+    const std::string advice = "; a group counts whole or not at all, unless it is weak (:W)";
+    give_up(batch, reason + advice);
+    opened_.statuses[refusal.event] = {EventStatus::State::kNotSupported,
+                                       reason + (!by_leader               ? advice
+                                                 : refusal.code == ENODEV ? "; is the CPU offline?"
+                                                                          : ""),
+                                       refusal.code};
+    return false;
+  }
+
+  // Gives a status to the events that were never refused, and yet have no counter.
+  void explain_the_rest() {
+    std::vector<bool> has_counter(table_.events().size());
+    for_each_counter([&](std::size_t event, std::size_t, const CounterTable::Counter& counter) {
+      if (counter.fd >= 0) has_counter[event] = true;
+    });
+    for (const Batch& batch : opened_.batches) {
+      for (const std::size_t event : batch.events) {
+        if (has_counter[event]) continue;
+        const bool cpu_wide = target_.threads.empty() || table_.events()[event].needs_cpu;
+        opened_.statuses[event] = {
+            EventStatus::State::kNotCounted,
+            cpu_wide ? name(event) + " counts on none of the requested CPUs that are online"
+                     : "every thread to be counted has ended",
+            cpu_wide ? 0 : ESRCH};
+      }
+    }
+  }
+
+  CounterTable& table_;
+  Passes& passes_;
+  Kernel& kernel_;
+  const Target& target_;
+  Opened opened_;
+};
+
+}  // namespace
+
+Opened open_batches(std::vector<Batch> batches, CounterTable& table, Passes& passes, Kernel& kernel,
+                    const Target& target, bool enabled) {
+  return Opener(table, passes, kernel, target).open(std::move(batches), enabled);
+}
+
+}  // namespace perfrig

@@ -1,0 +1,74 @@
+#include "perfrig/counting/plan.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace perfrig {
+namespace {
+
+// Each new member walks its group, so open gets slower as groups grow, while enable, read and
+// disable get faster. The kernel's own limit is 1,022.
+constexpr std::size_t kHiddenGroupSize = 128;
+
+// Events that never compete for a counter lose nothing by going on and off together.
+bool can_merge(const Event& event) {
+  return !event.pinned && (event.type == PERF_TYPE_SOFTWARE || event.type == PERF_TYPE_TRACEPOINT ||
+                           event.pmu == "msr");
+}
+
+}  // namespace
+
+std::vector<Site> plan_sites(const EventList& events, const Target& target) {
+  const bool cpu_wide = target.threads.empty();
+  CpuMap cpus;
+  for (const Event& event : events) {
+    if (event.tool || (!cpu_wide && !event.needs_cpu)) continue;
+    const CpuMap& wanted = event.cpus ? *event.cpus : target.cpus;
+    if (cpus == wanted) continue;
+    cpus = merge(cpus, cpu_wide ? intersect(wanted, target.cpus) : wanted);
+  }
+  std::vector<Site> sites;
+  for (const Cpu cpu : cpus) sites.push_back({.cpu = cpu});
+  std::set<pid_t> seen;
+  for (const pid_t thread : target.threads) {
+    if (seen.insert(thread).second) sites.push_back({.thread = thread});
+  }
+  return sites;
+}
+
+bool counts_at(const Event& event, const Site& site, const Target& target) {
+  if (!site.cpu) return !event.needs_cpu;
+  if (!target.threads.empty() && !event.needs_cpu) return false;
+  return !event.cpus || event.cpus->contains(*site.cpu);
+}
+
+std::vector<Batch> plan_batches(const EventList& events, PlanOptions options) {
+  std::vector<Batch> batches;
+  // For each kind of mergeable event, the batch that takes the next one.
+  std::map<std::tuple<std::uint32_t, bool, std::optional<CpuMap>>, std::size_t> filling;
+  for (const EventGroup& group : events.groups()) {
+    Batch batch{.kind = group.weak ? Batch::Kind::kWeak : Batch::Kind::kStrong};
+    for (std::size_t event = group.first; event < group.first + group.size; ++event) {
+      if (!events[event].tool) batch.events.push_back(event);
+    }
+    if (batch.events.empty()) continue;
+    const Event& first = events[group.first];
+    if (options.merge && group.size == 1 && can_merge(first)) {
+      const auto [entry, is_new] =
+          filling.try_emplace({first.type, first.needs_cpu, first.cpus}, batches.size());
+      if (!is_new && batches[entry->second].events.size() < kHiddenGroupSize) {
+        batches[entry->second].events.push_back(group.first);
+        batches[entry->second].kind = Batch::Kind::kHidden;
+        continue;
+      }
+      entry->second = batches.size();
+    }
+    batches.push_back(std::move(batch));
+  }
+  for (Batch& batch : batches) batch.group_read = options.group_read && batch.events.size() > 1;
+  return batches;
+}
+
+}  // namespace perfrig
