@@ -13,6 +13,8 @@ add_library(perfrig_harness STATIC)
 perfrig_sources(perfrig_harness ${layers})
 target_include_directories(perfrig_harness PUBLIC "${PROJECT_SOURCE_DIR}")
 perfrig_embed(perfrig_harness software_metrics "${PROJECT_SOURCE_DIR}/fixtures/metrics/software.json")
+perfrig_embed(perfrig_harness fetch_kernel "${PROJECT_SOURCE_DIR}/scripts/fetch-kernel")
+perfrig_embed(perfrig_harness guest_init "${CMAKE_CURRENT_SOURCE_DIR}/guest/init.sh")
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt

@@ -8,7 +8,8 @@ namespace perfrig::harness {
 
 class Interrupted : public Error {
  public:
-  explicit Interrupted(int signal) : Error("interrupted"), signal_(signal) {}
+  explicit Interrupted(int signal, const std::string& message = "interrupted")
+      : Error(message), signal_(signal) {}
   int signal() const { return signal_; }
 
  private:

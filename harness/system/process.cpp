@@ -156,6 +156,7 @@ Finished run_command(const Command& command) {
     }
     finished.wall = Clock::now() - start;
     finished.timed_out = watched[2].revents == 0 && finished.wall > command.limit;
+    if (command.watch && !command.watch(finished)) break;
     throw_if_interrupted();
   }
   child.end(finished);
@@ -181,6 +182,18 @@ std::optional<std::string> find_program(const std::string& name) {
     if (auto found = runnable(std::filesystem::path(folder) / name)) return found;
   }
   return std::nullopt;
+}
+
+std::string shell_words(const std::vector<std::string>& arguments) {
+  constexpr const char* kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:@_";
+  std::vector<std::string> quoted;
+  for (const std::string& word : arguments) {
+    const bool plain = !word.empty() && word.find_first_not_of(kPlain) == std::string::npos;
+    const std::vector<std::string_view> pieces = split(word, '\'');
+    quoted.push_back(plain ? word : "'" + join({pieces.begin(), pieces.end()}, "'\\''") + "'");
+  }
+  return join(quoted, " ");
 }
 
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -11,6 +11,8 @@
 
 namespace perfrig::harness {
 
+struct Finished;
+
 struct Command {
   // The first is looked up in PATH unless it has a slash. No shell is involved.
   std::vector<std::string> arguments;
@@ -21,6 +23,8 @@ struct Command {
   std::chrono::milliseconds limit = std::chrono::seconds(60);
   // Runs in the child just before exec, and may make only async-signal-safe calls.
   std::function<void()> before_exec;
+  // Sees `out`, `err` and `wall` as they grow, many times a second. False ends the child.
+  std::function<bool(const Finished&)> watch;
 };
 
 struct Finished {
@@ -44,6 +48,9 @@ Finished run_command(const Command& command);
 
 // The path that PATH gives for `name`.
 std::optional<std::string> find_program(const std::string& name);
+
+// The words as one line that a POSIX shell splits into the same words again.
+std::string shell_words(const std::vector<std::string>& arguments);
 
 // The path of the running program.
 std::string own_program();

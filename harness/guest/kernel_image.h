@@ -1,0 +1,14 @@
+// Finds the kernel that a guest boots.
+#pragma once
+
+#include <string>
+
+#include "harness/guest/guest.h"
+
+namespace perfrig::harness {
+
+// The path of the user's image, or of Debian's in the cache, which is fetched on first use. Throws
+// InputError for an image that cannot be read, and Unavailable if none can be fetched.
+std::string kernel_image(const Guest& guest);
+
+}  // namespace perfrig::harness

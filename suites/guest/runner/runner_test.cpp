@@ -1,0 +1,82 @@
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "harness/guest/guest.h"
+#include "harness/system/files.h"
+#include "suites/support/guests.h"
+
+namespace perfrig::harness {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Pair;
+
+GuestStep shell_step(const std::string& script, std::vector<std::string> fetch = {}) {
+  return {.arguments = {"sh", "-c", script}, .fetch = std::move(fetch)};
+}
+
+bool has_no_child() { return ::waitpid(-1, nullptr, WNOHANG) < 0 && errno == ECHILD; }
+
+TEST(GuestRunner, StepsComeBackExactlyAndAPanicKeepsThem) {
+  SKIP_WITHOUT_GUEST();
+  const ScratchFolder scratch;
+  std::string bytes;
+  for (int i = 0; i < 4096; ++i) bytes += static_cast<char>(i);
+  const std::string odd_file = scratch / "folder/it's $HOME, \"é\"";
+  write_file(odd_file, bytes);
+  write_file(scratch / "script", "#!/usr/bin/env bash\necho \"${BASH_VERSION:+bash}\"\n");
+  ::chmod((scratch / "script").c_str(), 0755);
+  const GuestJob job{
+      .programs = {scratch / "script"},
+      .files = {scratch / "folder"},
+      .steps = {shell_step("echo out; echo err >&2; exit 7"),
+                {.arguments = {"printf", "%s|", "a b", "", "'$(id)'\n*"}},
+                {.arguments = {"cp", odd_file, "/tmp/copy"}, .fetch = {"/tmp/none", "/tmp/copy"}},
+                {.arguments = {"script"}},
+                shell_step("nproc; id -u; ls /sys/class/net; cat /proc/partitions"),
+                shell_step("echo c >/proc/sysrq-trigger"),
+                shell_step("echo never")}};
+
+  std::vector<StepResult> results;
+  const std::string message = message_of<Error>([&] {
+    run_in_guest({.shape = plain_shape(3)}, job,
+                 [&](std::size_t, StepResult result) { results.push_back(std::move(result)); });
+  });
+
+  EXPECT_THAT(message, AllOf(HasSubstr("panicked during step 6 of 7"),
+                             HasSubstr("sysrq triggered crash"), HasSubstr("its console")));
+  EXPECT_TRUE(has_no_child());
+  ASSERT_EQ(results.size(), 5U) << message;
+  EXPECT_EQ(results[0].status, 7);
+  EXPECT_EQ(results[0].out, "out\n");
+  EXPECT_EQ(results[0].err, "err\n");
+  EXPECT_EQ(results[1].out, "a b||'$(id)'\n*|");
+  EXPECT_THAT(results[2].files, ElementsAre(Pair("/tmp/copy", bytes)));
+  EXPECT_EQ(results[3].out, "bash\n") << results[3].err;
+  EXPECT_EQ(results[4].out, "3\n0\nlo\n") << "three CPUs, root, no network and no disk";
+}
+
+TEST(GuestRunner, HangNamesTheStepAndShowsTheConsole) {
+  SKIP_WITHOUT_GUEST();
+  GuestStep hang = shell_step("sleep 1000");
+  hang.title = "waiting";
+  hang.limit = std::chrono::seconds(2);
+  const GuestJob job{.steps = {shell_step("echo '<0>last words' >/dev/kmsg"), hang}};
+  EXPECT_THAT(message_of<Error>([&] { run_in_guest({.shape = plain_shape(1)}, job); }),
+              AllOf(HasSubstr("did not answer within 2 s during step 2 of 2 (waiting)"),
+                    HasSubstr("last words")));
+  EXPECT_TRUE(has_no_child());
+}
+
+TEST(GuestRunner, FileThatIsNoKernelGivesQemusReason) {
+  SKIP_WITHOUT_GUEST();
+  const ScratchFolder scratch;
+  write_file(scratch / "notes", "not a kernel\n");
+  EXPECT_THAT(message_of<Error>([&] { run_in_guest({.kernel = scratch / "notes"}, {}); }),
+              AllOf(HasSubstr("during its boot"), HasSubstr("qemu")));
+}
+
+}  // namespace
+}  // namespace perfrig::harness
