@@ -30,6 +30,9 @@ class MemorySysfs final : public Sysfs {
   // Removes a file, or a folder with all in it, if it is there.
   void remove(std::string_view path);
 
+  // How many files, folders and links have been made.
+  std::size_t size() const { return nodes_.size() - 1; }
+
   std::optional<std::string> read(std::string_view path) const override;
   std::vector<std::string> list(std::string_view path) const override;
 

@@ -1,0 +1,61 @@
+#include "harness/snapshots/snapshot.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "harness/snapshots/archive.h"
+#include "perfrig/kernel/folder_sysfs.h"
+#include "perfrig/support/descriptor.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+#include "perfrig/topology/cpu_files.h"
+
+namespace perfrig::harness {
+namespace {
+
+std::unique_ptr<Sysfs> open_snapshot_folder(const std::string& path) {
+  const auto tree = [](const std::string& root) {
+    return std::make_unique<FolderSysfs>(root, FolderSysfs::Links::kStayInside);
+  };
+  const std::unique_ptr<Sysfs> top = tree(path);
+  // Asking `top` first keeps a link called sys from leading to this machine's.
+  if (!top->list("sys").empty() && describes_a_machine(*tree(path + "/sys"))) {
+    return tree(path + "/sys");
+  }
+  if (describes_a_machine(*top)) return tree(path);
+  // The folder into which an archive with a top folder was unpacked.
+  std::vector<std::string> roots;
+  for (const std::string& name : top->list("")) {
+    const std::string root = name + "/sys";
+    if (!top->list(root).empty() && describes_a_machine(*tree(join({path, root}, "/")))) {
+      roots.push_back(root);
+    }
+  }
+  return tree(path + "/" + the_only_root(roots));
+}
+
+}  // namespace
+
+bool describes_a_machine(const Sysfs& sysfs) {
+  return !sysfs.list(kCpuFolder).empty() || !sysfs.list(kPmuFolder).empty();
+}
+
+std::unique_ptr<Sysfs> open_snapshot(const std::string& path) {
+  const Descriptor file(path == "-" ? ::dup(STDIN_FILENO)
+                                    : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) {
+    const int code = errno;
+    throw InputError(with_errno("cannot read the snapshot " + path, code), code);
+  }
+  try {
+    if (S_ISDIR(status.st_mode)) return open_snapshot_folder(path);
+    return std::make_unique<MemorySysfs>(read_snapshot_file(file.get()));
+  } catch (const InputError& error) {
+    throw InputError(path + ": " + error.what(), error.code());
+  }
+}
+
+}  // namespace perfrig::harness

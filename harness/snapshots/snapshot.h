@@ -1,0 +1,19 @@
+// Opens a dump of a machine's sysfs, in any of the forms that docs/machines.md describes.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "perfrig/kernel/sysfs.h"
+
+namespace perfrig::harness {
+
+// `path` is a folder that holds sys/, a tar archive of one, or a text snapshot; "-" is standard
+// input. No link leads out of it. Throws InputError, naming the path, if it is damaged or too
+// large, or has neither CPUs nor PMUs.
+std::unique_ptr<Sysfs> open_snapshot(const std::string& path);
+
+// Whether the tree has CPUs or PMUs.
+bool describes_a_machine(const Sysfs& sysfs);
+
+}  // namespace perfrig::harness
