@@ -20,6 +20,9 @@ target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt
   PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml
           "${SQLITECPP_LIBRARY}" SQLite::SQLite3)
+perfrig_embed(perfrig_harness page_style "${PROJECT_SOURCE_DIR}/reports/templates/page.css")
+perfrig_embed(perfrig_harness page_template
+              "${PROJECT_SOURCE_DIR}/reports/templates/page.html.mustache")
 
 add_executable(perfrig)
 perfrig_sources(perfrig cli)

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
+#include "harness/report/document.h"
 #include "harness/results/run.h"
 
 namespace perfrig::harness {
@@ -26,5 +29,11 @@ Run begin_run(const std::string& command, const Outputs& outputs);
 // Writes the reports asked for, and the terminal's unless one of them goes to standard output.
 // Returns the run's exit status.
 int finish_run(const Run& run, const Outputs& outputs);
+
+// The parts of those two, for a command that makes no run of its own. No report may overwrite one
+// of the `inputs`. Without a `run`, no run file is written.
+void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs);
+void write_reports(const Run* run, const std::function<Document()>& make_document,
+                   const Outputs& outputs);
 
 }  // namespace perfrig::harness

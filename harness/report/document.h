@@ -65,12 +65,14 @@ struct TestCase {
 
 struct Document {
   std::string title;
+  // When, where and on what the run was made.
+  std::string subtitle;
   // A few plain sentences, the most important first. They open a page and close a terminal report.
   std::vector<Paragraph> findings;
   std::vector<Section> sections;
   // For JUnit.
   std::vector<TestCase> cases;
-  // For CSV: the first section that has data fills it.
+  // For CSV: the measurements, or else what the first section with data puts here.
   Table data;
 };
 

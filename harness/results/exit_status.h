@@ -12,7 +12,8 @@ inline constexpr int kExitBroken = 3;
 inline constexpr int kExitSkipped = 77;
 
 // Failed for a regressed gate, a failed check that is not known, or an open regression. Otherwise
-// skipped if a gate is inconclusive, or if the run has checks, all skipped, and nothing measured.
+// skipped if a gate is inconclusive, if a check that passes in the baseline was skipped, or if the
+// run has checks, all skipped, and nothing measured.
 int exit_status(const Run& run);
 
 }  // namespace perfrig::harness

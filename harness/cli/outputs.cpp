@@ -1,0 +1,153 @@
+#include "harness/cli/outputs.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <exception>
+#include <filesystem>
+
+#include "harness/report/formats.h"
+#include "harness/report/sections.h"
+#include "harness/results/context.h"
+#include "harness/results/exit_status.h"
+#include "harness/results/run_file.h"
+#include "harness/system/files.h"
+#include "harness/system/progress.h"
+#include "perfrig/support/error.h"
+
+namespace perfrig::harness {
+namespace {
+
+struct Destination {
+  std::string format;
+  std::string path;
+  // Null for the run file.
+  std::string (*render)(const Document&);
+};
+
+// The run file comes first, since the others can be redrawn from it.
+std::vector<Destination> destinations_of(const Outputs& outputs) {
+  std::vector<ReportFormat> formats = {{"json", "", "run.json", nullptr}};
+  formats.insert(formats.end(), report_formats().begin(), report_formats().end());
+  std::vector<Destination> destinations;
+  for (const ReportFormat& format : formats) {
+    const std::string in_folder = (std::filesystem::path(outputs.folder) / format.file).string();
+    const auto named = outputs.paths.find(format.name);
+    const std::string path = named == outputs.paths.end() ? "" : named->second;
+    if (!path.empty()) destinations.push_back({format.name, path, format.render});
+    if (!outputs.folder.empty() && path != in_folder) {
+      destinations.push_back({format.name, in_folder, format.render});
+    }
+  }
+  return destinations;
+}
+
+std::filesystem::path resolved_output(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path whole = std::filesystem::absolute(path, error);
+  const std::filesystem::path resolved = std::filesystem::weakly_canonical(whole, error);
+  return error ? whole : resolved;
+}
+
+void require_writable_output(const Destination& destination) {
+  namespace fs = std::filesystem;
+  const auto refuse = [&](int code) {
+    throw InputError(with_errno(
+        fmt::format("--{}: cannot write {}", destination.format, destination.path), code));
+  };
+  std::error_code ignored;
+  const fs::path path = resolved_output(destination.path);
+  if (fs::is_directory(path, ignored) || !path.has_filename()) refuse(EISDIR);
+  // A device or a pipe is written in place.
+  if (fs::is_other(destination.path, ignored)) return;
+  fs::path folder = path.parent_path();
+  while (folder.has_relative_path() && !fs::exists(folder, ignored)) folder = folder.parent_path();
+  if (!fs::is_directory(folder, ignored)) refuse(ENOTDIR);
+  if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(errno);
+}
+
+}  // namespace
+
+void add_output_options(CLI::App& command, Outputs& outputs) {
+  const auto add = [&](const std::string& name, std::string& value, const char* help) {
+    const auto named = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
+    return command.add_option("--" + name, value, help)
+        ->check(CLI::Validator(named, ""))
+        ->group("Reports (a PATH of - is standard output)");
+  };
+  add("json", outputs.paths["json"], "Write the run file")->type_name("PATH");
+  for (const ReportFormat& format : report_formats()) {
+    add(format.name, outputs.paths[format.name], format.help)->type_name("PATH");
+  }
+  add("out", outputs.folder, "Write all of these into a folder")->type_name("FOLDER");
+  command.add_option("--commit", outputs.commit, "Record the commit of what is under test")
+      ->type_name("ID");
+}
+
+void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs) {
+  std::map<std::filesystem::path, std::string> taken;
+  for (const Destination& destination : destinations_of(outputs)) {
+    const bool piped = destination.path == "-";
+    if (!piped) require_writable_output(destination);
+    const std::filesystem::path place = piped ? "-" : resolved_output(destination.path);
+    const auto [other, fresh] = taken.emplace(place, destination.format);
+    if (!fresh && place != "/dev/null") {
+      throw InputError(fmt::format("--{} and --{} would both write to {}; give each its own path",
+                                   other->second, destination.format,
+                                   piped ? "standard output" : destination.path));
+    }
+    for (const std::string& input : inputs) {
+      if (destination.render == nullptr || place != resolved_output(input)) continue;
+      throw InputError(fmt::format("--{} would overwrite {}, which is an input; give another path",
+                                   destination.format, input));
+    }
+  }
+}
+
+Run begin_run(const std::string& command, const Outputs& outputs) {
+  check_outputs(outputs, {});
+  Run run{.context = current_context()};
+  run.context.command = command;
+  run.context.commit = outputs.commit;
+  return run;
+}
+
+void write_reports(const Run* run, const std::function<Document()>& make_document,
+                   const Outputs& outputs) {
+  show_progress("");
+  std::optional<Document> made;
+  const auto document = [&]() -> const Document& {
+    if (!made) made = make_document();
+    return *made;
+  };
+  // A measurement may have taken hours, so one failed output does not cost the others.
+  std::exception_ptr failure;
+  const auto attempt = [&](const std::string& path, const std::string& content) {
+    try {
+      write_file(path, content);
+    } catch (const Error&) {
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  bool piped = false;
+  for (const Destination& destination : destinations_of(outputs)) {
+    piped = piped || destination.path == "-" || destination.path == "/dev/stdout";
+    if (destination.render != nullptr) {
+      attempt(destination.path, destination.render(document()));
+    } else if (run != nullptr) {
+      attempt(destination.path, to_json(*run));
+    }
+  }
+  if (!piped) attempt("-", render_terminal(document(), terminal_style(STDOUT_FILENO)));
+  if (failure) std::rethrow_exception(failure);
+  if (!outputs.folder.empty()) fmt::print(stderr, "Reports are in {}\n", outputs.folder);
+}
+
+int finish_run(const Run& run, const Outputs& outputs) {
+  write_reports(
+      &run, [&] { return describe(run); }, outputs);
+  return exit_status(run);
+}
+
+}  // namespace perfrig::harness

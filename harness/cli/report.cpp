@@ -1,0 +1,62 @@
+#include <memory>
+
+#include "harness/cli/commands.h"
+#include "harness/cli/outputs.h"
+#include "harness/report/sections.h"
+#include "harness/results/exit_status.h"
+#include "harness/results/run_file.h"
+#include "perfrig/support/error.h"
+
+namespace perfrig::harness {
+namespace {
+
+struct ReportArguments {
+  std::vector<std::string> files;
+  bool exit_zero = false;
+  Outputs outputs;
+};
+
+Run load_run_to_redraw(const std::string& file, const Outputs& outputs) {
+  Run run = load_run(file == "-" ? "/dev/stdin" : file);
+  if (!outputs.commit.empty()) run.context.commit = outputs.commit;
+  return run;
+}
+
+int redraw_runs(const std::vector<std::string>& files, const Outputs& outputs) {
+  check_outputs(outputs, files);
+  if (files.size() == 1) return finish_run(load_run_to_redraw(files[0], outputs), outputs);
+  if (!outputs.paths.at("json").empty()) {
+    throw InputError("--json: a run file holds one run; give one file, or choose another format");
+  }
+  std::vector<Document> parts;
+  int status = kExitOk;
+  for (const std::string& file : files) {
+    const Run run = load_run_to_redraw(file, outputs);
+    parts.push_back(describe(run));
+    parts.back().subtitle = file;
+    if (status != kExitFailed && exit_status(run) != kExitOk) status = exit_status(run);
+  }
+  write_reports(
+      nullptr, [&] { return combine(parts); }, outputs);
+  return status;
+}
+
+}  // namespace
+
+void add_report_command(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<ReportArguments>();
+  CLI::App& command = *app.add_subcommand("report", "Redraw the reports of earlier runs");
+  command.add_option("runs", arguments->files, "Run files; several make one report")
+      ->type_name("RUN.json")
+      ->required();
+  command.add_flag("--exit-zero", arguments->exit_zero,
+                   "Exit with 0 once the reports are drawn, not with the runs' own status");
+  add_output_options(command, arguments->outputs);
+  command.footer("Example:\n  perfrig report run.json --html report.html --markdown -");
+  command.callback([arguments, &status] {
+    const int earned = redraw_runs(arguments->files, arguments->outputs);
+    status = arguments->exit_zero ? kExitOk : earned;
+  });
+}
+
+}  // namespace perfrig::harness

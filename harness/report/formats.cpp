@@ -1,0 +1,17 @@
+#include "harness/report/formats.h"
+
+#include <array>
+
+namespace perfrig::harness {
+
+std::span<const ReportFormat> report_formats() {
+  static constexpr auto kFormats = std::to_array<ReportFormat>({
+      {"html", "Write one self-contained page", "report.html", render_html},
+      {"markdown", "Write a summary for a CI job", "report.md", render_markdown},
+      {"junit", "Write checks and verdicts as JUnit XML", "junit.xml", render_junit},
+      {"csv", "Write the figures as CSV", "report.csv", render_csv},
+  });
+  return kFormats;
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,38 @@
+// The forms in which a Document is drawn. In each, users' text stays text. To add one, write its
+// function and list it in formats.cpp; every command then has the option.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "harness/report/document.h"
+
+namespace perfrig::harness {
+
+struct ReportFormat {
+  // The option, without its dashes.
+  const char* name;
+  const char* help;
+  // Its name in the folder that --out gives.
+  const char* file;
+  std::string (*render)(const Document&);
+};
+
+std::span<const ReportFormat> report_formats();
+
+std::string render_html(const Document& document);
+std::string render_markdown(const Document& document);
+std::string render_junit(const Document& document);
+std::string render_csv(const Document& document);
+
+struct TerminalStyle {
+  bool colour = false;
+  // Text is wrapped at this many columns; 0 leaves each sentence and row on one line.
+  std::size_t width = 0;
+};
+
+// Plain unless `fd` is a terminal. NO_COLOR and TERM=dumb turn colour off.
+TerminalStyle terminal_style(int fd);
+std::string render_terminal(const Document& document, const TerminalStyle& style = {});
+
+}  // namespace perfrig::harness

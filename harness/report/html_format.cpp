@@ -1,0 +1,85 @@
+// One page that needs no other file, no network and no script.
+#include <array>
+#include <kainjow/mustache.hpp>
+
+#include "embedded/page_style.h"
+#include "embedded/page_template.h"
+#include "harness/report/formats.h"
+#include "harness/report/text_format.h"
+
+namespace perfrig::harness {
+namespace {
+
+using PageData = kainjow::mustache::data;
+using PageObject = kainjow::mustache::object;
+
+template <typename Item, typename Convert>
+PageData page_list(const std::vector<Item>& items, Convert convert) {
+  PageData list(PageData::type::list);
+  for (const Item& item : items) list.push_back(convert(item));
+  return list;
+}
+
+PageObject page_text(const std::string& text, const char* style) {
+  return {{"text", printable(text)}, {"class", style}};
+}
+
+PageData page_paragraph(const Paragraph& paragraph) {
+  return page_text(paragraph.text, css_class(paragraph.tone));
+}
+
+PageData page_row(const std::vector<Cell>& row, const std::vector<Column>& columns) {
+  // Only sentences wrap: a name broken over lines is hard to find.
+  constexpr std::size_t kLongestName = 40;
+  PageData cells(PageData::type::list);
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    std::string style = css_class(row[i].tone);
+    if (columns.at(i).numeric) style += " number";
+    if (row[i].text.size() > kLongestName) style += " prose";
+    cells.push_back(page_text(row[i].text, style.c_str()));
+  }
+  return {"cells", cells};
+}
+
+struct PageBlock {
+  PageData operator()(const Heading& heading) const {
+    return {"heading", page_text(heading.text, "")};
+  }
+  PageData operator()(const Paragraph& paragraph) const {
+    return {"paragraph", page_paragraph(paragraph)};
+  }
+  PageData operator()(const Preformatted& block) const {
+    return {"preformatted", page_text(block.text, "")};
+  }
+  PageData operator()(const Figure& figure) const {
+    return {"figure", PageObject{{"text", printable(figure.caption)}, {"markup", figure.markup}}};
+  }
+  PageData operator()(const Table& table) const {
+    const auto column = [](const Column& it) {
+      return page_text(it.title, it.numeric ? "number" : "");
+    };
+    const auto row = [&](const std::vector<Cell>& it) { return page_row(it, table.columns); };
+    return {"table", PageObject{{"columns", page_list(table.columns, column)},
+                                {"rows", page_list(table.rows, row)}}};
+  }
+};
+
+PageData page_section(const Section& section) {
+  const auto block = [](const Block& it) { return std::visit(PageBlock(), it); };
+  return PageObject{{"title", printable(section.title)},
+                    {"detail", PageData(section.detail)},
+                    {"blocks", page_list(section.blocks, block)}};
+}
+
+}  // namespace
+
+std::string render_html(const Document& document) {
+  kainjow::mustache::mustache page{std::string(embedded::page_template())};
+  return page.render(PageObject{{"title", printable_line(document.title)},
+                                {"subtitle", printable_line(document.subtitle)},
+                                {"style", std::string(embedded::page_style())},
+                                {"findings", page_list(document.findings, page_paragraph)},
+                                {"sections", page_list(document.sections, page_section)}});
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,32 @@
+// What a report says about a run. A section is a function that adds to the document what it finds
+// in the run, and nothing if the run has nothing for it. To add one, declare it here and list it in
+// sections.cpp.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/report/document.h"
+#include "harness/results/run.h"
+
+namespace perfrig::harness {
+
+// Every section, in order.
+Document describe(const Run& run);
+
+// Several runs' documents as one. Each part's subtitle says which run it is.
+Document combine(const std::vector<Document>& parts);
+
+// The CSV's rows, if the run has measurements.
+void describe_measurements(const Run& run, Document& document);
+
+// A JUnit case for each verdict.
+void describe_verdicts(const Run& run, Document& document);
+
+void describe_attachments(const Run& run, Document& document);
+
+void describe_notes(const Run& run, Document& document);
+
+void describe_context(const Run& run, Document& document);
+
+}  // namespace perfrig::harness

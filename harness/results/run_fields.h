@@ -1,0 +1,126 @@
+// The fields of the run file, listed once for writing and reading. A new field is one line here
+// and one in reports/run.schema.json. It is never `required`, since older files lack it.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "harness/results/run.h"
+
+namespace perfrig::harness {
+
+constexpr auto spellings(Source /*unused*/) {
+  return std::to_array<std::string_view>({"host", "guest", "sim"});
+}
+
+constexpr auto spellings(Outcome /*unused*/) {
+  return std::to_array<std::string_view>({"regressed", "improved", "unchanged", "inconclusive"});
+}
+
+constexpr auto spellings(Result /*unused*/) {
+  return std::to_array<std::string_view>({"pass", "fail", "warn", "skip"});
+}
+
+constexpr auto spellings(ChangeState /*unused*/) {
+  return std::to_array<std::string_view>({"open", "accepted", "gone"});
+}
+
+void list_fields(auto& io, Context& context) {
+  io.required("date", context.date);
+  io.defaulted("commit", context.commit);
+  io.defaulted("kernel", context.kernel);
+  io.defaulted("machine_key", context.machine_key);
+  io.defaulted("seed", context.seed);
+  io.optional("command", context.command);
+  io.optional("versions", context.versions);
+}
+
+void list_fields(auto& io, Measurement& measurement) {
+  Key& key = measurement.key;
+  io.required("subject", key.subject);
+  io.required("on", key.on);
+  io.required("cpus", key.cpus);
+  io.required("events", key.events);
+  io.required("group", key.group);
+  io.required("load", key.load);
+  io.required("phase", key.phase);
+  io.required("metric", key.metric);
+  io.optional("variant", key.variant);
+  io.required("value", measurement.value);
+  io.defaulted("samples", measurement.samples);
+}
+
+void list_fields(auto& io, Verdict& verdict) {
+  Key& key = verdict.key;
+  io.required("subject", key.subject);
+  io.required("against", verdict.against);
+  io.defaulted("on", key.on);
+  io.defaulted("cpus", key.cpus);
+  io.defaulted("events", key.events);
+  io.defaulted("group", key.group);
+  io.defaulted("load", key.load);
+  io.required("phase", key.phase);
+  io.required("metric", key.metric);
+  io.optional("variant", key.variant);
+  io.required("verdict", verdict.outcome);
+  io.defaulted("ratio", verdict.ratio);
+  io.defaulted("interval", verdict.interval);
+  if (!io.has("gate")) verdict.gate = verdict.against == "before" || verdict.against == "baseline";
+  io.defaulted("gate", verdict.gate);
+  io.optional("detail", verdict.detail);
+}
+
+void list_fields(auto& io, Check& check) {
+  io.required("name", check.name);
+  io.required("subject", check.subject);
+  io.required("result", check.result);
+  io.defaulted("detail", check.detail);
+  io.defaulted("on", check.on);
+  io.optional("reproduce", check.reproduce);
+  io.optional("known", check.known);
+  io.optional("baseline", check.baseline);
+}
+
+void list_fields(auto& io, MachineSummary& machine) {
+  io.required("cpus", machine.cpus);
+  io.defaulted("cores", machine.cores);
+  io.defaulted("dies", machine.dies);
+  io.defaulted("packages", machine.packages);
+  io.defaulted("nodes", machine.nodes);
+  io.defaulted("caches", machine.caches);
+  io.defaulted("smt", machine.smt);
+  io.defaulted("core_wide", machine.core_wide);
+}
+
+void list_fields(auto& io, MetricResult& metric) {
+  io.required("name", metric.name);
+  io.required("events", metric.events);
+  io.defaulted("value", metric.value);
+}
+
+void list_fields(auto& io, Change& change) {
+  io.required("series", change.series);
+  io.required("date", change.date);
+  io.required("ratio", change.ratio);
+  io.required("verdict", change.outcome);
+  io.required("state", change.state);
+}
+
+void list_fields(auto& io, Attachment& attachment) {
+  io.required("title", attachment.title);
+  io.required("text", attachment.text);
+}
+
+void list_fields(auto& io, Run& run) {
+  io.required("context", run.context);
+  io.defaulted("measurements", run.measurements);
+  io.defaulted("verdicts", run.verdicts);
+  io.defaulted("checks", run.checks);
+  io.optional("machine", run.machine);
+  io.defaulted("metrics", run.metrics);
+  io.defaulted("changes", run.changes);
+  io.optional("attachments", run.attachments);
+  io.optional("notes", run.notes);
+}
+
+}  // namespace perfrig::harness
