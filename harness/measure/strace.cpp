@@ -1,0 +1,57 @@
+#include "harness/measure/strace.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "harness/system/files.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/file.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+
+Straced run_straced(Command command, StraceMode mode, const std::vector<std::string>& options) {
+  const auto strace = find_program("strace");
+  if (!strace) throw Unavailable("strace is not installed; install the package strace");
+  const ScratchFolder scratch;
+  const std::string path = std::filesystem::absolute(scratch / "strace.txt");
+  std::vector<std::string> prefix = {*strace, "-f", "-q", "-o", path};
+  if (mode == StraceMode::kTable) prefix.emplace_back("-c");
+  prefix.insert(prefix.end(), options.begin(), options.end());
+  prefix.emplace_back("--");
+  command.arguments.insert(command.arguments.begin(), prefix.begin(), prefix.end());
+
+  Straced run{.finished = run_command(command)};
+  std::error_code absent;
+  const std::uintmax_t size = std::filesystem::file_size(path, absent);
+  if (!absent && size > kLargestStraceLog) {
+    throw Unavailable(fmt::format("strace's log is larger than {} MiB; trace a shorter run",
+                                  kLargestStraceLog / kMebibyte));
+  }
+  if (!absent) run.text = read_file(path, kLargestStraceLog);
+
+  // strace passes on the command's status, so only its words tell its own failure from that.
+  const std::string_view said = trim(run.finished.err);
+  if (run.finished.status == 1 && said.starts_with(*strace + ": ")) {
+    if (said.find("Can't stat") != said.npos || said.find("Cannot ") != said.npos ||
+        said.find("exec:") != said.npos) {
+      throw InputError(fmt::format("cannot start the command: {}", said));
+    }
+    throw Unavailable(fmt::format("strace cannot trace here: {}", said));
+  }
+  return run;
+}
+
+std::optional<std::string> why_no_strace() {
+  try {
+    const auto strace = find_program("strace").value_or("strace");
+    const Straced run = run_straced({.arguments = {strace, "-V"}}, StraceMode::kTable);
+    if (run.finished.ok() && !run.text.empty()) return std::nullopt;
+    return fmt::format("strace cannot trace here: {}", trim(run.finished.err));
+  } catch (const Unavailable& error) {
+    return error.what();
+  }
+}
+
+}  // namespace perfrig::harness
