@@ -4,21 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "harness/guest/guest.h"
+#include "harness/guest/choice.h"
 #include "harness/results/run.h"
 
 namespace perfrig::harness {
 
-// A guest that is one of a run's several.
-struct TaggedGuest {
-  Guest guest;
-  // What sets its rows apart from those of the first kernel and shape.
-  std::string variant;
-};
+// Runs the steps of `job`, whose arguments are perfrig's without the program. A result that
+// `accept` refuses ends the guest, with the exception that the step's exit status stands for.
+void run_perfrig_in_guest(const Guest& guest, GuestJob job,
+                          const std::function<bool(const StepResult&)>& accept);
 
-// Runs each step of `job`, whose arguments are perfrig's without the program and without --json,
-// and adds its run file to `run` at once, so that `run` keeps it if a later step throws. A step's
-// exit status of 2, 3 or 77 without a run file becomes the exception that it stands for.
+// The same for steps that take --json. Adds each one's run file to `run` at once, so that `run`
+// keeps it if a later step throws.
 void add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job);
 
 // The run of one command, such as {"check", "--perf", path}, which needs `programs` beside perfrig.

@@ -38,18 +38,21 @@ std::string fetch_debian_kernel(const std::string& series, GuestArchitecture arc
 
 }  // namespace
 
-std::string kernel_image(const Guest& guest) {
-  if (guest.kernel.empty()) {
-    // Later kernels make no room for CPUs that the firmware does not list.
-    return fetch_debian_kernel(guest.shape.possible > 0 ? "6.1" : "6.12", guest.architecture);
-  }
-  if (is_kernel_series(guest.kernel)) return fetch_debian_kernel(guest.kernel, guest.architecture);
-  const std::string action = "cannot read the kernel image " + guest.kernel;
-  if (::access(guest.kernel.c_str(), R_OK) != 0) throw InputError(with_errno(action, errno));
-  if (!std::filesystem::is_regular_file(guest.kernel)) {
+void require_usable_kernel(const std::string& kernel) {
+  if (kernel.empty() || is_kernel_series(kernel)) return;
+  const std::string action = "cannot read the kernel image " + kernel;
+  if (::access(kernel.c_str(), R_OK) != 0) throw InputError(with_errno(action, errno));
+  if (!std::filesystem::is_regular_file(kernel)) {
     throw InputError(action + ": it is not a file; give a bzImage or vmlinuz");
   }
-  return guest.kernel;
+}
+
+std::string kernel_image(const Guest& guest) {
+  require_usable_kernel(guest.kernel);
+  // 6.12 makes no room for CPUs that the firmware does not list.
+  const char* default_series = guest.shape.possible > 0 ? "6.1" : "6.12";
+  const std::string kernel = guest.kernel.empty() ? default_series : guest.kernel;
+  return is_kernel_series(kernel) ? fetch_debian_kernel(kernel, guest.architecture) : kernel;
 }
 
 }  // namespace perfrig::harness

@@ -1,0 +1,70 @@
+#include "harness/guest/choice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/guest/kernel_image.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+std::vector<GuestShape> chosen_shapes(const GuestChoice& choice, const std::vector<int>& cpus) {
+  std::vector<GuestShape> shapes;
+  for (const std::string& text : choice.shapes) shapes.push_back(parse_shape(text));
+  for (const int count : cpus) {
+    if (choice.shapes.empty()) {
+      shapes.push_back(plain_shape(count));
+      continue;
+    }
+    for (const GuestShape& shape : shapes) {
+      if (count <= shape.online_cpus()) continue;
+      throw InputError(fmt::format("cannot count on {} CPUs: the guest shape {} has {} online",
+                                   count, shape.name, shape.online_cpus()));
+    }
+  }
+  if (shapes.empty()) shapes.push_back(Guest{}.shape);
+  return shapes;
+}
+
+}  // namespace
+
+std::vector<TaggedGuest> chosen_guests(const GuestChoice& choice, const std::vector<int>& cpus) {
+  const std::vector<GuestShape> shapes = chosen_shapes(choice, cpus);
+  std::vector<std::string> kernels = choice.kernels;
+  if (kernels.empty()) kernels.emplace_back();
+  std::vector<TaggedGuest> guests;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const std::string& kernel : kernels) {
+    require_usable_kernel(kernel);
+    for (const GuestShape& shape : shapes) {
+      if (!seen.emplace(kernel, shape.name).second) {
+        throw InputError(fmt::format("the guest of shape {}{} is asked for twice", shape.name,
+                                     kernel.empty() ? "" : " and kernel " + kernel));
+      }
+      std::vector<std::string> tags;
+      if (kernel != kernels.front()) tags.push_back("kernel=" + kernel);
+      if (!choice.shapes.empty() && shape.name != shapes.front().name) {
+        tags.push_back("shape=" + shape.name);
+      }
+      for (std::string& tag : tags) std::ranges::replace(tag, ',', ';');
+      guests.push_back({{.shape = shape,
+                         .kernel = kernel,
+                         .accelerator = choice.accelerator,
+                         .limit = std::chrono::seconds(choice.limit_seconds)},
+                        join(tags, ",")});
+    }
+  }
+  return guests;
+}
+
+Guest chosen_guest(const GuestChoice& choice) {
+  const std::vector<TaggedGuest> guests = chosen_guests(choice);
+  if (guests.size() > 1) throw InputError("this command takes one --shape and one --kernel");
+  return guests.front().guest;
+}
+
+}  // namespace perfrig::harness
