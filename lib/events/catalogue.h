@@ -39,13 +39,16 @@ class EventCatalogue {
   std::vector<const Pmu*> pmus_with_alias(std::string_view name);
   // What define() was given under this name, whether or not the machine has the PMU.
   std::vector<EventDefinition> definitions(std::string_view name) const;
+  std::vector<std::string> defined_names() const;
 
   // By name, "system:event", the ids of the tracepoints that match two shell patterns.
-  std::map<std::string, std::uint64_t> tracepoints(std::string_view system, std::string_view event);
+  std::map<std::string, std::uint64_t> tracepoints(std::string_view system,
+                                                   std::string_view event) const;
   // False where tracefs is not mounted, or not for this user.
-  bool has_tracepoints();
+  bool has_tracepoints() const { return tracepoint_folder().has_value(); }
 
  private:
+  std::optional<std::string> tracepoint_folder() const;
   const Pmu* load(const std::string& name);
   const std::optional<std::string>& read(const std::string& path);
   const std::vector<std::string>& list(const std::string& path);

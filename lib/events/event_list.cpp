@@ -23,7 +23,10 @@ std::size_t EventList::append(const EventList& other) {
   for (const EventGroup& group : other.groups_) {
     groups_.push_back({first + group.first, group.size, group.weak});
   }
-  events_.insert(events_.end(), other.begin(), other.end());
+  for (Event event : other) {
+    if (event.merge_key) *event.merge_key += first;
+    events_.push_back(std::move(event));
+  }
   return first;
 }
 

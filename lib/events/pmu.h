@@ -47,7 +47,7 @@ struct FormatField {
 
   static std::optional<FormatField> parse(std::string_view text);
   std::uint64_t largest() const;
-  // Spreads the bits of `value` over the mask, lowest first, in place of those that were there.
+  // Spreads the bits of `value` over the mask, lowest first. Fields may overlap, so it clears none.
   void store(Event& event, std::uint64_t value) const;
 };
 

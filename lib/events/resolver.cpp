@@ -1,0 +1,333 @@
+#include "perfrig/events/resolver.h"
+
+#include <linux/perf_event.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "perfrig/events/generic.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig {
+namespace {
+
+// p, P and S concern sampling, and change nothing in a count.
+constexpr std::string_view kTakenModifiers = "ukhDWpPS";
+constexpr std::string_view kAllModifiers = "ukhDWpPSGHIebR";
+
+std::string in_quotes(std::string_view text) { return "'" + std::string(text) + "'"; }
+
+void extend_names(std::vector<std::string>& names, const std::vector<std::string>& more) {
+  names.insert(names.end(), more.begin(), more.end());
+}
+
+bool is_tracepoint_syntax(const EventSyntax& syntax) {
+  if (syntax.parts.empty()) return false;
+  if (syntax.parts.size() == 2) return true;
+  return syntax.parts[0].find_first_not_of(kAllModifiers) != std::string_view::npos &&
+         !generic_event(syntax.name) && !raw_event_config(syntax.name);
+}
+
+// A term that sets no bit of the event.
+bool is_label_term(const TermSyntax& term) {
+  return term.name == "name" || term.name == "metric-id" || term.name == "period";
+}
+
+// A term without a value is 1.
+std::optional<std::uint64_t> term_number(const TermSyntax& term) {
+  const std::string_view text = term.value.value_or("1");
+  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  return parse_number<std::uint64_t>(text.substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : 10);
+}
+
+const TermSyntax* find_term(const std::vector<TermSyntax>& terms, std::string_view name) {
+  const auto found = std::find_if(terms.begin(), terms.end(),
+                                  [&](const TermSyntax& term) { return term.name == name; });
+  return found == terms.end() ? nullptr : &*found;
+}
+
+void store_term(Event& event, const FormatField& field, const TermSyntax& term,
+                std::string_view text) {
+  const std::string_view place = term.value.value_or(term.name);
+  const auto number = term_number(term);
+  if (!number) refuse_event(text, place, in_quotes(term.name) + " needs a number of up to 64 bits");
+  if (*number > field.largest()) {
+    refuse_event(text, place,
+                 "too large for " + in_quotes(term.name) + ", which takes at most " +
+                     std::to_string(field.largest()));
+  }
+  field.store(event, *number);
+}
+
+void bind_to_pmu(Event& event, const Pmu& pmu) {
+  event.pmu = pmu.name;
+  event.cpus = pmu.cpus;
+  event.needs_cpu = pmu.uncore;
+}
+
+bool is_generic_hardware(const Event& event) {
+  return !event.tool && (event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE);
+}
+
+// Where there are several core PMUs, the upper half of a generic event's config picks one.
+void aim_at_hybrid_pmu(Event& event, const Pmu& pmu) {
+  if (is_generic_hardware(event)) {
+    event.config |= std::uint64_t{pmu.type} << 32;
+  } else {
+    event.type = pmu.type;
+  }
+  bind_to_pmu(event, pmu);
+}
+
+}  // namespace
+
+std::string_view EventResolver::modifiers_of(const EventSyntax& syntax) {
+  const std::size_t named_parts = is_tracepoint_syntax(syntax) ? 1 : 0;
+  return syntax.parts.size() > named_parts ? syntax.parts.back() : syntax.modifiers;
+}
+
+std::vector<EventInstances> EventResolver::resolve(const EventSyntax& syntax,
+                                                   std::string_view group_modifiers) {
+  const std::string_view modifiers = modifiers_of(syntax);
+  if (syntax.terms && modifiers != syntax.modifiers) {
+    refuse_event(text_, modifiers, "modifiers go after the closing '/'");
+  }
+  const TermSyntax* label = syntax.terms ? find_term(*syntax.terms, "name") : nullptr;
+  if (label != nullptr && label->value.value_or("").empty()) {
+    refuse_event(text_, label->name, "'name' needs a value");
+  }
+  std::vector<EventInstances> resolved;
+  if (is_tracepoint_syntax(syntax)) {
+    resolved = tracepoints(syntax);
+  } else {
+    resolved.push_back(instances(syntax));
+  }
+  for (EventInstances& events : resolved) {
+    for (Event& event : events) {
+      if (label != nullptr) event.name = *label->value;
+      if (event.name.empty()) event.name = syntax.text;
+      apply_modifiers(event, modifiers, group_modifiers);
+    }
+  }
+  return resolved;
+}
+
+std::vector<EventInstances> EventResolver::tracepoints(const EventSyntax& syntax) {
+  refuse_pmu_terms(syntax);
+  const std::string_view modifiers = modifiers_of(syntax);
+  const std::string suffix = modifiers.empty() ? "" : ":" + std::string(modifiers);
+  std::vector<EventInstances> found;
+  for (const auto& [name, id] : catalogue_.tracepoints(syntax.name, syntax.parts[0])) {
+    found.push_back({Event{
+        .name = name + suffix, .type = PERF_TYPE_TRACEPOINT, .config = id, .pmu = "tracepoint"}});
+  }
+  if (!found.empty()) return found;
+  if (!catalogue_.pmus_with_alias(syntax.name).empty() || generic_event(syntax.name)) {
+    refuse_event(text_, syntax.parts[0], "expected modifiers: u, k, h, D or W");
+  }
+  const std::string name = std::string(syntax.name) + ":" + std::string(syntax.parts[0]);
+  if (!catalogue_.has_tracepoints()) {
+    throw Unavailable("cannot look up the tracepoint " + in_quotes(name) +
+                      ": /sys/kernel/tracing is not mounted or not readable; as root, run "
+                      "'mount -t tracefs nodev /sys/kernel/tracing'");
+  }
+  std::vector<std::string> known;
+  if (suggests_) {
+    for (const auto& [other, id] : catalogue_.tracepoints("*", "*")) known.push_back(other);
+  }
+  refuse_event(text_, syntax.name, "no tracepoint is " + in_quotes(name) + suggest(name, known));
+}
+
+EventInstances EventResolver::instances(const EventSyntax& syntax) {
+  if (auto event = generic_event(syntax.name)) {
+    refuse_pmu_terms(syntax);
+    if (is_generic_hardware(*event)) return on_core_pmus(std::move(*event), syntax);
+    return {std::move(*event)};
+  }
+  if (syntax.terms) {
+    const auto pmus = catalogue_.pmus(syntax.name);
+    if (!pmus.empty()) return on_pmus(pmus, *syntax.terms);
+  }
+  // An alias goes before a raw event, since "read" spells both.
+  if (const auto pmus = catalogue_.pmus_with_alias(syntax.name); !pmus.empty()) {
+    Terms terms = syntax.terms.value_or(Terms());
+    terms.push_back({.name = syntax.name});
+    EventInstances events = on_pmus(pmus, terms);
+    for (Event& event : events) {
+      if (event.cpus && !event.needs_cpu && catalogue_.core_pmus().size() > 1) {
+        event.name =
+            join({event.pmu, std::string(syntax.name), std::string(modifiers_of(syntax))}, "/");
+      }
+    }
+    return events;
+  }
+  const auto config = raw_event_config(syntax.name);
+  if (!config) refuse_name(syntax);
+  refuse_pmu_terms(syntax);
+  return on_core_pmus({.type = PERF_TYPE_RAW, .config = *config, .pmu = "cpu"}, syntax);
+}
+
+EventInstances EventResolver::on_core_pmus(Event event, const EventSyntax& syntax) {
+  const std::vector<const Pmu*> pmus = catalogue_.core_pmus();
+  if (pmus.size() < 2) return {std::move(event)};
+  EventInstances events;
+  for (const Pmu* pmu : pmus) {
+    Event& instance = events.emplace_back(event);
+    aim_at_hybrid_pmu(instance, *pmu);
+    instance.name =
+        join({pmu->name, std::string(syntax.name), std::string(modifiers_of(syntax))}, "/");
+  }
+  return events;
+}
+
+// A pattern may match PMUs of several kinds; those that cannot encode the terms are left out.
+EventInstances EventResolver::on_pmus(const std::vector<const Pmu*>& pmus, const Terms& terms) {
+  EventInstances events;
+  for (const Pmu* pmu : pmus) {
+    try {
+      EventResolver quiet(text_, catalogue_, false);
+      events.push_back(quiet.encode(*pmu, terms));
+    } catch (const ParseError&) {
+      continue;
+    }
+  }
+  if (events.empty()) events.push_back(encode(*pmus.front(), terms));
+  return events;
+}
+
+Event EventResolver::encode(const Pmu& pmu, const Terms& terms) {
+  Event event{.type = pmu.type};
+  bind_to_pmu(event, pmu);
+  std::optional<std::string_view> named;
+  for (const TermSyntax& term : terms) {
+    if (is_label_term(term)) continue;
+    if (term_number(*find_term(terms, term.name)) != term_number(term)) {
+      refuse_event(text_, term.name, in_quotes(term.name) + " is given two values");
+    }
+    const bool names_alias =
+        term.name == "event" && term.value && catalogue_.alias(pmu, *term.value);
+    if (const auto field = names_alias ? std::nullopt : catalogue_.field(pmu, term.name)) {
+      store_term(event, *field, term, text_);
+      continue;
+    }
+    if (!names_alias && term_number(term) != 1) refuse_term(pmu, term.name);
+    const std::string_view name = names_alias ? *term.value : term.name;
+    apply_named_event(event, pmu, name, terms);
+    if (named) refuse_event(text_, name, "the event is already " + in_quotes(*named));
+    named = name;
+  }
+  return event;
+}
+
+void EventResolver::apply_named_event(Event& event, const Pmu& pmu, std::string_view name,
+                                      const Terms& given) {
+  if (const auto alias = catalogue_.alias(pmu, name)) {
+    try {
+      apply_alias(event, pmu, *alias, given);
+    } catch (const ParseError& error) {
+      const std::string_view message = error.what();
+      const std::size_t cause = message.find(": ") + 2;
+      refuse_event(text_, name,
+                   "PMU " + pmu.name + " defines it as " + in_quotes(alias->terms) + ": " +
+                       std::string(message.substr(cause, message.find('\n') - cause)));
+    }
+  } else if (const auto config = raw_event_config(name)) {
+    event.config |= *config;
+  } else if (const auto generic = generic_event(name);
+             generic && pmu.core && is_generic_hardware(*generic)) {
+    event.type = generic->type;
+    event.config |= generic->config;
+    if (catalogue_.core_pmus().size() > 1) aim_at_hybrid_pmu(event, pmu);
+  } else {
+    refuse_term(pmu, name);
+  }
+}
+
+void EventResolver::apply_alias(Event& event, const Pmu& pmu, const EventDefinition& alias,
+                                const Terms& given) {
+  for (const TermSyntax& term : parse_term_syntax(alias.terms)) {
+    const TermSyntax* own = find_term(given, term.name);
+    if (is_label_term(term) || (own != nullptr && term_number(*own))) continue;
+    if (term.value == "?") {
+      refuse_event(alias.terms, term.name, "give a value for " + in_quotes(term.name));
+    }
+    if (const auto field = catalogue_.field(pmu, term.name)) {
+      store_term(event, *field, term, alias.terms);
+    } else if (term_number(term) != 0) {
+      refuse_event(alias.terms, term.name, "its format has no " + in_quotes(term.name));
+    }
+  }
+  event.unit = alias.unit;
+  event.scale = alias.scale;
+  event.per_package = alias.per_package;
+  event.snapshot = alias.snapshot;
+}
+
+void EventResolver::apply_modifiers(Event& event, std::string_view own,
+                                    std::string_view group) const {
+  for (const std::string_view letters : {own, group}) {
+    const std::size_t bad = letters.find_first_not_of(kTakenModifiers);
+    if (bad == std::string_view::npos) continue;
+    refuse_event(text_, letters.substr(bad),
+                 in_quotes(letters.substr(bad, 1)) + " is not one of the modifiers u, k, h, D, W");
+  }
+  const auto has = [&](char letter) {
+    return own.find(letter) != std::string_view::npos ||
+           group.find(letter) != std::string_view::npos;
+  };
+  if (has('u') || has('k') || has('h')) {
+    event.exclude_user = !has('u');
+    event.exclude_kernel = !has('k');
+    event.exclude_hv = !has('h');
+  }
+  event.pinned = own.find('D') != std::string_view::npos;
+}
+
+void EventResolver::refuse_pmu_terms(const EventSyntax& syntax) const {
+  if (!syntax.terms) return;
+  for (const TermSyntax& term : *syntax.terms) {
+    if (is_label_term(term)) continue;
+    refuse_event(text_, term.name,
+                 in_quotes(syntax.name) + " takes no term but name=; for others, name its PMU");
+  }
+}
+
+void EventResolver::refuse_name(const EventSyntax& syntax) {
+  if (const auto defined = catalogue_.definitions(syntax.name); !defined.empty()) {
+    const std::string& pmu = defined.front().pmu;
+    refuse_event(text_, syntax.name,
+                 in_quotes(syntax.name) + " needs the PMU " + in_quotes(pmu.empty() ? "cpu" : pmu) +
+                     ", which this machine lacks");
+  }
+  std::vector<std::string> known;
+  if (suggests_) {
+    known = generic_event_names();
+    extend_names(known, catalogue_.defined_names());
+    for (const Pmu* pmu : catalogue_.pmus("*")) {
+      extend_names(known, catalogue_.alias_names(*pmu));
+      if (!syntax.terms) continue;
+      const std::string stem = pmu->name.substr(0, pmu->name.find_last_not_of("0123456789_") + 1);
+      extend_names(known, {pmu->name, stem, stem.substr(stem.starts_with("uncore_") ? 7 : 0)});
+    }
+  }
+  refuse_event(text_, syntax.name,
+               (syntax.terms ? "no PMU or event is named " : "no event is named ") +
+                   in_quotes(syntax.name) + suggest(syntax.name, known));
+}
+
+void EventResolver::refuse_term(const Pmu& pmu, std::string_view name) {
+  std::string advice;
+  if (suggests_) {
+    std::vector<std::string> terms = catalogue_.field_names(pmu);
+    extend_names(terms, {"config", "config1", "config2", "name"});
+    std::vector<std::string> known = terms;
+    extend_names(known, catalogue_.alias_names(pmu));
+    advice = suggest(name, known);
+    if (advice.empty()) advice = "; its terms are " + join(terms, ", ");
+  }
+  refuse_event(text_, name,
+               "PMU " + pmu.name + " has no term or event " + in_quotes(name) + advice);
+}
+
+}  // namespace perfrig
