@@ -39,3 +39,5 @@ foreach(folder IN LISTS folders)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES ${properties})
 endforeach()
+
+add_dependencies(guest_faults guest_inside)

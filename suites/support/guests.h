@@ -1,6 +1,8 @@
 // What the suites that boot guests share.
 #pragma once
 
+#include <iostream>
+
 #include "harness/guest/kernel_image.h"
 #include "harness/guest/qemu.h"
 #include "perfrig/support/error.h"
@@ -18,6 +20,14 @@ inline std::optional<std::string> why_no_guest(const Guest& guest = {}) {
     return error.what();
   }
   return std::nullopt;
+}
+
+// For a step that is a GoogleTest program: it ran some tests, and none failed or was skipped.
+inline void expect_all_passed(std::size_t /*step*/, const StepResult& result) {
+  std::cout << result.out << result.err << std::flush;
+  EXPECT_EQ(result.status, 0);
+  EXPECT_TRUE(result.out.find("[       OK ]") != std::string::npos) << "no test passed";
+  EXPECT_TRUE(result.out.find("[  SKIPPED ]") == std::string::npos) << "a test was skipped";
 }
 
 }  // namespace perfrig::harness
