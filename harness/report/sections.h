@@ -23,6 +23,9 @@ void describe_measurements(const Run& run, Document& document);
 // A JUnit case for each verdict.
 void describe_verdicts(const Run& run, Document& document);
 
+// The events and values of perf's metrics, and their CSV rows.
+void describe_metrics(const Run& run, Document& document);
+
 void describe_attachments(const Run& run, Document& document);
 
 void describe_notes(const Run& run, Document& document);

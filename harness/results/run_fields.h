@@ -96,6 +96,16 @@ void list_fields(auto& io, MetricResult& metric) {
   io.required("name", metric.name);
   io.required("events", metric.events);
   io.defaulted("value", metric.value);
+  io.optional("unit", metric.unit);
+  io.optional("past_threshold", metric.past_threshold);
+  io.optional("missing", metric.missing);
+  io.optional("evaluated", metric.evaluated);
+  io.optional("modifiers", metric.modifiers);
+  io.optional("pmu", metric.pmu);
+  io.optional("ungrouped", metric.ungrouped);
+  io.optional("groups", metric.groups);
+  io.optional("description", metric.description);
+  io.optional("file", metric.file);
 }
 
 void list_fields(auto& io, Change& change) {

@@ -14,7 +14,7 @@ namespace perfrig {
 inline constexpr std::size_t kLongestFormula = 65536;
 inline constexpr std::size_t kLongestFormulaName = 512;
 // Of parentheses, calls, signs and `else` branches within one another.
-inline constexpr std::size_t kDeepestFormula = 100;
+inline constexpr std::size_t kDeepestFormula = 256;
 
 enum class Operation : std::uint8_t {
   kNumber,
@@ -63,9 +63,6 @@ struct Expression {
 
 // Throws ParseError, whose message opens with `subject`.
 Expression parse_expression(std::string_view text, std::string_view subject = "formula");
-
-// A name as a formula spells it, in the spelling of Expression::names.
-std::string unescape_formula_name(std::string_view name);
 
 // Every literal that a formula may use, such as "#smt_on".
 const std::vector<std::string>& formula_literals();

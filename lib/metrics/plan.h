@@ -17,7 +17,7 @@ struct BoundEvent {
   // Its positions in the event list, one for each PMU that counts it.
   std::vector<std::size_t> positions;
   // Brings a tool event's nanoseconds to seconds.
-  double factor = 1;
+  double divisor = 1;
 };
 
 struct BoundMetric {

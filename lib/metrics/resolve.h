@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,13 +14,16 @@
 
 namespace perfrig {
 
+inline constexpr std::size_t kMostMetricItems = 1000;
 // Of metrics that refer to metrics.
-inline constexpr std::size_t kDeepestMetricReference = 100;
+inline constexpr std::size_t kDeepestMetricReference = 256;
 // Of all that one selection expands to. A metric counts once in each metric that uses it.
 inline constexpr std::size_t kMostSelectedTerms = 2'000'000;
-inline constexpr std::size_t kMostSelectedEvents = 200'000;
+inline constexpr std::size_t kMostSelectedEvents = 100'000;
+// Of the different events that has_event() is asked about.
+inline constexpr std::size_t kMostEventQuestions = 256;
 
-// One item of `-M`, such as "IPC:k".
+// A metric that `-M` selects, and the modifiers of an item such as "IPC:k".
 struct MetricChoice {
   // A position in MetricModel::metrics.
   std::size_t metric = 0;
@@ -28,18 +32,25 @@ struct MetricChoice {
   friend auto operator<=>(const MetricChoice&, const MetricChoice&) = default;
 };
 
-// The items of a `-M` list. Throws InputError if there is none.
-std::vector<std::string> metric_items(std::string_view list);
+// Holds a `-M` list against one model, or against several in turn.
+class MetricMatcher {
+ public:
+  // Throws InputError if the list is empty or too long.
+  explicit MetricMatcher(std::string_view list);
 
-// What one item selects, in the files' order; perhaps nothing.
-std::vector<MetricChoice> match_metrics(const MetricModel& model, std::string_view item);
+  const std::vector<std::string>& items() const { return items_; }
 
-// Every name and group that an item could be.
-std::vector<std::string> metric_names(const MetricModel& model);
+  // What the items select, each once, in their order and then the files'. Perhaps nothing.
+  std::vector<MetricChoice> match(const MetricModel& model);
 
-// Throws the InputError for an item that selects nothing in `path`, with the nearest known name.
-[[noreturn]] void refuse_metric_item(std::string_view item, const std::string& path,
-                                     const std::vector<std::string>& known);
+  // Throws InputError, with the nearest known name, for an item that has selected nothing so far.
+  void require_every_item(const std::string& path) const;
+
+ private:
+  std::vector<std::string> items_;
+  std::vector<bool> matched_;
+  std::set<std::string> known_;
+};
 
 struct ResolvedMetric {
   // An instance of a metric with a `?` has that value as a suffix: "name_0".
@@ -48,7 +59,7 @@ struct ResolvedMetric {
   std::string pmu;
   std::string unit;
   double scale = 1;
-  // Its constraint, and those of the metrics that it uses, let its events form a group here.
+  // Its constraint lets its events form a group on this machine.
   bool grouped = true;
   // The events that its value needs, each once, in the order of the formula.
   std::vector<std::string> events;
@@ -61,12 +72,12 @@ struct ResolvedMetric {
   std::vector<FormulaTerm> threshold;
 };
 
-// Each choice once, in order. Throws InputError for a cycle and past the limits.
+// Throws InputError for a cycle and past the limits.
 std::vector<ResolvedMetric> resolve_metrics(const MetricModel& model,
                                             const std::vector<MetricChoice>& choices,
                                             const MetricFacts& facts);
 
-// All three steps for a `-M` list. An item that selects nothing is an InputError.
+// Matches and resolves a `-M` list. An item that selects nothing is an InputError.
 std::vector<ResolvedMetric> select_metrics(const MetricModel& model, std::string_view list,
                                            const MetricFacts& facts);
 

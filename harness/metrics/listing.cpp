@@ -1,0 +1,172 @@
+#include "harness/metrics/listing.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <memory>
+#include <set>
+
+#include "embedded/software_metrics.h"
+#include "harness/metrics/given_counts.h"
+#include "harness/snapshots/snapshot.h"
+#include "harness/system/interrupt.h"
+#include "perfrig/events/parser.h"
+#include "perfrig/kernel/folder_sysfs.h"
+#include "perfrig/metrics/resolve.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+#include "perfrig/topology/cpu_files.h"
+
+namespace perfrig::harness {
+namespace {
+
+// Of the names and descriptions of all models together. Linux 6.12's come to a twentieth of it.
+constexpr std::size_t kLargestListing = 64 * kMebibyte;
+
+void require_listed_cpus_online(const Sysfs& sysfs, const CpuMap& listed) {
+  if (listed.empty()) throw InputError("-C names no CPU; give a list such as 0-3,8");
+  const CpuMap online = online_cpus(sysfs);
+  const CpuMap absent = subtract(listed, online);
+  if (absent.empty()) return;
+  throw InputError(fmt::format("-C: the machine has no online CPU {}; it has {}",
+                               absent.to_string(), online.to_string()));
+}
+
+class MetricLister {
+ public:
+  MetricLister(const MetricQuery& query, const Sysfs& sysfs, Run& run)
+      : sysfs_(sysfs),
+        run_(run),
+        given_(query.settings),
+        facts_(read_metric_facts(sysfs, query.system_wide, query.cpus)) {
+    if (query.machine.empty()) add_host_facts(facts_);
+    for (const auto& [name, value] : given_.literals()) facts_.literals[name] = value;
+  }
+
+  void add(const MetricModel& model, const std::vector<MetricChoice>& choices) {
+    EventCatalogue catalogue(sysfs_);
+    std::set<std::string> defined;
+    for (const EventDefinition& event : model.events) defined.insert(to_lower(event.name));
+    MetricFacts facts = facts_;
+    facts.has_event = [&](const std::string& event, const std::string& pmu) {
+      return given_.has_count(event) || defined.contains(to_lower(event)) ||
+             has_event(event, catalogue, pmu);
+    };
+    for (ResolvedMetric& metric : resolve_metrics(model, choices, facts)) {
+      const Metric& source = model.metrics[metric.choice.metric];
+      run_.metrics.push_back(result_of(std::move(metric), source));
+      weigh(run_.metrics.back());
+    }
+  }
+
+  void add_notes() {
+    for (const std::string& literal : unknown_literals_) {
+      run_.notes.push_back(fmt::format(
+          "The machine does not say what {0} is, so it is NaN and a conditional on it keeps both "
+          "branches; give it with --set '{0}=VALUE'.",
+          literal));
+    }
+    const std::vector<std::string> needed(needed_.begin(), needed_.end());
+    for (const std::string& event : given_.unused()) {
+      const std::string hint = suggest(event, needed);
+      run_.notes.push_back(fmt::format("No selected metric needs '{}' on this machine{}", event,
+                                       hint.empty() ? "." : hint));
+    }
+  }
+
+ private:
+  MetricResult result_of(ResolvedMetric metric, const Metric& source) {
+    std::vector<MetricInput> inputs;
+    std::vector<std::string> missing = metric.unknown_literals;
+    bool any_given = metric.events.empty();
+    for (const std::string& event : metric.events) {
+      inputs.push_back(given_.take(event));
+      given_.has_count(event) ? void(any_given = true) : missing.push_back(event);
+    }
+    for (const std::string& event : metric.threshold_events) inputs.push_back(given_.take(event));
+    needed_.insert(metric.events.begin(), metric.events.end());
+    unknown_literals_.insert(metric.unknown_literals.begin(), metric.unknown_literals.end());
+
+    const MetricValue value = evaluate_metric(metric, inputs);
+    const bool known = !std::isnan(value.value);
+    if (known || !any_given) missing.clear();
+    return {.name = std::move(metric.name),
+            .events = std::move(metric.events),
+            .value = known ? std::optional(value.value) : std::nullopt,
+            .unit = source.unit,
+            .past_threshold = value.past_threshold,
+            .missing = std::move(missing),
+            .evaluated = any_given,
+            .modifiers = metric.choice.modifiers,
+            .pmu = source.pmu,
+            .ungrouped = !metric.grouped,
+            .groups = source.groups,
+            .description = source.description,
+            .file = source.file};
+  }
+
+  void weigh(const MetricResult& result) {
+    // What a row and a name cost in the reports, apart from their text.
+    constexpr std::size_t kRowWeight = 512;
+    constexpr std::size_t kNameWeight = 32;
+    weight_ += kRowWeight + result.name.size() + result.description.size() + result.file.size();
+    for (const auto* names : {&result.events, &result.groups}) {
+      for (const std::string& name : *names) weight_ += kNameWeight + name.size();
+    }
+    if (weight_ <= kLargestListing) return;
+    throw InputError(
+        fmt::format("{}: the listing grows past the limit of {} MiB; select fewer "
+                    "metrics with -M, or name one model's folder",
+                    result.file, kLargestListing / kMebibyte));
+  }
+
+  const Sysfs& sysfs_;
+  Run& run_;
+  GivenCounts given_;
+  MetricFacts facts_;
+  std::set<std::string> needed_;
+  std::set<std::string> unknown_literals_;
+  std::size_t weight_ = 0;
+};
+
+}  // namespace
+
+MetricModel load_metrics_or_built_in(const std::string& path) {
+  return path.empty() ? parse_metrics(embedded::software_metrics(), "the built-in metrics")
+                      : load_metrics(path);
+}
+
+void list_metrics(const MetricQuery& query, Run& run) {
+  const std::unique_ptr<Sysfs> snapshot =
+      query.machine.empty() ? nullptr : open_snapshot(query.machine);
+  const Sysfs& sysfs = snapshot ? *snapshot : live_sysfs();
+  if (query.cpus) require_listed_cpus_online(sysfs, *query.cpus);
+  MetricMatcher matcher(query.selection.value_or("all"));
+  MetricLister lister(query, sysfs, run);
+
+  std::string where = query.path;
+  std::size_t events = 0;
+  std::set<std::string> group_notes;
+  for (const std::string& path : find_metric_models(query.path)) {
+    throw_if_interrupted();
+    const MetricModel model = load_metrics_or_built_in(path);
+    if (query.path.empty()) where = model.path;
+    events += model.events.size();
+    lister.add(model, matcher.match(model));
+    for (const std::string& item : matcher.items()) {
+      const auto group = model.group_descriptions.find(to_lower(item));
+      if (group != model.group_descriptions.end()) group_notes.insert(item + ": " + group->second);
+    }
+  }
+  // Some models have events alone. That is an answer, unless metrics were asked for by name.
+  if (run.metrics.empty() && !query.selection) {
+    if (events == 0) throw InputError(where + " holds no metrics and no events");
+    run.notes.push_back(fmt::format("{} defines events, but no metrics.", where));
+  } else {
+    matcher.require_every_item(where);
+  }
+  run.notes.insert(run.notes.end(), group_notes.begin(), group_notes.end());
+  lister.add_notes();
+}
+
+}  // namespace perfrig::harness

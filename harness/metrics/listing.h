@@ -1,0 +1,34 @@
+// `perfrig metrics`: what -M selects, the events that each metric needs, and its value for given
+// counts. It works from names, opens no counter, and so needs no PMU.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/results/run.h"
+#include "perfrig/cpumap/cpu_map.h"
+#include "perfrig/metrics/metric_file.h"
+
+namespace perfrig::harness {
+
+struct MetricQuery {
+  // A file, a model's folder or a folder of models. Empty for the built-in metrics.
+  std::string path;
+  // A -M list; everything if absent.
+  std::optional<std::string> selection;
+  // A snapshot. Empty for this machine.
+  std::string machine;
+  bool system_wide = false;
+  std::optional<CpuMap> cpus;
+  // Each is EVENT=COUNT, source_count(EVENT)=N or #literal=VALUE.
+  std::vector<std::string> settings;
+};
+
+// The metrics at `path`, or the built-in ones over software events if it is empty.
+MetricModel load_metrics_or_built_in(const std::string& path);
+
+// Fills the run's metrics and notes. Throws InputError.
+void list_metrics(const MetricQuery& query, Run& run);
+
+}  // namespace perfrig::harness

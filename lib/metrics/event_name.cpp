@@ -1,0 +1,51 @@
+#include "perfrig/metrics/event_name.h"
+
+#include "perfrig/support/text.h"
+
+namespace perfrig {
+namespace {
+
+// Where the modifiers begin; the name's size if it has none.
+std::size_t modifiers_start(std::string_view name) {
+  const std::size_t mark = name.find_last_of(":/");
+  const bool found = mark != std::string_view::npos && is_event_modifiers(name.substr(mark + 1));
+  return found ? mark + 1 : name.size();
+}
+
+}  // namespace
+
+std::string unescape_event_name(std::string_view name) {
+  std::string plain;
+  plain.reserve(name.size());
+  for (const char letter : name) {
+    if (letter != '\\') plain += letter == '@' ? '/' : letter;
+  }
+  return plain;
+}
+
+bool is_event_modifiers(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("ukhHGIpPSDWebR") == std::string_view::npos;
+}
+
+std::string event_name_key(std::string_view name) {
+  const std::size_t start = modifiers_start(name);
+  return to_lower(name.substr(0, start)).append(name.substr(start));
+}
+
+bool is_tool_event_name(std::string_view name) {
+  const std::string lower = to_lower(name);
+  return lower == "duration_time" || lower == "user_time" || lower == "system_time";
+}
+
+std::string with_event_modifiers(std::string name, std::string_view modifiers) {
+  if (modifiers.empty() || is_tool_event_name(name)) return name;
+  const std::size_t start = modifiers_start(name);
+  if (start == name.size() && !name.ends_with('/')) name += ':';
+  for (const char letter : modifiers) {
+    // perf refuses a modifier that is given twice, but for the levels of precision.
+    if (letter == 'p' || name.find(letter, start) == std::string::npos) name += letter;
+  }
+  return name;
+}
+
+}  // namespace perfrig
