@@ -1,0 +1,14 @@
+# lib/ and its host tests as one static program, for a machine that has none of our other libraries.
+cmake_minimum_required(VERSION 3.25)
+project(perfrig_host_tests LANGUAGES C CXX)
+
+cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
+add_subdirectory("${root}" perfrig)
+add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
+
+file(GLOB sources CONFIGURE_DEPENDS
+     "${root}/suites/host/counting/*.cpp" "${root}/suites/host/pmu/*.cpp" "${root}/harness/system/*.cpp")
+add_executable(host_tests ${sources} "${root}/suites/support/rights.cpp")
+target_include_directories(host_tests PRIVATE "${root}")
+target_compile_definitions(host_tests PRIVATE FMT_HEADER_ONLY)
+target_link_libraries(host_tests PRIVATE perfrig::perfrig gmock gtest_main -static)
