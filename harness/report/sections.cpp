@@ -9,6 +9,7 @@ namespace {
 constexpr std::array kSections = {
     describe_measurements,
     // Findings appear in this order too.
+    describe_checks,
     describe_metrics,
     describe_verdicts,
     describe_attachments,

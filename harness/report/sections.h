@@ -26,6 +26,9 @@ void describe_verdicts(const Run& run, Document& document);
 // The events and values of perf's metrics, and their CSV rows.
 void describe_metrics(const Run& run, Document& document);
 
+// The results of checks, side by side for several builds of perf; their JUnit cases and CSV rows.
+void describe_checks(const Run& run, Document& document);
+
 void describe_attachments(const Run& run, Document& document);
 
 void describe_notes(const Run& run, Document& document);
