@@ -57,7 +57,8 @@ void describe_verdicts(const Run& run, Document& document) {
 
 void describe_attachments(const Run& run, Document& document) {
   for (const Attachment& attachment : run.attachments) {
-    document.sections.push_back({attachment.title, {Preformatted{attachment.text}}});
+    document.sections.push_back(
+        {attachment.title, {Preformatted{attachment.text}}, attachment.folded});
   }
 }
 

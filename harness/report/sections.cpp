@@ -11,6 +11,7 @@ constexpr std::array kSections = {
     // Findings appear in this order too.
     describe_checks,
     describe_metrics,
+    describe_machine,
     describe_verdicts,
     describe_attachments,
     describe_notes,

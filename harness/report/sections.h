@@ -20,6 +20,9 @@ Document combine(const std::vector<Document>& parts);
 // The CSV's rows, if the run has measurements.
 void describe_measurements(const Run& run, Document& document);
 
+// The topology, as a table and as nested boxes.
+void describe_machine(const Run& run, Document& document);
+
 // A JUnit case for each verdict.
 void describe_verdicts(const Run& run, Document& document);
 

@@ -34,6 +34,8 @@ struct Context {
 struct Attachment {
   std::string title;
   std::string text;
+  // Too long for a first look.
+  bool folded = false;
 };
 
 struct Run {

@@ -81,6 +81,13 @@ void list_fields(auto& io, Check& check) {
   io.optional("baseline", check.baseline);
 }
 
+void list_fields(auto& io, MachineUnit& unit) {
+  io.required("kind", unit.kind);
+  io.required("label", unit.label);
+  io.required("cpus", unit.cpus);
+  io.optional("bytes", unit.bytes);
+}
+
 void list_fields(auto& io, MachineSummary& machine) {
   io.required("cpus", machine.cpus);
   io.defaulted("cores", machine.cores);
@@ -90,6 +97,14 @@ void list_fields(auto& io, MachineSummary& machine) {
   io.defaulted("caches", machine.caches);
   io.defaulted("smt", machine.smt);
   io.defaulted("core_wide", machine.core_wide);
+  io.optional("core_wide_for", machine.core_wide_for);
+  io.defaulted("clusters", machine.clusters);
+  io.defaulted("core_types", machine.core_types);
+  io.defaulted("online", machine.online);
+  io.defaulted("present", machine.present);
+  io.defaulted("possible", machine.possible);
+  io.optional("units", machine.units);
+  io.optional("pmus", machine.pmus);
 }
 
 void list_fields(auto& io, MetricResult& metric) {
@@ -119,6 +134,7 @@ void list_fields(auto& io, Change& change) {
 void list_fields(auto& io, Attachment& attachment) {
   io.required("title", attachment.title);
   io.required("text", attachment.text);
+  io.optional("folded", attachment.folded);
 }
 
 void list_fields(auto& io, Run& run) {

@@ -30,6 +30,12 @@ class MachineCopier {
     for (const std::string& folder : paths_in(kPmuFolder)) pmu(folder);
     // Where hwloc's dumps have the core PMUs.
     for (const std::string& folder : paths_in("devices")) files(folder, {"cpus"});
+    // Metrics ask for these. Of the table of persistent memory, which has serial numbers, they need
+    // only the name.
+    files("devices/hv_24x7/interface", {"sockets", "chipspersocket", "coresperchip"});
+    for (const std::string& table : paths_in("firmware/acpi/tables")) {
+      if (table.ends_with("/NFIT")) to_.set(table, "");
+    }
     return std::move(to_);
   }
 

@@ -35,6 +35,14 @@ std::vector<int> numbered_entries(const Sysfs& sysfs, std::string_view folder,
   return numbers;
 }
 
+std::vector<std::string> pmu_folders(const Sysfs& sysfs) {
+  std::vector<std::string> names = sysfs.list(kPmuFolder);
+  std::erase_if(names, [&](const std::string& name) {
+    return !sysfs.read(kPmuFolder + "/" + name + "/type");
+  });
+  return names;
+}
+
 std::optional<int> read_integer(const Sysfs& sysfs, std::string_view path) {
   const std::optional<std::string> text = sysfs.read(path);
   return text ? parse_number<int>(*text) : std::nullopt;

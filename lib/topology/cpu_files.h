@@ -26,6 +26,9 @@ CpuMap online_cpus(const Sysfs& sysfs);
 std::vector<int> numbered_entries(const Sysfs& sysfs, std::string_view folder,
                                   std::string_view prefix);
 
+// The names in kPmuFolder that have a `type`. A dump may have links that lead nowhere.
+std::vector<std::string> pmu_folders(const Sysfs& sysfs);
+
 // The integer in a file, if it has one.
 std::optional<int> read_integer(const Sysfs& sysfs, std::string_view path);
 

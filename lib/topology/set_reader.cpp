@@ -16,9 +16,10 @@ std::optional<NamedSet> SetReader::read(const std::string& folder, const SetFile
   if (found == parsed.end()) {
     const CpuMap cpus = parse_cpu_file(path, *text, file.notation);
     charge(cpus.size(), path);
-    found = parsed.emplace(*std::move(text), &*sets_.insert(intersect(cpus, online_)).first).first;
+    const CpuMap& kept = *sets_.insert(intersect(cpus, online_)).first;
+    found = parsed.emplace(*std::move(text), NamedSet{&kept, "", kept.size() < cpus.size()}).first;
   }
-  return NamedSet{found->second, std::move(path)};
+  return NamedSet{found->second.cpus, std::move(path), found->second.names_offline};
 }
 
 std::optional<NamedSet> SetReader::read_first(const std::string& folder,

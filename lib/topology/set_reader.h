@@ -17,6 +17,8 @@ struct NamedSet {
   // Without offline CPUs. Equal sets from one reader have the same address.
   const CpuMap* cpus = nullptr;
   std::string path;
+  // The file names offline CPUs too.
+  bool names_offline = false;
 };
 
 class SetReader {
@@ -44,7 +46,7 @@ class SetReader {
   const CpuMap& online_;
   std::set<CpuMap> sets_;
   // One for each notation.
-  std::array<std::unordered_map<std::string, const CpuMap*>, 2> by_text_;
+  std::array<std::unordered_map<std::string, NamedSet>, 2> by_text_;
   std::size_t named_ = 0;
 };
 
