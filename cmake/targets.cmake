@@ -17,6 +17,9 @@ function(perfrig_sources target)
     target_sources(${target} PRIVATE ${sources})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP CXX_EXTENSIONS OFF)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
   # A designated initializer leaves fields out on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion

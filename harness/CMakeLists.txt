@@ -25,6 +25,8 @@ perfrig_embed(perfrig_harness page_template
               "${PROJECT_SOURCE_DIR}/reports/templates/page.html.mustache")
 
 add_executable(perfrig)
+add_executable(perfrig::program ALIAS perfrig)
 perfrig_sources(perfrig cli)
-set_target_properties(perfrig PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set_target_properties(perfrig PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+                                         EXPORT_NAME program)
 target_link_libraries(perfrig PRIVATE perfrig_harness CLI11::CLI11)

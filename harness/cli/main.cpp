@@ -1,30 +1,92 @@
 // Parses the command line, and is the one place where a failure becomes a message and a status.
 #include <fmt/core.h>
 
+#include <cerrno>
+#include <csignal>
 #include <cstdio>
+#include <sstream>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/manual.h"
 #include "harness/results/exit_status.h"
+#include "harness/system/files.h"
 #include "harness/system/interrupt.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
+constexpr const char* kProgramFooter = R"(Examples:
+  perfrig compare --html report.html
+  perfrig check --perf /usr/bin/perf
+  perfrig COMMAND --help
+
+Exit status:
+  0   nothing regressed or failed
+  1   a regression or a failed check
+  2   bad usage or input
+  3   the run itself broke
+  77  nothing could be measured, or a gate is inconclusive)";
+
+// A write to a closed pipe, or past the limit of file size, then fails as any other does, and
+// temporary files are removed. Unlike SIG_IGN, a handler is not passed on to other programs.
+void survive_failed_writes() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) {};
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGPIPE, SIGXFSZ}) ::sigaction(signal, &action, nullptr);
+}
+
+void add_printing_flag(CLI::App& app, const char* name, const char* help,
+                       std::string (*print)(const CLI::App&)) {
+  app.add_flag_callback(
+      name, [&app, print] { throw CLI::CallForVersion(std::string(trim(print(app))), 0); }, help);
+}
+
+// CLI11 says only that a subcommand is required, even of one that is misspelt.
+std::string usage_failure(const CLI::App* app, const CLI::Error& error) {
+  std::string path = app->get_name();
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    path += " " + app->get_name();
+  }
+  std::string cause = error.what();
+  if (app->get_require_subcommand_min() > 0) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app->get_subcommands({})) {
+      if (!command->get_group().empty()) names.push_back(command->get_name());
+    }
+    const std::vector<std::string> typed = app->remaining();
+    cause = typed.empty() ? "a command is needed"
+                          : "'" + typed[0] + "' is not a command" + suggest(typed[0], names);
+    cause += "\nThe commands are " + join(names, ", ") + ".";
+  }
+  return fmt::format("{0}: {1}\nSee '{0} --help'.\n", path, cause);
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Tests and measures Linux perf tooling.", "perfrig");
   app.set_version_flag("--version", "perfrig " PERFRIG_VERSION);
+  add_printing_flag(app, "--manual", "Print the manual page, as roff", manual_page);
+  add_printing_flag(app, "--bash-completion", "Print bash's completion script", bash_completion);
   app.require_subcommand(1);
+  app.failure_message(usage_failure);
+  survive_failed_writes();
   // A command whose children or workload need other handling sets its own.
   catch_interrupts();
   int status = kExitOk;
   add_machine_command(app, status);
   add_metrics_command(app, status);
   add_report_command(app, status);
+  // Last, since commands inherit a footer.
+  app.footer(kProgramFooter);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kExitOk : kExitBadInput;
+    std::ostringstream asked_for;
+    if (app.exit(error, asked_for) != 0) return kExitBadInput;
+    write_file("-", asked_for.str());
   }
   return status;
 }
@@ -48,6 +110,9 @@ int main(int argc, char** argv) {
     return complain(error, kExitBadInput);
   } catch (const Unavailable& error) {
     return complain(error, kExitSkipped);
+  } catch (const Error& error) {
+    // A reader that has seen enough, as `head` has, needs no message.
+    return error.code() == EPIPE ? 128 + SIGPIPE : complain(error, kExitBroken);
   } catch (const std::exception& error) {
     return complain(error, kExitBroken);
   }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <exception>
 #include <filesystem>
 
@@ -13,6 +14,7 @@
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
+#include "harness/system/interrupt.h"
 #include "harness/system/progress.h"
 #include "perfrig/support/error.h"
 
@@ -80,7 +82,7 @@ void add_output_options(CLI::App& command, Outputs& outputs) {
   for (const ReportFormat& format : report_formats()) {
     add(format.name, outputs.paths[format.name], format.help)->type_name("PATH");
   }
-  add("out", outputs.folder, "Write all of these into a folder")->type_name("FOLDER");
+  add("out", outputs.folder, "Write all of these into a folder")->type_name("FOLDER")->take_last();
   command.add_option("--commit", outputs.commit, "Record the commit of what is under test")
       ->type_name("ID");
 }
@@ -116,6 +118,7 @@ Run begin_run(const std::string& command, const Outputs& outputs) {
 void write_reports(const Run* run, const std::function<Document()>& make_document,
                    const Outputs& outputs) {
   show_progress("");
+  throw_if_interrupted();
   std::optional<Document> made;
   const auto document = [&]() -> const Document& {
     if (!made) made = make_document();
@@ -141,7 +144,7 @@ void write_reports(const Run* run, const std::function<Document()>& make_documen
   }
   if (!piped) attempt("-", render_terminal(document(), terminal_style(STDOUT_FILENO)));
   if (failure) std::rethrow_exception(failure);
-  if (!outputs.folder.empty()) fmt::print(stderr, "Reports are in {}\n", outputs.folder);
+  if (!outputs.folder.empty()) std::fprintf(stderr, "Reports are in %s\n", outputs.folder.c_str());
 }
 
 int finish_run(const Run& run, const Outputs& outputs) {

@@ -94,7 +94,7 @@ std::vector<double> FittedAxis::fit_log(double least, double most, bool with_zer
   if (high_ - low_ < 1.5) {
     // Too short for powers of ten alone.
     low_ = std::log10(least / 1.2);
-    high_ = std::log10(round_axis_step(most));
+    high_ = std::min(std::log10(round_axis_step(most)), high_ + 1);
     for (const double power : multiples_between(std::floor(low_), high_, 1)) {
       for (const double factor : {1, 2, 5}) ticks.push_back(factor * std::pow(10, power));
     }

@@ -1,0 +1,188 @@
+#include "harness/report/formats.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <cstdlib>
+
+#include "harness/report/sections.h"
+#include "harness/report/text_format.h"
+#include "perfrig/support/descriptor.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+// `text` in every place that takes text.
+Document document_full_of(const std::string& text) {
+  const Table table{{{text}, {"n", true}}, {{{text, Tone::kBad}, {"-1.5"}}}};
+  return {.title = text,
+          .subtitle = text,
+          .findings = {{text}},
+          .sections = {{text, {Heading{text}, Paragraph{text}, table, Figure{text, "<svg></svg>"}}},
+                       {.title = text, .blocks = {table}, .detail = true}},
+          .cases = {{text, text, Result::kFail, text}},
+          .data = table};
+}
+
+std::string xpath_of(const std::string& xml, const std::string& expression) {
+  const Finished parser =
+      run_command({.arguments = {"xmllint", "--xpath", expression, "-"}, .input = xml});
+  return parser.out.substr(0, parser.out.find_last_not_of('\n') + 1) + parser.err;
+}
+
+TEST(TextFormat, NumbersKeepTheDigitsThatMatter) {
+  EXPECT_EQ(format_count(0), "0");
+  EXPECT_EQ(format_count(2.5), "2.5");
+  EXPECT_EQ(format_count(640), "640");
+  EXPECT_EQ(format_count(-123456), "-123,456");
+  EXPECT_EQ(format_count(2620800.5), "2,620,800.5");
+  EXPECT_EQ(format_duration(850.2), "850 ns");
+  EXPECT_EQ(format_duration(999.7), "1.00 µs");
+  EXPECT_EQ(format_duration(12345678), "12.3 ms");
+  EXPECT_EQ(format_duration(4e12), "4,000 s");
+  EXPECT_EQ(format_ratio(0.003125), "0.0031×");
+  EXPECT_EQ(format_ratio(9.999), "10.0×");
+  EXPECT_EQ(format_interval({1.08, 1.14}), "1.08–1.14×");
+  EXPECT_EQ(format_change(0.875), "-12.5%");
+  EXPECT_EQ(format_value("skew_ns", 1500), "1.50 µs");
+  EXPECT_EQ(format_value("ipis", 1500), "1,500");
+  EXPECT_EQ(format_exact(0.1 + 0.2), "0.30000000000000004");
+  EXPECT_EQ(count_of(1, "check") + count_of(1200, "check"), "1 check1,200 checks");
+}
+
+TEST(TextFormat, ControlCharactersAreSpeltOut) {
+  EXPECT_EQ(printable("a\x1b[2J\r\n\tµ\u009b\x7f\r"), "a\\x1b[2J\n\tµ\\x9b\\x7f\\x0d");
+  EXPECT_EQ(printable_line(std::string("a\n\0\xff\xef\xbf\xbf\xc2", 8)),
+            "a \\x00\uFFFD\uFFFD\uFFFD");
+}
+
+TEST(TerminalReport, AlignsColumnsAndEndsWithTheFindings) {
+  const Table table{{{"phase"}, {"time", true}, {"note"}},
+                    {{{"read"}, {"12.3 µs"}, {""}}, {{"disable"}, {"1 ns"}, {"a\nb"}}}};
+  EXPECT_EQ(render_terminal({.title = "Title",
+                             .findings = {{"Worse.", Tone::kBad}},
+                             .sections = {{"Times", {table, Preformatted{"as is"}}},
+                                          {"Only a chart", {Figure{}}},
+                                          {.title = "Long", .blocks = {table}, .detail = true}}}),
+            "Title\n\nTimes\n"
+            "  phase       time  note\n"
+            "  read     12.3 µs\n"
+            "  disable     1 ns  a b\n"
+            "\nas is\n\n- Worse.\n");
+}
+
+TEST(TerminalReport, WrapsAndColoursOnlyWhenAsked) {
+  const Document document{.title = "T",
+                          .findings = {{"one two three four five six seven eight", Tone::kBad}}};
+  EXPECT_EQ(render_terminal(document, {.colour = true, .width = 30}),
+            "\x1b[1mT\x1b[0m\n\n- \x1b[31mone two three four five six\n  seven eight\x1b[0m\n");
+  EXPECT_THAT(render_terminal(document_full_of("\x1b]0;title\a")), Not(HasSubstr("\x1b")));
+}
+
+TEST(TerminalReport, HasColourOnlyOnATerminalThatWantsIt) {
+  const Descriptor file(::open("/dev/null", O_WRONLY));
+  const Descriptor terminal(::posix_openpt(O_RDWR | O_NOCTTY));
+  if (!terminal) GTEST_SKIP() << "this machine has no pseudo-terminals";
+  const winsize size{.ws_row = 24, .ws_col = 72};
+  ASSERT_EQ(::ioctl(terminal.get(), TIOCSWINSZ, &size), 0);
+  ::setenv("TERM", "xterm", 1);
+  ::unsetenv("NO_COLOR");
+  EXPECT_FALSE(terminal_style(file.get()).colour);
+  EXPECT_TRUE(terminal_style(terminal.get()).colour);
+  EXPECT_EQ(terminal_style(terminal.get()).width, 72);
+  ::setenv("NO_COLOR", "1", 1);
+  EXPECT_FALSE(terminal_style(terminal.get()).colour);
+}
+
+TEST(MarkdownReport, NamesStayText) {
+  const std::string text = render_markdown(document_full_of("<script>a|b\n*c* [d](e) _f_ g_h `&"));
+  EXPECT_THAT(text, HasSubstr("| --- | ---: |\n| **&lt;script&gt;a\\|b \\*c\\* \\[d\\](e) \\_f\\_ "
+                              "g_h \\`&amp;** | -1.5 |\n"));
+  EXPECT_THAT(text, Not(HasSubstr("<")));
+  EXPECT_EQ(render_markdown({.title = "T", .findings = {{"1. a"}, {"---"}, {"1.5 b"}, {"7"}}}),
+            "# T\n\n- 1\\. a\n- \\---\n- 1.5 b\n- 7\n");
+}
+
+TEST(MarkdownReport, AFenceOutlastsTheBackticksInside) {
+  EXPECT_THAT(render_markdown({.sections = {{"S", {Preformatted{"a\n````\n# b"}}}}}),
+              HasSubstr("\n`````\na\n````\n# b\n`````\n"));
+}
+
+TEST(CsvReport, TextIsNeverAFormulaAndNumbersStayNumbers) {
+  Document document{.data = {.columns = {{"name"}, {"value", true}}}};
+  document.data.rows = {{{"=1+1"}, {"-1.5"}},
+                        {{" @x"}, {"-2+cmd"}},
+                        {{"-3"}, {"1e+20"}},
+                        {{"+a,\"b\""}, {""}},
+                        {{"a;=b\nc"}, {"-inf"}}};
+  EXPECT_EQ(render_csv(document),
+            "name,value\n'=1+1,-1.5\n' @x,'-2+cmd\n'-3,1e+20\n\"'+a,\"\"b\"\"\",\n"
+            "\"a;=b\nc\",'-inf\n");
+  EXPECT_EQ(render_csv({}), "");
+}
+
+TEST(JunitReport, AParserGetsTheNamesBack) {
+  const std::string xml = render_junit(document_full_of("\"']]><script>&\x01\xff"));
+  EXPECT_EQ(xpath_of(xml, "string(//testcase/@name)"), "\"']]><script>&\\x01\uFFFD");
+  EXPECT_EQ(xpath_of(xml, "string(//failure)"), "\"']]><script>&\\x01\uFFFD");
+  EXPECT_EQ(xpath_of(render_junit({}), "count(//testsuite[@tests=0])"), "1");
+}
+
+TEST(JunitReport, OnlyAGateFailsAndWhatIsInconclusiveIsSkipped) {
+  const auto verdict = [](const char* subject, Outcome outcome, bool gate) {
+    return Verdict{{.subject = subject}, "x", outcome, 1.11, {{1.08, 1.14}}, gate, "why"};
+  };
+  Document document;
+  describe_verdicts({.verdicts = {verdict("gate", Outcome::kRegressed, true),
+                                  verdict("study", Outcome::kRegressed, false),
+                                  verdict("gate", Outcome::kInconclusive, true),
+                                  verdict("gate", Outcome::kImproved, true)}},
+                    document);
+  const std::string xml = render_junit(document);
+  EXPECT_THAT(xml,
+              HasSubstr(R"(<testsuites name="" tests="4" failures="1" errors="0" skipped="1")"));
+  EXPECT_THAT(xml, HasSubstr(R"("gate against x" tests="3" failures="1" errors="0" skipped="1")"));
+  EXPECT_EQ(xpath_of(xml, "string(//failure/@message)"), "regressed, 1.11× (1.08–1.14×): why");
+  EXPECT_THAT(xpath_of(xml, "string(//testsuite[2]//system-out)"), HasSubstr("warning: regressed"));
+}
+
+TEST(HtmlReport, NamesStayText) {
+  Document document = document_full_of("<script>\"&{{title}}");
+  document.sections[0].blocks.emplace_back(Preformatted{"</pre><script>"});
+  const std::string page = render_html(document);
+  EXPECT_THAT(page, Not(HasSubstr("<script")));
+  EXPECT_THAT(page, HasSubstr(R"(<td class="bad">&lt;script&gt;&quot;&amp;{{title}}</td>)"));
+}
+
+TEST(HtmlReport, LeadsWithTheFindingsAndNeedsNothingElse) {
+  Document document = document_full_of("text");
+  document.findings = {{"The finding."}};
+  const std::string page = render_html(document);
+  EXPECT_LT(page.find("The finding."), page.find("<section>"));
+  EXPECT_THAT(page, HasSubstr("<svg></svg>"));
+  EXPECT_THAT(page, HasSubstr("<details><summary>text</summary>"));
+  for (const char* outside : {"src=", "href=", "url(", "@import"}) {
+    EXPECT_THAT(page, Not(HasSubstr(outside)));
+  }
+}
+
+TEST(Sections, SeveralRunsKeepTheirOwnColumnsAndNames) {
+  const Document first{.subtitle = "a.json",
+                       .findings = {{"One."}},
+                       .sections = {{"S"}},
+                       .cases = {{"suite"}},
+                       .data = {{{"x"}, {"y"}}, {{{"1"}, {"2"}}}}};
+  const Document second{.subtitle = "b.json", .data = {{{"z"}, {"x"}}, {{{"3"}, {"4"}}}}};
+  const Document both = combine({first, second});
+  EXPECT_EQ(render_csv(both), "run,x,y,z\na.json,1,2,\nb.json,4,,3\n");
+  EXPECT_EQ(both.findings.at(0).text, "a.json: One.");
+  EXPECT_EQ(both.sections.at(0).title, "a.json: S");
+  EXPECT_EQ(both.cases.at(0).suite, "a.json: suite");
+}
+
+}  // namespace
+}  // namespace perfrig::harness
