@@ -57,7 +57,7 @@ int machine_capture(const MachineArguments& arguments) {
 }  // namespace
 
 void add_machine_command(CLI::App& app, int& status) {
-  CLI::App& machine = *app.add_subcommand("machine", "Show, verify or capture a machine");
+  CLI::App& machine = *app.add_subcommand("machine", "Show, verify, capture or make up a machine");
   machine.require_subcommand(1);
   machine.footer("Example:\n  perfrig machine verify");
   const auto add = [&](const char* name, const char* help, int (*action)(const MachineArguments&),
@@ -99,6 +99,7 @@ void add_machine_command(CLI::App& app, int& status) {
             ->type_name("SNAPSHOT");
         capture.footer("Example:\n  perfrig machine capture server.snapshot");
       });
+  add_machine_generate_command(machine);
 }
 
 }  // namespace perfrig::harness

@@ -109,12 +109,17 @@ class MachineGenerator {
 }  // namespace
 
 MemorySysfs generate_machine(const MachineShape& shape) {
+  // With more, the tree would be past a snapshot's limits.
+  const int most = shape.masks ? 8192 : 16384;
   std::int64_t cpus = 1;
   for (const int count : {shape.packages, shape.dies, shape.cores, shape.threads}) {
     cpus *= count;
-    if (cpus < 1 || cpus > CpuMap::kHighestNumber) {
-      throw InputError(fmt::format("a generated machine has 1 to {} CPUs", CpuMap::kHighestNumber));
+    if (cpus < 1 || cpus > most) {
+      throw InputError(fmt::format("a generated machine has 1 to {} CPUs", most));
     }
+  }
+  if (CpuMap::first(static_cast<std::size_t>(cpus)).is_subset_of(shape.offline)) {
+    throw InputError("a generated machine needs a CPU that is not offline");
   }
   return MachineGenerator(shape, static_cast<int>(cpus)).generate();
 }

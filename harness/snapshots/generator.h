@@ -1,4 +1,4 @@
-// Makes up the sysfs of a regular machine of any size.
+// Makes up the sysfs of a regular machine of any size up to twice Linux's largest.
 #pragma once
 
 #include <string>

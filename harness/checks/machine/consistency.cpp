@@ -56,6 +56,10 @@ constexpr auto kListedRules = std::to_array<ListedRule>({
      "perf record's header lists caches that do not exist, and --per-cache splits their counts"},
     {"cache-ids", cache_ids_match_lists, Result::kFail, "cache ids agree with sharing lists",
      "cache ids", "--per-cache and resctrl disagree about which CPUs share a cache"},
+    // Kernels for AMD's Bulldozer had such lists.
+    {"cache-lists-and-masks", cache_files_agree, Result::kWarn, "each cache's list and mask agree",
+     "cache with both a list and a mask",
+     "perf reads the lists, so --per-cache and hwloc disagree about who shares a cache"},
     {"cache-across-packages", caches_stay_in_packages, Result::kWarn,
      "each cache lies in one package", "sets of both caches and packages",
      "--per-cache shows one cache as a row in each package"},

@@ -10,27 +10,36 @@
 namespace perfrig::harness::machine_checks {
 namespace {
 
-// Calls visit(sets) for each folder that names a set, with what each of its files says.
+// Calls visit(sets) for each folder that names one of `units`, with what each of its files says.
 template <typename Visit>
-void for_each_spelling(const Sysfs& sysfs, const Topology& topology, Visit visit) {
-  SetReader reader(sysfs, topology.online);
-  const auto look = [&](const Units& units, std::span<const SetFile> files) {
-    for (const Unit& unit : units) {
-      for (const Witness& witness : unit.witnesses) {
-        const std::string folder = witness.path.substr(0, witness.path.rfind('/'));
-        std::vector<NamedSet> sets;
-        for (const SetFile& file : files) {
-          // Collectors leave a file empty when they cannot read it, and that says nothing.
-          std::optional<NamedSet> set = reader.read(folder, file);
-          if (set && !set->cpus->empty()) sets.push_back(*std::move(set));
-        }
-        if (!sets.empty()) visit(sets);
+void for_each_spelling(SetReader& reader, const Units& units, std::span<const SetFile> files,
+                       Visit visit) {
+  for (const Unit& unit : units) {
+    for (const Witness& witness : unit.witnesses) {
+      const std::string folder = witness.path.substr(0, witness.path.rfind('/'));
+      std::vector<NamedSet> sets;
+      for (const SetFile& file : files) {
+        // Collectors leave a file empty when they cannot read it, and that says nothing.
+        std::optional<NamedSet> set = reader.read(folder, file);
+        if (set && !set->cpus->empty()) sets.push_back(*std::move(set));
       }
+      if (!sets.empty()) visit(sets);
     }
-  };
-  for (const auto& [level, units] : sibling_levels(topology)) look(units, level.sets);
-  for (const CacheLevel& level : topology.cache_levels) look(level.caches, kCacheFiles);
-  look(topology.nodes, kNodeFiles);
+  }
+}
+
+void expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files,
+                    Findings& findings) {
+  for_each_spelling(reader, units, files, [&](const std::vector<NamedSet>& sets) {
+    findings.looked = findings.looked || sets.size() > 1;
+    const NamedSet& first = sets.front();
+    const auto other =
+        std::ranges::find_if(sets, [&](const NamedSet& set) { return set.cpus != first.cpus; });
+    if (other == sets.end()) return;
+    findings.faults.push_back(fmt::format("{} names {}, but {} names {}", short_path(first.path),
+                                          name_cpus(*first.cpus), short_path(other->path),
+                                          name_cpus(*other->cpus)));
+  });
 }
 
 }  // namespace
@@ -79,30 +88,38 @@ Findings every_cpu_is_described(const Sysfs& /*sysfs*/, const Topology& topology
 
 Findings set_files_agree(const Sysfs& sysfs, const Topology& topology) {
   Findings findings;
-  for_each_spelling(sysfs, topology, [&](const std::vector<NamedSet>& sets) {
-    findings.looked = findings.looked || sets.size() > 1;
-    const NamedSet& first = sets.front();
-    const auto other =
-        std::ranges::find_if(sets, [&](const NamedSet& set) { return set.cpus != first.cpus; });
-    if (other == sets.end()) return;
-    findings.faults.push_back(fmt::format("{} names {}, but {} names {}", short_path(first.path),
-                                          name_cpus(*first.cpus), short_path(other->path),
-                                          name_cpus(*other->cpus)));
-  });
+  SetReader reader(sysfs, topology.online);
+  for (const auto& [level, units] : sibling_levels(topology)) {
+    expect_one_set(reader, units, level.sets, findings);
+  }
+  expect_one_set(reader, topology.nodes, kNodeFiles, findings);
+  return findings;
+}
+
+Findings cache_files_agree(const Sysfs& sysfs, const Topology& topology) {
+  Findings findings;
+  SetReader reader(sysfs, topology.online);
+  for (const CacheLevel& level : topology.cache_levels) {
+    expect_one_set(reader, level.caches, kCacheFiles, findings);
+  }
   return findings;
 }
 
 Findings sets_name_online_cpus(const Sysfs& sysfs, const Topology& topology) {
   Findings findings;
+  SetReader reader(sysfs, topology.online);
   std::set<const CpuMap*> told;
-  for_each_spelling(sysfs, topology, [&](const std::vector<NamedSet>& sets) {
+  const auto expect_online = [&](const std::vector<NamedSet>& sets) {
     findings.looked = true;
     const NamedSet& set = sets.front();
     if (!set.names_offline || !told.insert(set.cpus).second) return;
-    findings.faults.push_back(
-        fmt::format("{} names more than {}, which are all that cpu/online has",
-                    short_path(set.path), name_cpus(*set.cpus)));
-  });
+    findings.faults.push_back(fmt::format("{} names offline CPUs beside online {}",
+                                          short_path(set.path), name_cpus(*set.cpus)));
+  };
+  // Not nodes or caches: an offline CPU in those changes none of perf's numbers.
+  for (const auto& [level, units] : sibling_levels(topology)) {
+    for_each_spelling(reader, units, level.sets, expect_online);
+  }
   return findings;
 }
 

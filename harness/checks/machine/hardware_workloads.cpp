@@ -1,6 +1,4 @@
 // The workloads that need a hardware PMU.
-#include <cerrno>
-
 #include "harness/checks/machine/counted_loop.h"
 #include "harness/checks/machine/workloads.h"
 #include "perfrig/events/parser.h"
@@ -76,7 +74,7 @@ Counters open_copies(const LiveMachine& machine, const Event& event, std::size_t
 }
 
 Reading count_loop_alone(const LiveMachine& machine, const Event& event) {
-  return count_during(open_copies(machine, event, 1), [] { run_counted_loop(kLoopTurns); }).front();
+  return count_during(open_copies(machine, event, 1), [&] { machine.loop(kLoopTurns); }).front();
 }
 
 GroupCapacity measure_capacity(const CorePmu& pmu) {
@@ -90,7 +88,7 @@ GroupCapacity measure_capacity(const CorePmu& pmu) {
     if (counters.status(0).state != EventStatus::State::kOpen) break;
     capacity.opened = size;
     const std::vector<Reading> readings =
-        count_during(std::move(counters), [] { run_counted_loop(kLoopTurns / 10); });
+        count_during(std::move(counters), [&] { pmu.machine.loop(kLoopTurns / 10); });
     if (readings.front().running == 0) continue;
     capacity.counts.clear();
     for (const Reading& reading : readings) capacity.counts.push_back(reading.value);
@@ -116,8 +114,8 @@ Judgement try_multiplexing(const CorePmu& pmu) {
   std::uint64_t loops = 0;
   const std::vector<Reading> readings =
       count_during(open_copies(pmu.machine, pmu.any_event(), 2 * counters), [&] {
-        const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
-        for (; std::chrono::steady_clock::now() < end; ++loops) run_counted_loop(kLoopTurns);
+        const auto end = pmu.machine.kernel.now() + std::chrono::milliseconds(400);
+        for (; pmu.machine.kernel.now() < end; ++loops) pmu.machine.loop(kLoopTurns);
       });
   return judge_multiplexing(alone * loops, readings);
 }

@@ -24,6 +24,7 @@ using Rule = Findings(const Sysfs& sysfs, const Topology& topology);
 Rule cpu_lists_agree;
 Rule every_cpu_is_described;
 Rule set_files_agree;
+Rule cache_files_agree;
 Rule sets_name_online_cpus;
 Rule smt_flag_agrees;
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "harness/checks/machine/counted_loop.h"
 #include "harness/checks/machine/judges.h"
 #include "perfrig/counting/counters.h"
 #include "perfrig/kernel/sysfs.h"
@@ -16,6 +17,7 @@ struct LiveMachine {
   Kernel& kernel;
   const Sysfs& sysfs;
   std::string interrupts = "/proc/interrupts";
+  std::function<void(std::uint64_t turns)> loop = run_counted_loop;
   // After this, nothing is tried a second time.
   std::chrono::steady_clock::time_point deadline =
       std::chrono::steady_clock::now() + std::chrono::seconds(6);
