@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/break_even.h"
 #include "harness/results/change.h"
 #include "harness/results/check.h"
 #include "harness/results/machine_summary.h"
@@ -46,6 +47,7 @@ struct Run {
   std::optional<MachineSummary> machine;
   std::vector<MetricResult> metrics;
   std::vector<Change> changes;
+  std::vector<BreakEven> break_even;
   std::vector<Attachment> attachments;
   // What the reader must know about this run, such as a part that was left out and why.
   std::vector<std::string> notes;

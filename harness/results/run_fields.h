@@ -131,6 +131,15 @@ void list_fields(auto& io, Change& change) {
   io.required("state", change.state);
 }
 
+void list_fields(auto& io, BreakEven& point) {
+  io.required("on", point.on);
+  io.required("cpus", point.cpus);
+  io.required("load", point.load);
+  io.defaulted("operations", point.operations);
+  io.defaulted("low", point.low);
+  io.defaulted("high", point.high);
+}
+
 void list_fields(auto& io, Attachment& attachment) {
   io.required("title", attachment.title);
   io.required("text", attachment.text);
@@ -145,6 +154,7 @@ void list_fields(auto& io, Run& run) {
   io.optional("machine", run.machine);
   io.defaulted("metrics", run.metrics);
   io.defaulted("changes", run.changes);
+  io.optional("break_even", run.break_even);
   io.optional("attachments", run.attachments);
   io.optional("notes", run.notes);
 }

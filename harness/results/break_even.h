@@ -1,0 +1,24 @@
+// The number of operations on a CPU at which moving there costs as much as interrupting it for
+// each.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "harness/results/measurement.h"
+
+namespace perfrig::harness {
+
+struct BreakEven {
+  Source on = Source::kHost;
+  int cpus = 0;
+  std::string load;
+  // Absent if the two did not cross within the counts that were tried.
+  std::optional<double> operations;
+  // The interval: the most operations at which moving was shown to lose, and the fewest from which
+  // it was shown to win. Each is absent if there is no such count.
+  std::optional<double> low;
+  std::optional<double> high;
+};
+
+}  // namespace perfrig::harness
