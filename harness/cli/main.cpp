@@ -66,6 +66,9 @@ std::string usage_failure(const CLI::App* app, const CLI::Error& error) {
 }
 
 int dispatch(int argc, char** argv) {
+  if (argc > 1 && std::string_view(argv[1]) == "stat") {
+    return run_stat_command({argv + 2, argv + argc});
+  }
   CLI::App app("Tests and measures Linux perf tooling.", "perfrig");
   app.set_version_flag("--version", "perfrig " PERFRIG_VERSION);
   add_printing_flag(app, "--manual", "Print the manual page, as roff", manual_page);
@@ -79,6 +82,7 @@ int dispatch(int argc, char** argv) {
   add_machine_command(app, status);
   add_metrics_command(app, status);
   add_report_command(app, status);
+  list_stat_command(app);
   // Last, since commands inherit a footer.
   app.footer(kProgramFooter);
   try {

@@ -14,14 +14,6 @@
 namespace perfrig::harness {
 namespace {
 
-void write_all(int fd, std::string_view content, const std::string& action) {
-  while (!content.empty()) {
-    const ssize_t written = ::write(fd, content.data(), content.size());
-    if (written < 0 && errno != EINTR) throw_errno(action);
-    if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
-  }
-}
-
 Descriptor open_to_write(const std::string& path, const std::string& action) {
   Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) throw_errno(action);
@@ -29,6 +21,14 @@ Descriptor open_to_write(const std::string& path, const std::string& action) {
 }
 
 }  // namespace
+
+void write_all(int fd, std::string_view content, const std::string& action) {
+  while (!content.empty()) {
+    const ssize_t written = ::write(fd, content.data(), content.size());
+    if (written < 0 && errno != EINTR) throw_errno(action);
+    if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
 
 void write_file(const std::string& path, std::string_view content) {
   namespace fs = std::filesystem;

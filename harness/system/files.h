@@ -10,6 +10,9 @@ namespace perfrig::harness {
 // output. Throws Error, naming the path.
 void write_file(const std::string& path, std::string_view content);
 
+// Writes all of `content` to an open descriptor. Throws Error, which starts with `action`.
+void write_all(int fd, std::string_view content, const std::string& action);
+
 // A new private folder, removed with its content on destruction.
 class ScratchFolder {
  public:

@@ -1,0 +1,242 @@
+#include "harness/stat/options.h"
+
+#include <fmt/core.h>
+#include <getopt.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "perfrig/counting/strategy.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+using Text = const std::string&;
+
+int whole_number(std::string_view text, int least) {
+  const auto number = parse_number<int>(trim(text));
+  if (number && *number >= least) return *number;
+  throw InputError(fmt::format("expected a whole number from {} to {}, not '{}'", least,
+                               std::numeric_limits<int>::max(), text));
+}
+
+std::size_t how_many(Text text) { return static_cast<std::size_t>(whole_number(text, 0)); }
+
+std::chrono::milliseconds millisecond_count(Text text) {
+  return std::chrono::milliseconds(whole_number(text, 0));
+}
+
+void add_task_ids(std::vector<pid_t>& ids, Text list) {
+  for (const std::string_view id : split(list, ',')) ids.push_back(whole_number(id, 1));
+}
+
+void set_cpu_list(StatOptions& options, Text list) {
+  options.cpus = CpuMap::parse(list);
+  if (options.cpus->empty()) throw InputError("the list is empty; give one such as 0-3,8");
+}
+
+void add_event_filter(StatOptions& options, Text filter) {
+  if (options.events.empty()) throw InputError("it must follow the -e that it applies to");
+  std::string& all = options.events.back().filter;
+  all = all.empty() ? filter : fmt::format("({}) && ({})", all, filter);
+}
+
+void set_field_separator(StatOptions& options, Text separator) {
+  if (separator.empty() || separator.find_first_of("\"\n\r") != std::string::npos) {
+    throw InputError("the separator may not be empty, or hold a quote or a line break");
+  }
+  options.separator = separator == "\\t" ? "\t" : separator;
+}
+
+template <auto Field, auto Value = true>
+void set_flag(StatOptions& options, Text) {
+  options.*Field = Value;
+}
+
+template <auto Field, auto Convert>
+void set_converted(StatOptions& options, Text text) {
+  options.*Field = Convert(text);
+}
+
+template <StatBreakdown Breakdown>
+constexpr auto kSetBreakdown = set_flag<&StatOptions::breakdown, Breakdown>;
+
+struct OptionRule {
+  // 0 if it has no short form.
+  char letter;
+  const char* name;
+  // Empty for a flag.
+  std::string_view value;
+  std::string_view help;
+  void (*apply)(StatOptions&, Text);
+};
+
+constexpr auto kOptionRules = std::to_array<OptionRule>({
+    {'e', "event", "EVENTS", "Events to count; may be repeated",
+     [](StatOptions& o, Text text) { o.events.push_back({.text = text}); }},
+    {0, "filter", "FILTER", "A filter for the tracepoints of the -e before it", add_event_filter},
+    {'M', "metrics", "NAMES", "Metrics or groups of them; may be repeated",
+     [](StatOptions& o, Text text) { o.metrics.push_back(text); }},
+    {0, "metrics-file", "PATH", "perf's JSON metrics and events: a file or one model's folder",
+     [](StatOptions& o, Text text) { o.metrics_file = text; }},
+    {'d', "detailed", "", "Add cache events; up to three times",
+     [](StatOptions& o, Text) { ++o.detail; }},
+    {'n', "null", "", "Count no default events", set_flag<&StatOptions::no_events>},
+    {'a', "all-cpus", "", "Count everything on all CPUs", set_flag<&StatOptions::all_cpus>},
+    {'C', "cpu", "LIST", "Count everything on these CPUs", set_cpu_list},
+    {'p', "pid", "IDS", "Count these processes",
+     [](StatOptions& o, Text text) { add_task_ids(o.processes, text); }},
+    {'t', "tid", "IDS", "Count these threads",
+     [](StatOptions& o, Text text) { add_task_ids(o.threads, text); }},
+    {'i', "no-inherit", "", "Leave out the tasks' children",
+     set_flag<&StatOptions::inherit, false>},
+    {'D', "delay", "MS", "Start counting this long after the start",
+     set_converted<&StatOptions::delay, millisecond_count>},
+    {0, "timeout", "MS", "Stop after this long, and end the command",
+     set_converted<&StatOptions::timeout, millisecond_count>},
+    {'r', "repeat", "N", "Run N times and print the mean; 0 prints runs until interrupted",
+     set_converted<&StatOptions::runs, how_many>},
+    {'I', "interval-print", "MS", "Print the counts of each interval",
+     set_converted<&StatOptions::interval, millisecond_count>},
+    {0, "interval-count", "N", "Stop after N intervals",
+     set_converted<&StatOptions::interval_count, how_many>},
+    {0, "summary", "", "Print the total after the intervals", set_flag<&StatOptions::summary>},
+    {0, "no-csv-summary", "", "Leave 'summary' out of the total's CSV rows",
+     set_flag<&StatOptions::summary_column, false>},
+    {'A', "no-aggr", "", "A row for each CPU", kSetBreakdown<StatBreakdown::kCpu>},
+    {0, "per-thread", "", "A row for each thread", kSetBreakdown<StatBreakdown::kThread>},
+    {0, "per-core", "", "A row for each core", kSetBreakdown<StatBreakdown::kCore>},
+    {0, "per-die", "", "A row for each die", kSetBreakdown<StatBreakdown::kDie>},
+    {0, "per-socket", "", "A row for each socket", kSetBreakdown<StatBreakdown::kSocket>},
+    {0, "per-node", "", "A row for each NUMA node", kSetBreakdown<StatBreakdown::kNode>},
+    {0, "no-merge", "", "A row for each numbered PMU", set_flag<&StatOptions::merge_pmus, false>},
+    {0, "metric-only", "", "Print only metrics, one column each",
+     set_flag<&StatOptions::metric_only>},
+    {0, "no-scale", "", "Do not correct counts for multiplexing",
+     set_flag<&StatOptions::scaling, Scaling::kNone>},
+    {0, "scale", "", "Correct them, as by default",
+     set_flag<&StatOptions::scaling, Scaling::kForMultiplexing>},
+    {'x', "field-separator", "SEP", "Print CSV", set_field_separator},
+    {'j', "json-output", "", "Print a JSON object a line", set_flag<&StatOptions::json>},
+    {'B', "big-num", "", "No effect: digits are never grouped", [](StatOptions&, Text) {}},
+    {0, "no-big-num", "", "No effect", [](StatOptions&, Text) {}},
+    {'o', "output", "PATH", "Print to this file, not to standard error",
+     [](StatOptions& o, Text text) { o.output = text == "-" ? "" : text; }},
+    {0, "append", "", "Keep what the file holds", set_flag<&StatOptions::append>},
+    {0, "log-fd", "N", "Print to this descriptor",
+     [](StatOptions& o, Text text) { o.output_descriptor = whole_number(text, 0); }},
+    {'v', "verbose", "", "Say why each event without a count has none",
+     set_flag<&StatOptions::verbose>},
+    {0, "strategy", "NAME", "How to count: naive, grouped, affinity, workers or adaptive",
+     [](StatOptions& o, Text text) { o.counting.strategy = find_strategy(text).name; }},
+    {0, "no-merge-groups", "", "Put no events into hidden groups",
+     [](StatOptions& o, Text) { o.counting.merge_groups = false; }},
+    {'h', "help", "", "Print this help", set_flag<&StatOptions::help>},
+});
+
+// What getopt_long() returns for a rule.
+int option_code(const OptionRule& rule) {
+  constexpr int kPastLetters = 256;
+  return rule.letter != 0 ? rule.letter : kPastLetters + static_cast<int>(&rule - &kOptionRules[0]);
+}
+
+const OptionRule* rule_of_code(int code) {
+  const auto* rule = std::find_if(kOptionRules.begin(), kOptionRules.end(),
+                                  [&](const OptionRule& r) { return option_code(r) == code; });
+  return rule == kOptionRules.end() ? nullptr : rule;
+}
+
+std::string option_spelling(const OptionRule& rule) {
+  return rule.letter != 0 ? fmt::format("-{}, --{}", rule.letter, rule.name)
+                          : fmt::format("--{}", rule.name);
+}
+
+[[noreturn]] void refuse_option(int code, std::string_view word) {
+  if (const OptionRule* rule = rule_of_code(code)) {
+    throw InputError(option_spelling(*rule) +
+                     (rule->value.empty() ? ": takes no value" : ": needs a value"));
+  }
+  std::vector<std::string> known;
+  known.reserve(kOptionRules.size());
+  for (const OptionRule& rule : kOptionRules) known.push_back(fmt::format("--{}", rule.name));
+  const std::string name = code != 0 ? fmt::format("-{}", static_cast<char>(code))
+                                     : std::string(word.substr(0, word.find('=')));
+  const std::string advice = suggest(name, known);
+  throw InputError(fmt::format("unknown or ambiguous option '{}'{}", name,
+                               advice.empty() ? "; see 'perfrig stat --help'" : advice));
+}
+
+void refuse_contradictions(const StatOptions& options) {
+  const auto refuse_if = [](bool wrong, const char* message) {
+    if (wrong) throw InputError(message);
+  };
+  const bool intervals = options.interval.count() > 0;
+  const bool timed = options.timeout.count() > 0;
+  refuse_if(options.json && !options.separator.empty(), "-x and -j are two formats; choose one");
+  refuse_if(options.output_descriptor && !options.output.empty(),
+            "-o and --log-fd are two destinations; choose one");
+  refuse_if(options.interval_count > 0 && !intervals, "--interval-count needs -I");
+  refuse_if(timed && intervals, "--timeout does not go with -I; use --interval-count");
+  refuse_if(options.runs != 1 && intervals, "-r does not go with -I; choose one");
+  refuse_if(options.runs != 1 && options.workload.empty() && !timed,
+            "-r needs a command or --timeout, to end each run");
+}
+
+}  // namespace
+
+// perf's options follow getopt's rules, which differ from CLI11's in what a value may look like and
+// where the command starts.
+StatOptions parse_stat_options(std::vector<std::string> arguments) {
+  std::string letters = "+";
+  std::vector<option> names;
+  for (const OptionRule& rule : kOptionRules) {
+    const bool flag = rule.value.empty();
+    if (rule.letter != 0) letters.append(1, rule.letter).append(flag ? "" : ":");
+    names.push_back(
+        {rule.name, flag ? no_argument : required_argument, nullptr, option_code(rule)});
+  }
+  names.emplace_back();
+  arguments.insert(arguments.begin(), "stat");
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+
+  StatOptions options;
+  optind = 0;
+  opterr = 0;
+  const int count = static_cast<int>(arguments.size());
+  for (int code = 0;
+       (code = ::getopt_long(count, argv.data(), letters.c_str(), names.data(), nullptr)) != -1;) {
+    const OptionRule* rule = rule_of_code(code);
+    if (rule == nullptr) refuse_option(optopt, arguments[static_cast<std::size_t>(optind - 1)]);
+    try {
+      rule->apply(options, rule->value.empty() ? "" : optarg);
+    } catch (const InputError& error) {
+      throw InputError(option_spelling(*rule) + ": " + error.what());
+    }
+  }
+  options.workload.assign(arguments.begin() + optind, arguments.end());
+  refuse_contradictions(options);
+  return options;
+}
+
+std::string stat_help() {
+  std::string help =
+      "Count events, as perf stat does\n"
+      "Usage: perfrig stat [OPTIONS] [--] [COMMAND...]\n\nOptions:\n";
+  for (const OptionRule& rule : kOptionRules) {
+    help += fmt::format("  {:<28}{}\n", fmt::format("{} {}", option_spelling(rule), rule.value),
+                        rule.help);
+  }
+  return help +
+         "\nExample:\n"
+         "  perfrig stat -e task-clock,page-faults -- make\n"
+         "  perfrig stat -a -A -x, -I 1000 --interval-count 5 -M Scheduler\n";
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,72 @@
+// What `perfrig stat` is asked to do, in perf stat's spelling.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "perfrig/counting/aggregation.h"
+#include "perfrig/counting/request.h"
+
+namespace perfrig::harness {
+
+enum class StatBreakdown { kNone, kCpu, kThread, kCore, kDie, kSocket, kNode };
+
+// One -e, and the --filter options that follow it.
+struct StatEventOption {
+  std::string text;
+  std::string filter;
+};
+
+struct StatOptions {
+  std::vector<StatEventOption> events;
+  // The lists of all -M options.
+  std::vector<std::string> metrics;
+  std::string metrics_file;
+  // How many -d.
+  std::size_t detail = 0;
+  bool no_events = false;
+
+  bool all_cpus = false;
+  std::optional<CpuMap> cpus;
+  std::vector<pid_t> processes;
+  std::vector<pid_t> threads;
+  bool inherit = true;
+  std::vector<std::string> workload;
+  CountingOptions counting;
+
+  std::chrono::milliseconds delay{};
+  // Zero for none, each.
+  std::chrono::milliseconds interval{};
+  std::chrono::milliseconds timeout{};
+  std::size_t interval_count = 0;
+  // Zero repeats until interrupted, and prints each run.
+  std::size_t runs = 1;
+
+  StatBreakdown breakdown = StatBreakdown::kNone;
+  Scaling scaling = Scaling::kForMultiplexing;
+  bool merge_pmus = true;
+  bool metric_only = false;
+  bool summary = false;
+  bool summary_column = true;
+  bool verbose = false;
+  // Not empty for CSV.
+  std::string separator;
+  bool json = false;
+  std::string output;
+  std::optional<int> output_descriptor;
+  bool append = false;
+
+  bool help = false;
+};
+
+// `arguments` are those after "stat". Options end at "--" or at the first other word, and a long
+// one may be cut short. Throws InputError, also for options that contradict each other.
+StatOptions parse_stat_options(std::vector<std::string> arguments);
+
+std::string stat_help();
+
+}  // namespace perfrig::harness

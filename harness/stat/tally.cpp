@@ -1,0 +1,129 @@
+#include "harness/stat/tally.h"
+
+#include <cmath>
+
+#include "perfrig/counting/per_package.h"
+
+namespace perfrig::harness {
+namespace {
+
+using CellState = StatCell::State;
+
+StatCell cell_of_time(std::chrono::nanoseconds value, std::chrono::nanoseconds elapsed) {
+  const auto time = static_cast<double>(elapsed.count());
+  return {.state = time > 0 ? CellState::kCounted : CellState::kNotCounted,
+          .value = static_cast<long double>(value.count()),
+          .enabled = time,
+          .running = time,
+          .sites = 1};
+}
+
+StatCell cell_of_tool_event(ToolEvent tool, const ToolTimes& times) {
+  if (tool == ToolEvent::kDuration) return cell_of_time(times.elapsed, times.elapsed);
+  return cell_of_time(tool == ToolEvent::kUserTime ? times.cpu.user : times.cpu.system,
+                      times.elapsed);
+}
+
+StatCell cell_of_events(const Readings& readings, const Counters& counters,
+                        std::span<const std::size_t> events, const Aggregate& aggregate,
+                        Scaling scaling) {
+  // Where one of several PMUs is missing, the others' sum would pass for the whole.
+  for (const std::size_t event : events) {
+    const EventStatus::State state = counters.status(event).state;
+    if (state == EventStatus::State::kOpen) continue;
+    const bool refused = state == EventStatus::State::kNotSupported;
+    return {.state = refused ? CellState::kNotSupported : CellState::kNotCounted,
+            .sites = aggregate.sites.size()};
+  }
+  const Count count = add_up(readings, events, aggregate, scaling);
+  if (count.sites == 0) return {};
+  return {.state = count.value ? CellState::kCounted : CellState::kNotCounted,
+          .value = static_cast<long double>(count.value.value_or(0)),
+          .enabled = static_cast<double>(count.enabled),
+          .running = static_cast<double>(count.running),
+          .sites = count.sites};
+}
+
+}  // namespace
+
+std::vector<StatLine> stat_lines(const EventList& events, bool merge_pmus) {
+  std::vector<StatLine> lines;
+  std::size_t next_column = events.size();
+  for (std::vector<std::size_t>& set : merged_events(events)) {
+    if (merge_pmus && set.size() > 1) {
+      lines.push_back({std::move(set), next_column++});
+    } else {
+      for (const std::size_t event : set) lines.push_back({{event}, event});
+    }
+  }
+  return lines;
+}
+
+StatTally tally_readings(Readings readings, const Counters& counters, const ToolTimes& times,
+                         const StatSetup& setup, const StatOptions& options) {
+  const EventList& events = counters.events();
+  if (setup.topology) {
+    drop_package_duplicates(readings, events, *setup.topology, counters.lost_cpus());
+  }
+  StatTally tally{.aggregates = stat_aggregates(setup, options.breakdown, readings.sites()),
+                  .elapsed = cell_of_time(times.elapsed, times.elapsed)};
+  const std::vector<StatLine> lines = stat_lines(events, options.merge_pmus);
+  for (const Aggregate& aggregate : tally.aggregates) {
+    std::vector<StatCell>& cells = tally.cells.emplace_back();
+    for (std::size_t event = 0; event < events.size(); ++event) {
+      cells.push_back(events[event].tool ? cell_of_tool_event(*events[event].tool, times)
+                                         : cell_of_events(readings, counters, {&event, 1},
+                                                          aggregate, options.scaling));
+    }
+    for (const StatLine& line : lines) {
+      if (line.column < events.size()) continue;
+      cells.push_back(cell_of_events(readings, counters, line.events, aggregate, options.scaling));
+    }
+  }
+  return tally;
+}
+
+void StatMean::Spread::add(StatCell& mean, const StatCell& sample) {
+  if (samples == 0 && sample.state >= mean.state) mean = sample;
+  if (sample.state != CellState::kCounted) return;
+  const auto count = static_cast<double>(++samples);
+  const long double step = sample.value - mean.value;
+  mean.value += step / count;
+  squares += step * (sample.value - mean.value);
+  mean.enabled += (sample.enabled - mean.enabled) / count;
+  mean.running += (sample.running - mean.running) / count;
+}
+
+double StatMean::Spread::noise(const StatCell& mean) const {
+  if (samples < 2 || mean.value == 0) return 0;
+  const auto count = static_cast<double>(samples);
+  return static_cast<double>(std::sqrt(squares / (count - 1) / count) / mean.value);
+}
+
+void StatMean::add(const StatTally& run) {
+  if (mean_) {
+    ++mean_->runs;
+  } else {
+    mean_ = run;
+    spreads_.assign(run.cells.size(), std::vector<Spread>(run.cells.front().size()));
+  }
+  elapsed_.add(mean_->elapsed, run.elapsed);
+  for (std::size_t row = 0; row < spreads_.size(); ++row) {
+    for (std::size_t column = 0; column < spreads_[row].size(); ++column) {
+      spreads_[row][column].add(mean_->cells[row][column], run.cells.at(row).at(column));
+    }
+  }
+}
+
+StatTally StatMean::result() const {
+  StatTally mean = mean_.value();
+  mean.elapsed.noise = elapsed_.noise(mean.elapsed);
+  for (std::size_t row = 0; row < spreads_.size(); ++row) {
+    for (std::size_t column = 0; column < spreads_[row].size(); ++column) {
+      mean.cells[row][column].noise = spreads_[row][column].noise(mean.cells[row][column]);
+    }
+  }
+  return mean;
+}
+
+}  // namespace perfrig::harness

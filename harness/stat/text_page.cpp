@@ -1,0 +1,129 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/stat/formats.h"
+
+namespace perfrig::harness {
+namespace {
+
+constexpr int kTimeWidth = 16;
+
+// A name must not break its line, or speak to the terminal.
+void add_text_line(std::string& out, std::string line) {
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  out.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
+}
+
+class TextTable {
+ public:
+  TextTable(const StatPage& page, const StatOptions& options) : page_(page), options_(options) {
+    place_width_ = breakdown_noun(options.breakdown).size();
+    for (const StatRow& row : page.rows) {
+      place_width_ = std::max(place_width_, row.place.size());
+      unit_width_ = std::max(unit_width_, row.unit.size());
+      event_width_ = std::max(event_width_, row.event.size());
+    }
+  }
+
+  void add_header(std::string& out) const {
+    std::string line = page_.time ? fmt::format("#{:>{}} ", "time", kTimeWidth - 1) : "";
+    line += place(breakdown_noun(options_.breakdown), "cpus");
+    if (options_.metric_only) {
+      for (const StatFigure& figure : page_.rows.front().figures) {
+        line += metric_column(figure, figure.unit);
+      }
+    } else {
+      line += fmt::format("{:>18} {:<{}} events", "counts", "unit", unit_width_);
+    }
+    add_text_line(out, line);
+  }
+
+  void add_row(std::string& out, const StatRow& row) const {
+    std::string lead;
+    if (page_.time) lead = fmt::format("{:>{}} ", stat_time_text(*page_.time), kTimeWidth);
+    lead += place(row.place, std::to_string(row.cpus));
+    if (options_.metric_only) {
+      for (const StatFigure& figure : row.figures) {
+        lead += metric_column(figure, stat_figure_text(figure.value, figure.decimals));
+      }
+      return add_text_line(out, lead);
+    }
+    for (std::size_t at = 0; at == 0 || at < row.figures.size(); ++at) {
+      const bool with_count = at == 0 && !row.event.empty();
+      std::string line = lead + (with_count ? count(stat_count_text(row), row.unit, row.event)
+                                            : count("", "", ""));
+      line += fmt::format("{:<36}", at < row.figures.size() ? remark(row.figures[at]) : "");
+      add_text_line(out, with_count ? line + reliability(row.count) : line);
+    }
+  }
+
+ private:
+  std::string place(std::string_view label, std::string_view cpus) const {
+    if (options_.breakdown == StatBreakdown::kNone) return "";
+    return fmt::format("{:<{}} ", label, place_width_) +
+           (breakdown_has_cpus(options_.breakdown) ? fmt::format("{:>4} ", cpus) : "");
+  }
+
+  std::string count(std::string_view value, std::string_view unit, std::string_view event) const {
+    return fmt::format("{:>18} {:<{}} {:<{}} ", value, unit, unit_width_, event, event_width_);
+  }
+
+  static std::string metric_column(const StatFigure& figure, std::string_view text) {
+    return fmt::format("{:>{}}  ", text, std::max<std::size_t>(figure.unit.size(), 12));
+  }
+
+  static std::string remark(const StatFigure& figure) {
+    return fmt::format("# {:>8}{} {}", stat_figure_text(figure.value, figure.decimals),
+                       figure.unit.starts_with("of all") ? "%" : "", figure.unit);
+  }
+
+  std::string reliability(const StatCell& cell) const {
+    std::string text;
+    if (page_.runs > 1 && cell.state == StatCell::State::kCounted) {
+      text = fmt::format(" ( +-{:6.2f}% )", 100 * cell.noise);
+    }
+    if (cell.running < cell.enabled) text += fmt::format(" ({:.2f}%)", percent_running(cell));
+    return text;
+  }
+
+  const StatPage& page_;
+  const StatOptions& options_;
+  std::size_t place_width_ = 0;
+  std::size_t unit_width_ = 4;
+  std::size_t event_width_ = 32;
+};
+
+std::string text_footer(const StatPage& page) {
+  const double seconds = static_cast<double>(page.elapsed.value) / 1e9;
+  if (page.runs > 1) {
+    return fmt::format("\n{:18.9f} +- {:.9f} seconds time elapsed  ( +-{:6.2f}% )\n\n", seconds,
+                       seconds * page.elapsed.noise, 100 * page.elapsed.noise);
+  }
+  std::string footer = fmt::format("\n{:18.9f} seconds time elapsed\n\n", seconds);
+  if (page.workload_times) {
+    footer += fmt::format("{:>18} seconds user\n{:>18} seconds sys\n\n",
+                          stat_time_text(page.workload_times->user),
+                          stat_time_text(page.workload_times->system));
+  }
+  return footer;
+}
+
+}  // namespace
+
+std::string stat_page_as_text(const StatPage& page, const StatOptions& options) {
+  const TextTable table(page, options);
+  std::string out;
+  if (!page.time) {
+    out = "\n";
+    add_text_line(out, fmt::format(" Performance counter stats for {}{}:", page.subject,
+                                   page.runs > 1 ? fmt::format(" ({} runs)", page.runs) : ""));
+    out += "\n";
+  }
+  if (page.time ? page.first : options.metric_only) table.add_header(out);
+  for (const StatRow& row : page.rows) table.add_row(out, row);
+  return page.time ? out : out + text_footer(page);
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,37 @@
+// Measures the tool events: the time that counting has run, and the CPU time of what it counts.
+#pragma once
+
+#include <map>
+
+#include "harness/stat/tally.h"
+#include "harness/stat/workload.h"
+
+namespace perfrig::harness {
+
+class ToolClock {
+ public:
+  // `workload` may be null. All three must outlive it.
+  ToolClock(const StatSetup& setup, const StatOptions& options, StatWorkload* workload);
+
+  void start();
+  StatClock::time_point started() const { return started_.value(); }
+  // Since start(); all zero before it. /proc is read only if the list has a CPU time event.
+  ToolTimes read();
+
+ private:
+  CpuTimes read_cpu_times();
+
+  const StatSetup& setup_;
+  const StatOptions& options_;
+  StatWorkload* workload_;
+  bool needs_cpu_times_;
+  std::optional<StatClock::time_point> started_;
+  CpuTimes at_start_;
+  // A task that has ended keeps the times that it was last seen with.
+  std::map<pid_t, CpuTimes> last_seen_;
+};
+
+// `later` less `earlier`, and never below zero.
+ToolTimes tool_times_between(const ToolTimes& earlier, const ToolTimes& later);
+
+}  // namespace perfrig::harness
