@@ -10,34 +10,23 @@
 #include <cerrno>
 #include <csignal>
 
+#include "perfrig/kernel/affinity_mask.h"
+#include "perfrig/kernel/spin.h"
 #include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
 namespace {
 
-// An emulator that runs its CPUs in turn moves on at this hint. Without it, each IPI to a spinning
-// CPU waits for a whole time slice.
-void spin_once() {
-#if defined(__x86_64__) || defined(__i386__)
-  asm volatile("pause");
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#else
-  asm volatile("");
-#endif
-}
-
 // Runs in the child. `report` gets the errno of the move, or 0.
-[[noreturn]] void spin_in_child(const std::vector<cpu_set_t>& mask, pid_t parent, int report,
+[[noreturn]] void spin_in_child(AffinityMask& mask, pid_t parent, int report,
                                 std::chrono::steady_clock::time_point end) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != parent) ::_exit(0);
   // A copy of a counter's descriptor would keep the counter alive after its owner closed it.
   ::dup2(report, 0);
   ::closefrom(1);
-  const int code =
-      ::sched_setaffinity(0, mask.size() * sizeof(cpu_set_t), mask.data()) == 0 ? 0 : errno;
+  const int code = ::sched_setaffinity(0, mask.bytes(), mask.get()) == 0 ? 0 : errno;
   if (::write(0, &code, sizeof code) < 0 || code != 0) ::_exit(1);
   while (std::chrono::steady_clock::now() < end) {
     // Reading the clock is a system call on some machines, so it is done seldom.
@@ -60,9 +49,7 @@ Spinner::Spinner(const CpuMap& cpus, std::chrono::milliseconds limit) {
 }
 
 void Spinner::start(Cpu cpu, std::chrono::steady_clock::time_point end) {
-  const auto bit = static_cast<std::size_t>(number(cpu));
-  std::vector<cpu_set_t> mask(bit / CPU_SETSIZE + 1);
-  CPU_SET(bit % CPU_SETSIZE, &mask.back());
+  AffinityMask mask({&cpu, 1});
   int ends[2];
   if (::pipe2(ends, O_CLOEXEC) != 0) throw_errno("cannot make a pipe for a spinner");
   const Descriptor reader(ends[0]);
@@ -77,7 +64,8 @@ void Spinner::start(Cpu cpu, std::chrono::steady_clock::time_point end) {
   while (::read(reader.get(), &code, sizeof code) < 0 && errno == EINTR) {
   }
   if (code != 0) {
-    throw Unavailable(with_errno(fmt::format("cannot run a spinner on CPU {}", bit), code), code);
+    throw Unavailable(with_errno(fmt::format("cannot run a spinner on CPU {}", number(cpu)), code),
+                      code);
   }
 }
 

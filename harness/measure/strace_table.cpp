@@ -23,14 +23,9 @@ std::optional<StraceCells> strace_titles(StraceCells cells) {
   return cells;
 }
 
-// The cell under `title`. Cells go by their order, since a wide number shifts those after it.
-// Blank ones are errors where there are none and, in old versions, the total's usecs/call.
-std::string_view strace_cell(StraceCells titles, const StraceCells& cells, std::string_view title,
-                             bool has_errors) {
-  if (!has_errors) std::erase(titles, "errors");
-  if (cells.size() < titles.size() && std::ranges::count(cells, "total") == 1) {
-    std::erase(titles, "usecs/call");
-  }
+// Cells go by their order, since a wide number shifts those after it. Only errors may be blank.
+std::string_view strace_cell(StraceCells titles, const StraceCells& cells, std::string_view title) {
+  if (cells.size() < titles.size()) std::erase(titles, "errors");
   const auto column = std::ranges::find(titles, title);
   if (column == titles.end() || cells.size() != titles.size()) return {};
   return cells[static_cast<std::size_t>(column - titles.begin())];
@@ -41,37 +36,33 @@ std::string_view strace_cell(StraceCells titles, const StraceCells& cells, std::
 StraceTable parse_strace_table(std::string_view text) {
   StraceTable table;
   std::optional<StraceCells> titles;
-  StraceRow sum;
+  std::uint64_t sum = 0;
   bool found = false;
   for (const std::string_view line : split(text, '\n')) {
     const StraceCells cells = words(line);
     if (auto header = strace_titles(cells)) {
       titles = std::move(header);
-      sum = {};
+      sum = 0;
       continue;
     }
     if (!titles || cells.empty() || cells[0].starts_with('-')) continue;
-    const bool total = std::ranges::count(cells, "total") == 1;
-    const bool has_errors = cells.size() == titles->size() || (total && sum.errors > 0);
-    const auto cell = [&](std::string_view title) {
-      return strace_cell(*titles, cells, title, has_errors);
-    };
-    const auto calls = parse_number<std::uint64_t>(cell("calls"));
-    if (!calls) throw InputError(fmt::format("strace's table has a bad row: '{}'", trim(line)));
-    if (total) {
-      if (*calls != sum.calls) {
-        throw InputError(fmt::format("the rows of strace's table have {} calls, but its total {}",
-                                     sum.calls, *calls));
+    if (std::ranges::count(cells, "total") == 1) {
+      // Which of this row's cells are blank depends on strace's version.
+      if (std::ranges::count(cells, std::to_string(sum)) == 0) {
+        throw InputError(
+            fmt::format("the rows of strace's table have {} calls, unlike '{}'", sum, trim(line)));
       }
       titles.reset();
       found = true;
       continue;
     }
-    const std::uint64_t errors = parse_number<std::uint64_t>(cell("errors")).value_or(0);
-    for (StraceRow* row : {&table[std::string(cell("syscall"))], &sum}) {
-      row->calls += *calls;
-      row->errors += errors;
-    }
+    const auto cell = [&](std::string_view title) { return strace_cell(*titles, cells, title); };
+    const auto calls = parse_number<std::uint64_t>(cell("calls"));
+    if (!calls) throw InputError(fmt::format("strace's table has a bad row: '{}'", trim(line)));
+    StraceRow& row = table[std::string(cell("syscall"))];
+    row.calls += *calls;
+    row.errors += parse_number<std::uint64_t>(cell("errors")).value_or(0);
+    sum += *calls;
   }
   if (!found || titles) throw InputError("strace's output has no whole table of calls");
   return table;

@@ -12,6 +12,7 @@ constexpr std::array kSections = {
     describe_checks,
     describe_metrics,
     describe_machine,
+    describe_commands,
     describe_verdicts,
     describe_attachments,
     describe_notes,

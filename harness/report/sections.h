@@ -23,6 +23,9 @@ void describe_measurements(const Run& run, Document& document);
 // The topology, as a table and as nested boxes.
 void describe_machine(const Run& run, Document& document);
 
+// The comparison of two commands.
+void describe_commands(const Run& run, Document& document);
+
 // A JUnit case for each verdict.
 void describe_verdicts(const Run& run, Document& document);
 

@@ -1,0 +1,26 @@
+// The options of `compare` that concern --before and --after alone.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/measure/commands/comparison.h"
+
+namespace perfrig::harness {
+
+struct CommandOptions {
+  std::optional<std::string> before;
+  std::optional<std::string> after;
+  double budget_seconds = 30;
+  std::vector<std::string> gates;
+};
+
+// Returns --before, so that the caller can exclude the options that make no sense with it.
+CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options);
+
+// The caller adds what all comparisons have: CPU counts, loads, pairs, seed and threshold.
+CommandComparison command_comparison(const CommandOptions& options);
+
+}  // namespace perfrig::harness
