@@ -4,6 +4,7 @@ project(perfrig VERSION 0.1.0 LANGUAGES CXX
 
 option(PERFRIG_BUILD_HARNESS "Build the perfrig program" ${PROJECT_IS_TOP_LEVEL})
 option(PERFRIG_BUILD_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
+option(PERFRIG_BUILD_FUZZERS "Build the libFuzzer targets; the fuzz preset has their flags" OFF)
 option(PERFRIG_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(PERFRIG_INSTALL "Make the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 
@@ -13,6 +14,9 @@ include(cmake/gates.cmake)
 add_subdirectory(lib)
 if(PERFRIG_BUILD_HARNESS)
   add_subdirectory(harness)
+endif()
+if(PERFRIG_BUILD_FUZZERS)
+  add_subdirectory(suites/fuzz)
 endif()
 if(PERFRIG_BUILD_TESTS)
   include(CTest)

@@ -7,7 +7,7 @@ find_package(SQLite3 REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 
 # A folder includes only those before it in this list.
-set(layers system stats results sim stat snapshots metrics measure guest checks history report)
+set(layers system stats results sim snapshots metrics stat measure guest checks history report)
 
 add_library(perfrig_harness STATIC)
 perfrig_sources(perfrig_harness ${layers})

@@ -8,6 +8,7 @@ target_link_libraries(perfrig_test_support
   PUBLIC perfrig_harness GTest::gmock GTest::gtest_main "${RAPIDCHECK_LIBRARY}")
 target_compile_definitions(perfrig_test_support PRIVATE
   PERFRIG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PERFRIG_PROGRAM="${PROJECT_BINARY_DIR}/perfrig")
+target_compile_definitions(perfrig_test_support PUBLIC PERFRIG_RELEASE_BUILD=$<CONFIG:Release>)
 
 # Each folder LABEL/TOPIC is one program, LABEL_TOPIC, whose tests carry that CTest label. A folder
 # with a CMakeLists.txt of its own registers itself.

@@ -11,15 +11,15 @@ namespace {
 struct MetricsArguments {
   MetricQuery query;
   std::vector<std::string> selections;
-  std::optional<std::string> cpus;
   Outputs outputs;
 };
 
 int run_metrics_command(MetricsArguments& arguments) {
   MetricQuery& query = arguments.query;
   if (!arguments.selections.empty()) query.selection = join(arguments.selections, ",");
-  if (arguments.cpus) query.cpus = CpuMap::parse(*arguments.cpus);
-  check_outputs(arguments.outputs, {query.path, query.machine});
+  std::vector<std::string> inputs = find_metric_files(query.path);
+  if (query.machine) inputs.push_back(*query.machine);
+  check_outputs(arguments.outputs, inputs);
   Run run = begin_run("metrics", arguments.outputs);
   list_metrics(query, run);
   return finish_run(run, arguments.outputs);
@@ -45,11 +45,8 @@ void add_metrics_command(CLI::App& app, int& status) {
       ->allow_extra_args(false);
   command.add_option("--machine", query.machine, "Plan for this snapshot, not for this machine")
       ->type_name("SNAPSHOT");
-  command.add_flag("-a,--all-cpus", query.system_wide, "Plan for counting system-wide");
-  command
-      .add_option_function<std::string>(
-          "-C,--cpu", [arguments](const std::string& list) { arguments->cpus = list; },
-          "Plan for counting on these CPUs")
+  command.add_flag("-a,--all-cpus", query.scope.system_wide, "Plan for counting system-wide");
+  command.add_option("-C,--cpu", query.scope.list, "Plan for counting on these CPUs")
       ->type_name("LIST");
   command
       .add_option("--set", query.settings,

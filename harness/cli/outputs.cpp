@@ -87,7 +87,8 @@ void add_output_options(CLI::App& command, Outputs& outputs) {
       ->type_name("ID");
 }
 
-void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs) {
+void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
+                   bool inputs_are_runs) {
   std::map<std::filesystem::path, std::string> taken;
   for (const Destination& destination : destinations_of(outputs)) {
     const bool piped = destination.path == "-";
@@ -100,7 +101,8 @@ void check_outputs(const Outputs& outputs, const std::vector<std::string>& input
                                    piped ? "standard output" : destination.path));
     }
     for (const std::string& input : inputs) {
-      if (destination.render == nullptr || place != resolved_output(input)) continue;
+      if ((inputs_are_runs && destination.render == nullptr) || place != resolved_output(input))
+        continue;
       throw InputError(fmt::format("--{} would overwrite {}, which is an input; give another path",
                                    destination.format, input));
     }

@@ -31,8 +31,9 @@ Run begin_run(const std::string& command, const Outputs& outputs);
 int finish_run(const Run& run, const Outputs& outputs);
 
 // The parts of those two, for a command that makes no run of its own. No report may overwrite one
-// of the `inputs`. Without a `run`, no run file is written.
-void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs);
+// of the `inputs`, but a run file may replace a run. Without a `run`, no run file is written.
+void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
+                   bool inputs_are_runs = false);
 void write_reports(const Run* run, const std::function<Document()>& make_document,
                    const Outputs& outputs);
 

@@ -23,7 +23,7 @@ Run load_run_to_redraw(const std::string& file, const Outputs& outputs) {
 }
 
 int redraw_runs(const std::vector<std::string>& files, const Outputs& outputs) {
-  check_outputs(outputs, files);
+  check_outputs(outputs, files, /*inputs_are_runs=*/true);
   if (files.size() == 1) return finish_run(load_run_to_redraw(files[0], outputs), outputs);
   if (!outputs.paths.at("json").empty()) {
     throw InputError("--json: a run file holds one run; give one file, or choose another format");

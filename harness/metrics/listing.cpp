@@ -15,7 +15,6 @@
 #include "perfrig/metrics/resolve.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
-#include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness {
 namespace {
@@ -23,23 +22,21 @@ namespace {
 // Of the names and descriptions of all models together. Linux 6.12's come to a twentieth of it.
 constexpr std::size_t kLargestListing = 64 * kMebibyte;
 
-void require_listed_cpus_online(const Sysfs& sysfs, const CpuMap& listed) {
-  if (listed.empty()) throw InputError("-C names no CPU; give a list such as 0-3,8");
-  const CpuMap online = online_cpus(sysfs);
-  const CpuMap absent = subtract(listed, online);
-  if (absent.empty()) return;
-  throw InputError(fmt::format("-C: the machine has no online CPU {}; it has {}",
-                               absent.to_string(), online.to_string()));
+// Unlike open_machine(), it takes a snapshot of PMUs alone, unless there are CPUs to check.
+Machine machine_for_metrics(const MetricQuery& query) {
+  if (query.scope.list) return open_machine(query.machine);
+  if (query.machine) return {.snapshot = query.machine, .sysfs = open_snapshot(*query.machine)};
+  return {.sysfs = std::make_unique<FolderSysfs>(live_sysfs_path())};
 }
 
 class MetricLister {
  public:
-  MetricLister(const MetricQuery& query, const Sysfs& sysfs, Run& run)
-      : sysfs_(sysfs),
-        run_(run),
-        given_(query.settings),
-        facts_(read_metric_facts(sysfs, query.system_wide, query.cpus)) {
-    if (query.machine.empty()) add_host_facts(facts_);
+  MetricLister(const MetricQuery& query, const Machine& machine, Run& run)
+      : sysfs_(*machine.sysfs), run_(run), given_(query.settings) {
+    std::optional<CpuMap> cpus;
+    if (query.scope.list) cpus = requested_cpus(*query.scope.list, machine, run);
+    facts_ = read_metric_facts(sysfs_, query.scope.system_wide, cpus);
+    if (!query.machine) add_host_facts(facts_);
     for (const auto& [name, value] : given_.literals()) facts_.literals[name] = value;
   }
 
@@ -81,7 +78,8 @@ class MetricLister {
     bool any_given = metric.events.empty();
     for (const std::string& event : metric.events) {
       inputs.push_back(given_.take(event));
-      given_.has_count(event) ? void(any_given = true) : missing.push_back(event);
+      if (!given_.has_count(event)) missing.push_back(event);
+      any_given = any_given || given_.has_count(event);
     }
     for (const std::string& event : metric.threshold_events) inputs.push_back(given_.take(event));
     needed_.insert(metric.events.begin(), metric.events.end());
@@ -137,12 +135,9 @@ MetricModel load_metrics_or_built_in(const std::string& path) {
 }
 
 void list_metrics(const MetricQuery& query, Run& run) {
-  const std::unique_ptr<Sysfs> snapshot =
-      query.machine.empty() ? nullptr : open_snapshot(query.machine);
-  const Sysfs& sysfs = snapshot ? *snapshot : live_sysfs();
-  if (query.cpus) require_listed_cpus_online(sysfs, *query.cpus);
+  const Machine machine = machine_for_metrics(query);
   MetricMatcher matcher(query.selection.value_or("all"));
-  MetricLister lister(query, sysfs, run);
+  MetricLister lister(query, machine, run);
 
   std::string where = query.path;
   std::size_t events = 0;

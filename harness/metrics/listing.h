@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/results/run.h"
-#include "perfrig/cpumap/cpu_map.h"
+#include "harness/snapshots/machine.h"
 #include "perfrig/metrics/metric_file.h"
 
 namespace perfrig::harness {
@@ -17,10 +17,9 @@ struct MetricQuery {
   std::string path;
   // A -M list; everything if absent.
   std::optional<std::string> selection;
-  // A snapshot. Empty for this machine.
-  std::string machine;
-  bool system_wide = false;
-  std::optional<CpuMap> cpus;
+  // A snapshot; none for this machine.
+  std::optional<std::string> machine;
+  CpuScope scope;
   // Each is EVENT=COUNT, source_count(EVENT)=N or #literal=VALUE.
   std::vector<std::string> settings;
 };

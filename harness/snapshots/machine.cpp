@@ -38,6 +38,8 @@ std::vector<MachineUnit> summary_units(const Topology& topology) {
   return all;
 }
 
+}  // namespace
+
 CpuMap requested_cpus(const std::string& list, const Machine& machine, Run& run) {
   const CpuMap& online = machine.topology.online;
   CpuMap cpus = CpuMap::parse(list);
@@ -58,8 +60,6 @@ CpuMap requested_cpus(const std::string& list, const Machine& machine, Run& run)
   if (!offline.empty()) run.notes.push_back("-C names offline CPUs: " + offline.to_string() + ".");
   return cpus;
 }
-
-}  // namespace
 
 Machine open_machine(const std::optional<std::string>& snapshot) {
   Machine machine{.snapshot = snapshot};

@@ -21,6 +21,10 @@ struct Machine {
 // Throws InputError, naming the snapshot.
 Machine open_machine(const std::optional<std::string>& snapshot);
 
+// The CPUs of a -C `list`, with a note in the run if some are offline. Throws as
+// add_machine_summary() does.
+CpuMap requested_cpus(const std::string& list, const Machine& machine, Run& run);
+
 // perf's -a and -C.
 struct CpuScope {
   bool system_wide = false;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "embedded/software_metrics.h"
+#include "harness/metrics/listing.h"
 #include "harness/stat/tasks.h"
 #include "perfrig/events/parser.h"
 #include "perfrig/support/error.h"
@@ -51,11 +51,9 @@ EventList filtered_events(const StatEventOption& option, EventCatalogue& catalog
 void choose_events(StatSetup& setup, const StatOptions& options, const StatMachine& machine) {
   EventCatalogue catalogue(machine.described, machine.actual);
   MetricModel model;
-  if (!options.metrics_file.empty()) {
-    model = load_metrics(options.metrics_file);
+  if (!options.metrics_file.empty() || !options.metrics.empty()) {
+    model = load_metrics_or_built_in(options.metrics_file);
     if (!options.events.empty()) define_events(model, catalogue);
-  } else if (!options.metrics.empty()) {
-    model = parse_metrics(embedded::software_metrics(), "the built-in metrics");
   }
   for (const StatEventOption& option : options.events) {
     setup.events.append(filtered_events(option, catalogue));

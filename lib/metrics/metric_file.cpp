@@ -226,6 +226,15 @@ std::vector<std::string> find_metric_models(const std::string& path) {
   return models;
 }
 
+std::vector<std::string> find_metric_files(const std::string& path) {
+  if (!is_metric_folder(path)) return {path};
+  std::vector<std::string> files;
+  for (const std::string& model : find_metric_models(path)) {
+    for (std::string& file : list_metric_folder(model).json_files) files.push_back(std::move(file));
+  }
+  return files;
+}
+
 void define_events(const MetricModel& model, EventCatalogue& catalogue) {
   for (const EventDefinition& event : model.events) catalogue.define(event);
 }

@@ -57,6 +57,9 @@ MetricModel parse_metrics(std::string_view json, const std::string& name);
 // directly holds a .json file, sorted. Never empty; throws InputError.
 std::vector<std::string> find_metric_models(const std::string& path);
 
+// The files of all those models.
+std::vector<std::string> find_metric_files(const std::string& path);
+
 // Makes the model's events known by name.
 void define_events(const MetricModel& model, EventCatalogue& catalogue);
 

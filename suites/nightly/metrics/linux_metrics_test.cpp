@@ -1,0 +1,97 @@
+// Every metric file of Linux 6.12. PERFRIG_PMU_EVENTS names its tools/perf/pmu-events/arch, which
+// scripts/fetch-metrics provides.
+#include <cstdlib>
+#include <ctime>
+#include <filesystem>
+#include <iostream>
+
+#include "perfrig/metrics/entries.h"
+#include "perfrig/support/error.h"
+#include "suites/support/metric_models.h"
+#include "suites/support/runs.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+using testing::ElementsAre;
+
+class LinuxMetrics : public testing::Test {
+ protected:
+  void SetUp() override {
+    const char* folder = std::getenv("PERFRIG_PMU_EVENTS");
+    if (folder == nullptr || *folder == '\0') {
+      GTEST_SKIP() << "PERFRIG_PMU_EVENTS is not set; scripts/fetch-metrics prints its value";
+    }
+    arch_ = folder;
+  }
+
+  std::string arch_;
+};
+
+TEST_F(LinuxMetrics, EveryFormulaParses) {
+  std::size_t formulas = 0;
+  std::size_t files = 0;
+  for (const auto& item : std::filesystem::recursive_directory_iterator(arch_)) {
+    if (item.path().extension() != ".json") continue;
+    const std::size_t before = formulas;
+    const std::string file = item.path();
+    read_file_entries(read_file(file, kLargestMetricModel), file, [&](const FileEntry& entry) {
+      if (entry.text("MetricExpr").empty()) return;
+      parse_expression(entry.raw("MetricExpr"), entry.place());
+      ++formulas;
+    });
+    files += formulas > before ? 1 : 0;
+  }
+  // As in 6.12.122. A later stable release may add some.
+  EXPECT_GE(formulas, 6093);
+  EXPECT_GE(files, 64);
+  std::cout << formulas << " formulas in " << files << " files\n";
+}
+
+TEST_F(LinuxMetrics, EveryModelLoadsAndResolvesButPerfsTestOfCycles) {
+  std::vector<std::string> refused;
+  for (const std::string& path : find_metric_models(arch_)) {
+    const MetricModel model = load_metrics(path);
+    try {
+      resolve_metrics(model, MetricMatcher("all").match(model), {});
+    } catch (const InputError& error) {
+      refused.emplace_back(error.what());
+    }
+  }
+  EXPECT_THAT(refused, ElementsAre(testing::EndsWith("cycle: M1 -> M2 -> M1")));
+}
+
+TEST_F(LinuxMetrics, SandyBridgesCoreClocksNeedOneEventOnWholeCoresAndElseThree) {
+  const auto events = [&](std::vector<std::string> arguments) {
+    arguments.insert(
+        arguments.begin(),
+        {"metrics", arch_ + "/x86/sandybridge", "-M", "tma_info_core_core_clks", "--machine",
+         source_path("fixtures/machines/sandy-bridge.snapshot"), "--json", "-"});
+    return run_of(run_perfrig(arguments)).metrics.at(0).events;
+  };
+  EXPECT_THAT(events({"-a"}), ElementsAre("CPU_CLK_UNHALTED.THREAD_ANY"));
+  EXPECT_THAT(events({"-a", "-C", "0"}),
+              ElementsAre("CPU_CLK_UNHALTED.THREAD", "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE",
+                          "CPU_CLK_UNHALTED.REF_XCLK"));
+}
+
+// Cascade Lake has the largest files, and the others have the most metrics on one kind of core.
+TEST_F(LinuxMetrics, TheLargestModelsLoadAndPlanEverythingWithin200Milliseconds) {
+  const MemorySysfs sysfs = intel_server_pmus(8);
+  for (const char* name : {"cascadelakex", "icelakex", "sapphirerapids"}) {
+    const std::clock_t start = std::clock();
+    EventCatalogue catalogue(sysfs);
+    EventList list;
+    const auto bound =
+        plan_metrics(load_metrics(arch_ + "/x86/" + name), "all", {}, catalogue, list);
+    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+    EXPECT_GT(bound.size(), 250) << name;
+    EXPECT_TRUE(!PERFRIG_RELEASE_BUILD || seconds < 0.2) << name << " took " << seconds << " s";
+  }
+  if (!PERFRIG_RELEASE_BUILD)
+    GTEST_SKIP() << "they were planned, but only a release build is timed";
+}
+
+}  // namespace
+}  // namespace perfrig::harness
