@@ -66,12 +66,15 @@ std::string roff_command(const CLI::App& command) {
   return text + ".PP\n.nf\n" + roff_text(trim(command.get_footer())) + "\n.fi\n";
 }
 
-// The values of an option that was declared with CLI::IsMember, whose type reads "TEXT:{a,b}".
+// The words that an option's help offers: "{a,b}" from CLI::IsMember, or a type name like "a,b".
 std::string listed_values(const CLI::Option& option) {
-  const std::string type = option.get_type_name();
-  const std::size_t open = type.find('{');
-  if (open == std::string::npos) return "";
-  std::string values = type.substr(open + 1, type.find('}') - open - 1);
+  std::string values = option.get_type_name();
+  const std::size_t open = values.find('{');
+  if (open != std::string::npos) {
+    values = values.substr(open + 1, values.find('}') - open - 1);
+  } else if (values.find(',') == std::string::npos || values != to_lower(values)) {
+    return "";
+  }
   std::replace(values.begin(), values.end(), ',', ' ');
   return values;
 }

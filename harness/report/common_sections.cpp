@@ -5,6 +5,7 @@
 
 #include "harness/report/sections.h"
 #include "harness/report/text_format.h"
+#include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
 #include "perfrig/support/text.h"
 
@@ -59,6 +60,23 @@ void describe_attachments(const Run& run, Document& document) {
   for (const Attachment& attachment : run.attachments) {
     document.sections.push_back(
         {attachment.title, {Preformatted{attachment.text}}, attachment.folded});
+  }
+}
+
+void describe_status(const Run& run, Document& document) {
+  const int status = exit_status(run);
+  if (status == kExitOk) return;
+  const bool failed = status == kExitFailed;
+  const Tone tone = failed ? Tone::kBad : Tone::kWarning;
+  std::vector<Paragraph>& findings = document.findings;
+  const auto found = std::ranges::find(findings, tone, &Paragraph::tone);
+  if (found != findings.end()) {
+    std::rotate(findings.begin(), found, found + 1);
+  } else {
+    const char* text = failed
+                           ? "The run failed: it has a regression or a failed check."
+                           : "The run is inconclusive: something could not be measured or decided.";
+    findings.insert(findings.begin(), {text, tone});
   }
 }
 

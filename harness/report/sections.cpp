@@ -15,6 +15,7 @@ constexpr std::array kSections = {
     describe_commands,
     describe_verdicts,
     describe_attachments,
+    describe_status,
     describe_notes,
     describe_context,
 };

@@ -37,6 +37,9 @@ void describe_checks(const Run& run, Document& document);
 
 void describe_attachments(const Run& run, Document& document);
 
+// Makes sure that the first finding says so if the run failed or was inconclusive.
+void describe_status(const Run& run, Document& document);
+
 void describe_notes(const Run& run, Document& document);
 
 void describe_context(const Run& run, Document& document);

@@ -170,6 +170,19 @@ TEST(HtmlReport, LeadsWithTheFindingsAndNeedsNothingElse) {
   }
 }
 
+TEST(Sections, AFailedRunNeverOpensWithGoodNews) {
+  const harness::Run failed{.checks = {{.result = Result::kFail}}};
+  Document document{.findings = {{"Faster.", Tone::kGood}, {"Wrong.", Tone::kBad}}};
+  describe_status(failed, document);
+  EXPECT_EQ(render_markdown(document), "# \n\n- **Wrong.**\n- Faster.\n");
+  describe_status({.checks = {{.result = Result::kSkip}}}, document);
+  EXPECT_THAT(document.findings.at(0).text, HasSubstr("The run is inconclusive"));
+  document = {};
+  describe_status({}, document);
+  describe_status(failed, document);
+  EXPECT_EQ(document.findings.size(), 1);
+}
+
 TEST(Sections, SeveralRunsKeepTheirOwnColumnsAndNames) {
   const Document first{.subtitle = "a.json",
                        .findings = {{"One."}},
