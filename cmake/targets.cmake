@@ -42,3 +42,18 @@ inline std::string_view @name@() { return R"embedded(@content@)embedded"; }
 ]])
   target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/generated")
 endfunction()
+
+# The same for a FILE that may hold any byte.
+function(perfrig_embed_bytes target name file)
+  file(READ "${file}" bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  file(SIZE "${file}" size)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/embedded/${name}.h" @ONLY CONTENT [[
+#pragma once
+#include <string_view>
+namespace perfrig::harness::embedded {
+inline std::string_view @name@() { return {"@bytes@", @size@}; }  // NOLINT
+}
+]])
+  target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/generated")
+endfunction()

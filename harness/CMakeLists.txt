@@ -15,6 +15,9 @@ target_include_directories(perfrig_harness PUBLIC "${PROJECT_SOURCE_DIR}")
 perfrig_embed(perfrig_harness software_metrics "${PROJECT_SOURCE_DIR}/fixtures/metrics/software.json")
 perfrig_embed(perfrig_harness fetch_kernel "${PROJECT_SOURCE_DIR}/scripts/fetch-kernel")
 perfrig_embed(perfrig_harness guest_init "${CMAKE_CURRENT_SOURCE_DIR}/guest/init.sh")
+perfrig_embed(perfrig_harness sandy_bridge_metrics
+              "${CMAKE_CURRENT_SOURCE_DIR}/checks/perf/sandy_bridge_metrics.json")
+include(checks/perf/workload/workload.cmake)
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt

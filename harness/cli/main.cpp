@@ -79,6 +79,7 @@ int dispatch(int argc, char** argv) {
   // A command whose children or workload need other handling sets its own.
   catch_interrupts();
   int status = kExitOk;
+  add_check_command(app, status);
   add_machine_command(app, status);
   add_metrics_command(app, status);
   add_report_command(app, status);

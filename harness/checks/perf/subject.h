@@ -1,0 +1,32 @@
+// The program under test: a perf binary, a script that wraps one, or `perfrig stat`.
+#pragma once
+
+#include <string>
+
+namespace perfrig::harness::conformance {
+
+struct Subject {
+  // Absolute.
+  std::string program;
+  // It is perfrig, which has only `stat`.
+  bool self = false;
+  // Such as "perf 6.1". It leaves out the patch level, so that a baseline outlives an update.
+  std::string name;
+  // Such as "6.1.187"; empty if the program does not say.
+  std::string version;
+  // What `perf version --build-options` printed.
+  std::string build_options;
+};
+
+// `path` may be a name in PATH. Throws InputError if it is no program.
+Subject perf_subject(const std::string& path);
+
+Subject self_subject();
+
+// Fills in the name, version and build options from what `perf version --build-options` printed.
+void read_version(Subject& subject, const std::string& output);
+
+// Whether the build says that it was made without `option`, such as "libslang".
+bool built_without(const Subject& subject, const std::string& option);
+
+}  // namespace perfrig::harness::conformance
