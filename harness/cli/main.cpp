@@ -82,6 +82,7 @@ int dispatch(int argc, char** argv) {
   add_check_command(app, status);
   add_machine_command(app, status);
   add_metrics_command(app, status);
+  add_track_command(app, status);
   add_report_command(app, status);
   list_stat_command(app);
   // Last, since commands inherit a footer.

@@ -3,6 +3,7 @@
 
 #include "harness/report/formats.h"
 #include "harness/report/text_format.h"
+#include "harness/system/csv.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -11,12 +12,7 @@ namespace {
 std::string csv_field(std::string_view raw, bool numeric) {
   std::string text = printable(raw);
   if (numeric && std::isfinite(parse_number<double>(text).value_or(NAN))) return text;
-  // A spreadsheet would run these as formulas, quoted or not. An apostrophe keeps them text.
-  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"\n\t") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return csv_cell(text);
 }
 
 }  // namespace

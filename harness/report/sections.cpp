@@ -13,6 +13,7 @@ constexpr std::array kSections = {
     describe_metrics,
     describe_machine,
     describe_commands,
+    describe_history,
     describe_verdicts,
     describe_attachments,
     describe_status,

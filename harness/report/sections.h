@@ -26,6 +26,9 @@ void describe_machine(const Run& run, Document& document);
 // The comparison of two commands.
 void describe_commands(const Run& run, Document& document);
 
+// Alerts, changes and plots of tracked series.
+void describe_history(const Run& run, Document& document);
+
 // A JUnit case for each verdict.
 void describe_verdicts(const Run& run, Document& document);
 

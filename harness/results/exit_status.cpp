@@ -13,16 +13,13 @@ int exit_status(const Run& run) {
   const auto newly_failed = [](const Check& check) {
     return check.result == Result::kFail && !check.known;
   };
-  const auto open_regression = [](const Change& change) {
-    return change.outcome == Outcome::kRegressed && change.state == ChangeState::kOpen;
-  };
   const auto skipped = [](const Check& check) { return check.result == Result::kSkip; };
   const auto no_longer_runs = [&](const Check& check) {
     return skipped(check) && check.baseline == Result::kPass;
   };
 
   if (a_gate_is(Outcome::kRegressed) || std::ranges::any_of(run.checks, newly_failed) ||
-      std::ranges::any_of(run.changes, open_regression)) {
+      std::ranges::any_of(run.changes, is_open_regression)) {
     return kExitFailed;
   }
   const bool nothing_ran =

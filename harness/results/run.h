@@ -14,6 +14,7 @@
 #include "harness/results/machine_summary.h"
 #include "harness/results/measurement.h"
 #include "harness/results/metric_result.h"
+#include "harness/results/tracked_series.h"
 
 namespace perfrig::harness {
 
@@ -48,6 +49,7 @@ struct Run {
   std::vector<MetricResult> metrics;
   std::vector<Change> changes;
   std::vector<BreakEven> break_even;
+  std::vector<TrackedSeries> series;
   std::vector<Attachment> attachments;
   // What the reader must know about this run, such as a part that was left out and why.
   std::vector<std::string> notes;

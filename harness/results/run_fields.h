@@ -25,6 +25,22 @@ constexpr auto spellings(ChangeState /*unused*/) {
   return std::to_array<std::string_view>({"open", "accepted", "gone"});
 }
 
+constexpr auto spellings(ChangeKind /*unused*/) {
+  return std::to_array<std::string_view>({"step", "drift", "exact"});
+}
+
+constexpr auto spellings(ChangeCause /*unused*/) {
+  return std::to_array<std::string_view>({"unknown", "code", "machine", "naive"});
+}
+
+constexpr auto spellings(Better /*unused*/) {
+  return std::to_array<std::string_view>({"lower", "higher", "neither"});
+}
+
+constexpr auto spellings(SeriesStatus /*unused*/) {
+  return std::to_array<std::string_view>({"judged", "too-short", "not-judged"});
+}
+
 void list_fields(auto& io, Context& context) {
   io.required("date", context.date);
   io.defaulted("commit", context.commit);
@@ -126,9 +142,46 @@ void list_fields(auto& io, MetricResult& metric) {
 void list_fields(auto& io, Change& change) {
   io.required("series", change.series);
   io.required("date", change.date);
-  io.required("ratio", change.ratio);
+  io.defaulted("ratio", change.ratio);
   io.required("verdict", change.outcome);
   io.required("state", change.state);
+  io.optional("machine", change.machine);
+  io.optional("alert", change.alert);
+  io.defaulted("kind", change.kind);
+  io.defaulted("before", change.before);
+  io.defaulted("after", change.after);
+  io.optional("unit", change.unit);
+  io.optional("commit_before", change.commit_before);
+  io.optional("commit", change.commit);
+  io.optional("versions", change.versions);
+  io.optional("raised", change.raised);
+  io.optional("score", change.score);
+  io.optional("noise", change.noise);
+  io.optional("points", change.points);
+  io.optional("cause", change.cause);
+  io.optional("reason", change.reason);
+  io.optional("accepted_size", change.accepted_size);
+}
+
+void list_fields(auto& io, VersionChange& version) {
+  io.required("date", version.date);
+  io.required("text", version.text);
+}
+
+void list_fields(auto& io, TrackedSeries& series) {
+  io.required("name", series.name);
+  io.optional("machine", series.machine);
+  io.optional("unit", series.unit);
+  io.defaulted("better", series.better);
+  io.defaulted("exact", series.exact);
+  io.defaulted("status", series.status);
+  io.defaulted("stopped", series.stopped);
+  io.defaulted("points", series.points);
+  io.defaulted("last_date", series.last_date);
+  io.defaulted("times", series.times);
+  io.defaulted("values", series.values);
+  io.optional("commits", series.commits);
+  io.optional("versions", series.versions);
 }
 
 void list_fields(auto& io, BreakEven& point) {
@@ -155,6 +208,7 @@ void list_fields(auto& io, Run& run) {
   io.defaulted("metrics", run.metrics);
   io.defaulted("changes", run.changes);
   io.optional("break_even", run.break_even);
+  io.optional("series", run.series);
   io.optional("attachments", run.attachments);
   io.optional("notes", run.notes);
 }

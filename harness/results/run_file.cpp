@@ -92,6 +92,8 @@ std::string_view name(Source source) { return spelling_of(source); }
 std::string_view name(Outcome outcome) { return spelling_of(outcome); }
 std::string_view name(Result result) { return spelling_of(result); }
 std::string_view name(ChangeState state) { return spelling_of(state); }
+std::string_view name(ChangeKind kind) { return spelling_of(kind); }
+std::string_view name(Better better) { return spelling_of(better); }
 
 std::string name(const Key& key) {
   std::string text =

@@ -20,6 +20,8 @@ std::string_view name(Source source);
 std::string_view name(Outcome outcome);
 std::string_view name(Result result);
 std::string_view name(ChangeState state);
+std::string_view name(ChangeKind kind);
+std::string_view name(Better better);
 
 // Every field of the key, as "naive read ipis on sim, cpus 94, events 640, group 1, idle".
 std::string name(const Key& key);

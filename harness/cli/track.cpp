@@ -1,0 +1,269 @@
+// perfrig track: keeps a history, and says what has changed in it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "harness/cli/commands.h"
+#include "harness/cli/outputs.h"
+#include "harness/history/history_csv.h"
+#include "harness/history/import.h"
+#include "harness/history/review.h"
+#include "harness/report/history_text.h"
+#include "harness/report/text_format.h"
+#include "harness/results/exit_status.h"
+#include "harness/results/run_file.h"
+#include "harness/system/csv.h"
+#include "harness/system/files.h"
+#include "harness/system/progress.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+constexpr const char* kDefaultAcceptances = "perfrig-accepted.csv";
+
+struct TrackArguments {
+  std::string db = "perfrig-history.db";
+  Outputs outputs;
+  // add
+  std::vector<std::string> files;
+  ImportOptions import;
+  bool this_machine = false;
+  std::vector<std::string> better;
+  std::string dates;
+  std::string decimal;
+  // check and accept
+  std::optional<std::string> as_of;
+  std::string accepted = kDefaultAcceptances;
+  double least_percent = 100 * kDefaultLeastShift;
+  std::vector<std::string> names;
+  bool all = false;
+  std::string reason;
+};
+
+// No report may replace the history, the acceptances or a file being added.
+Run begin_track_run(const std::string& command, const TrackArguments& arguments) {
+  std::vector<std::string> inputs = arguments.files;
+  inputs.insert(inputs.end(), {arguments.db, arguments.accepted});
+  check_outputs(arguments.outputs, inputs);
+  return begin_run("track " + command, arguments.outputs);
+}
+
+BetterRule parse_better_rule(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const bool all = equals == std::string::npos;
+  const std::optional<Better> better = parse_better(all ? text : text.substr(equals + 1));
+  if (!better) {
+    throw InputError("--better " + quote_input(text) +
+                     ": give lower, higher or neither, alone or after PATTERN=");
+  }
+  return {all ? "*" : text.substr(0, equals), *better};
+}
+
+ImportOptions import_options(const TrackArguments& arguments, const Context& here) {
+  ImportOptions options = arguments.import;
+  options.commit = arguments.outputs.commit;
+  if (arguments.this_machine) {
+    options.machine = here.machine_key;
+    options.kernel = here.kernel;
+  }
+  for (const std::string& rule : arguments.better)
+    options.better.push_back(parse_better_rule(rule));
+  if (!arguments.dates.empty()) {
+    options.date_order =
+        arguments.dates == "day-first" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  }
+  if (!arguments.decimal.empty()) options.decimal_mark = arguments.decimal == "comma" ? ',' : '.';
+  return options;
+}
+
+int track_add(const TrackArguments& arguments) {
+  Run run = begin_track_run("add", arguments);
+  const ImportOptions options = import_options(arguments, run.context);
+  std::vector<Batch> batches;
+  for (const std::string& file : arguments.files) {
+    show_progress("Reading " + file);
+    batches.push_back(import_file(file, options));
+    for (const std::string& note : batches.back().notes)
+      run.notes.push_back(fmt::format("{}: {}", file, note));
+  }
+  show_progress("Writing " + arguments.db);
+  const AddedPoints added = HistoryStore(arguments.db, HistoryStore::Mode::kCreate).add(batches);
+  run.notes.insert(run.notes.end(), added.notes.begin(), added.notes.end());
+  run.notes.push_back(fmt::format("Added {} and {} new series to {}; {} already there.",
+                                  count_of(added.fresh, "point"), added.new_series, arguments.db,
+                                  count_of(added.already_there, "point")));
+  return finish_run(run, arguments.outputs);
+}
+
+void review_into(Run& run, const TrackArguments& arguments) {
+  ReviewOptions options{.least_shift = arguments.least_percent / 100,
+                        .acceptances = load_acceptances(arguments.accepted)};
+  if (arguments.as_of) {
+    const std::optional<Moment> moment = parse_moment(*arguments.as_of);
+    if (!moment)
+      throw InputError("--as-of " + quote_input(*arguments.as_of) +
+                       ": write the date as 2026-03-04");
+    options.until = (moment->day() + 1) * kSecondsPerDay - 1;
+  }
+  show_progress("Checking " + arguments.db);
+  HistoryStore store(arguments.db, HistoryStore::Mode::kExisting);
+  review_history(store, options, run);
+}
+
+int track_check(const TrackArguments& arguments) {
+  Run run = begin_track_run("check", arguments);
+  // The history has its own machines and kernels; the one that reads it is beside the point.
+  run.context.machine_key.clear();
+  run.context.kernel.clear();
+  review_into(run, arguments);
+  std::error_code ignored;
+  if (arguments.accepted != kDefaultAcceptances &&
+      !std::filesystem::exists(arguments.accepted, ignored)) {
+    run.notes.push_back("There is no " + arguments.accepted + ", so nothing is accepted.");
+  }
+  if (run.series.empty()) {
+    run.notes.push_back(fmt::format("{} has no points{}, so nothing was checked.", arguments.db,
+                                    arguments.as_of ? " up to " + *arguments.as_of : ""));
+  }
+  const int status = finish_run(run, arguments.outputs);
+  return run.series.empty() ? kExitSkipped : status;
+}
+
+// The open regressions that the arguments name. Each name must have one.
+std::vector<Change> changes_to_accept(std::vector<Change> changes,
+                                      const TrackArguments& arguments) {
+  std::erase_if(changes, [](const Change& it) { return !is_open_regression(it); });
+  if (arguments.all) return changes;
+  std::vector<std::string> known;
+  for (const Change& change : changes) known.insert(known.end(), {change.alert, change.series});
+  for (const std::string& name : arguments.names) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw InputError(quote_input(name) +
+                     " is neither an open alert nor a series with an open regression" +
+                     suggest(name, known) + " (`perfrig track check` lists them)");
+  }
+  std::erase_if(changes, [&](const Change& it) {
+    return std::ranges::count(arguments.names, it.alert) +
+               std::ranges::count(arguments.names, it.series) ==
+           0;
+  });
+  return changes;
+}
+
+int track_accept(const TrackArguments& arguments) {
+  if (trim(arguments.reason).empty())
+    throw InputError("--reason is empty; say why the regression is accepted");
+  if (arguments.names.empty() != arguments.all)
+    throw InputError("name the alerts or series to accept, or give --all");
+  Run run = begin_track_run("accept", arguments);
+  Run found;
+  review_into(found, arguments);
+  const std::vector<Change> changes = changes_to_accept(std::move(found.changes), arguments);
+  if (!changes.empty()) append_acceptances(arguments.accepted, changes, arguments.reason);
+  for (const Change& change : changes) {
+    run.notes.push_back(
+        fmt::format("{}: {} on {}", change.series, size_text(change), day_of_date(change.date)));
+  }
+  run.notes.push_back(fmt::format("Accepted {} in {}.", count_of(changes.size(), "regression"),
+                                  arguments.accepted));
+  return finish_run(run, arguments.outputs);
+}
+
+int track_export(const TrackArguments& arguments) {
+  begin_track_run("export", arguments);
+  HistoryStore store(arguments.db, HistoryStore::Mode::kExisting);
+  const std::string& path = arguments.outputs.paths.at("csv");
+  write_file(path.empty() ? "-" : path, export_csv(store));
+  return kExitOk;
+}
+
+void add_import_options(CLI::App& add, TrackArguments& arguments) {
+  add.add_option("FILE", arguments.files,
+                 "Run files, Google Benchmark JSON, or CSV with the columns date,series,value")
+      ->required();
+  add.add_option("--better", arguments.better,
+                 "lower, higher or neither (never judged), for all series or those that match")
+      ->type_name("[PATTERN=]WAY")
+      ->allow_extra_args(false);
+  CLI::Option* machine = add.add_option("--machine", arguments.import.machine,
+                                        "The kind of machine, where a file names none")
+                             ->type_name("KIND");
+  add.add_flag("--this-machine", arguments.this_machine,
+               "Take this machine's kind and kernel, where a file names none")
+      ->excludes(machine);
+  add.add_option("--prefix", arguments.import.prefix, "Put this before each series' name");
+  add.add_option("--dates", arguments.dates, "How to read 03/04/2026")
+      ->check(CLI::IsMember({"day-first", "month-first"}));
+  add.add_option("--decimal", arguments.decimal, "How to read 1,234")
+      ->check(CLI::IsMember({"point", "comma"}));
+}
+
+void add_review_options(CLI::App& command, TrackArguments& arguments) {
+  command
+      .add_option("--as-of", arguments.as_of, "See only the points up to the end of this day, UTC")
+      ->type_name("DATE");
+  command.add_option("--accepted", arguments.accepted, "The file of accepted regressions")
+      ->type_name("PATH")
+      ->capture_default_str();
+  command
+      .add_option("--min-change", arguments.least_percent,
+                  "Pass over a noisy series' smaller changes")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(0.0, 1000.0).description(""))
+      ->capture_default_str();
+}
+
+}  // namespace
+
+void add_track_command(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<TrackArguments>();
+  CLI::App* track = app.add_subcommand("track", "Keep a history of figures, and find what changed");
+  track->require_subcommand(1);
+  track->footer(
+      "Example:\n  perfrig track add tonight.json && perfrig track check --html site/index.html");
+  const auto add_db = [&](CLI::App& command) {
+    command.add_option("--db", arguments->db, "The history")
+        ->type_name("PATH")
+        ->default_str(arguments->db);
+  };
+  add_db(*track);
+  const auto add_action = [&](const char* name, const char* help, const std::string& example,
+                              int (*action)(const TrackArguments&)) -> CLI::App& {
+    CLI::App& command = *track->add_subcommand(name, help);
+    command.footer("Example:\n  perfrig track " + example);
+    command.callback([arguments, action, &status] { status = action(*arguments); });
+    add_db(command);
+    return command;
+  };
+
+  CLI::App& add =
+      add_action("add", "Add files to the history, all or nothing",
+                 "add run.json bench.json old.csv --better '*throughput*=higher'", track_add);
+  add_import_options(add, *arguments);
+  add_output_options(add, arguments->outputs);
+
+  CLI::App& check = add_action("check", "Report each change; exit 1 while a regression stands",
+                               "check --as-of 2026-03-04 --html site/index.html", track_check);
+  add_review_options(check, *arguments);
+  add_output_options(check, arguments->outputs);
+
+  CLI::App& accept =
+      add_action("accept", "Record that open regressions are meant, at their present size",
+                 "accept 5c1e07aa --reason 'Checks each descriptor now'", track_accept);
+  accept.add_option("NAME", arguments->names, "Alerts or series, as `track check` names them");
+  accept.add_flag("--all", arguments->all, "Accept every open regression");
+  accept.add_option("--reason", arguments->reason, "Why")->required();
+  add_review_options(accept, *arguments);
+  add_output_options(accept, arguments->outputs);
+
+  add_action("export", "Write every point as CSV", "export --csv history.csv", track_export)
+      .add_option("--csv", arguments->outputs.paths["csv"],
+                  "Where to write it; by default standard output")
+      ->type_name("PATH");
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,71 @@
+#include "harness/history/import.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "harness/results/run_file.h"
+#include "harness/system/csv.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/file.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+constexpr std::size_t kLargestHistoryCsv = 384 * kMebibyte;
+constexpr std::size_t kLargestHistoryJson = 64 * kMebibyte;
+
+Batch import_text(std::string_view text, const std::string& path, const ImportOptions& options) {
+  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  if (first == std::string_view::npos) throw InputError(path + ": the file is empty");
+  if (text[first] != '{' && text[first] != '[') return import_csv(text, path, options);
+  if (text.size() > kLargestHistoryJson) {
+    throw InputError(fmt::format("{}: larger than the limit of {} MiB for JSON", path,
+                                 kLargestHistoryJson / kMebibyte));
+  }
+  if (std::optional<Batch> batch = import_benchmarks(text, path, options)) return std::move(*batch);
+  return import_run(parse_run(text, path), path, options);
+}
+
+}  // namespace
+
+Batch import_file(const std::string& path, const ImportOptions& options) {
+  Batch batch = import_text(read_file(path, kLargestHistoryCsv), path, options);
+  std::map<SeriesId, HistorySeries> named;
+  for (auto& [id, series] : batch.series) {
+    const std::string name = options.prefix + id.name;
+    for (const BetterRule& rule : options.better) {
+      const bool matches =
+          rule.pattern == name || ::fnmatch(rule.pattern.c_str(), name.c_str(), 0) == 0;
+      // What may not be judged, such as an emulated time, stays so under a wide pattern.
+      if (matches && (series.traits.better != Better::kNeither || rule.pattern == name)) {
+        series.traits.better = rule.better;
+      }
+    }
+    named.emplace(SeriesId{name, id.machine}, std::move(series));
+  }
+  batch.series = std::move(named);
+  if (batch.series.empty()) batch.notes.emplace_back("it holds no figure to track");
+  return batch;
+}
+
+void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names) {
+  constexpr std::size_t kMostNamed = 20;
+  if (names.empty()) return;
+  const std::size_t named = std::min(names.size(), kMostNamed);
+  std::string note = lead + ": " + join({names.data(), names.data() + named}, "; ");
+  if (named < names.size()) note += fmt::format("; and {} more", names.size() - named);
+  batch.notes.push_back(std::move(note));
+}
+
+Moment context_moment(const std::string& date, const std::string& origin, DateOrder order) {
+  if (const std::optional<Moment> moment = parse_moment(date, order)) return *moment;
+  throw InputError(fmt::format(
+      "{}: context.date is {}, not a date such as 2026-03-04T02:00:00Z; --dates settles the order "
+      "of day and month",
+      origin, quote_input(date)));
+}
+
+}  // namespace perfrig::harness

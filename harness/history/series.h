@@ -1,0 +1,82 @@
+// A history's series, as importers make them and the store gives them back.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/results/tracked_series.h"
+#include "harness/system/moment.h"
+
+namespace perfrig::harness {
+
+// What was measured at a point. Many points share one.
+struct Build {
+  std::string commit;
+  std::string kernel;
+  std::string perf;
+
+  friend auto operator<=>(const Build&, const Build&) = default;
+};
+
+struct HistoryPoint {
+  Moment when;
+  double value = 0;
+  // Never null; owned by the batch or the store that the point came from.
+  const Build* build = nullptr;
+};
+
+// What is true of all of a series' points. What nobody has said is empty.
+struct SeriesTraits {
+  std::string unit;
+  std::optional<Better> better;
+  std::optional<bool> exact;
+
+  friend bool operator==(const SeriesTraits&, const SeriesTraits&) = default;
+};
+
+struct SeriesId {
+  std::string name;
+  // A kind of machine, never a host.
+  std::string machine;
+
+  friend auto operator<=>(const SeriesId&, const SeriesId&) = default;
+};
+
+struct HistorySeries {
+  SeriesTraits traits;
+  std::vector<HistoryPoint> points;
+};
+
+// What one file holds. It is moved and never copied, since its points refer to its builds.
+struct Batch {
+  Batch() = default;
+  Batch(Batch&&) = default;
+
+  std::string origin;
+  std::map<SeriesId, HistorySeries> series;
+  std::set<Build> builds;
+  // What was left out or assumed.
+  std::vector<std::string> notes;
+};
+
+// Nothing if `unit` is not one of time.
+std::optional<double> nanoseconds_in(std::string_view unit);
+
+// What turns values in `from` into values in `to`: 1 for the same unit, or if either is empty.
+// Nothing if they measure different things.
+std::optional<double> unit_factor(std::string_view from, std::string_view to);
+
+// Reads "lower", "higher", "neither" and their usual synonyms, in any letter case.
+std::optional<Better> parse_better(std::string_view text);
+
+// A series of a run file is named by its key, which starts with the strategy. These name two more
+// from such a name: that of its ratio to naive, and that of naive's own figure.
+std::string ratio_series_name(std::string_view name);
+std::string naive_series_name(std::string_view name);
+
+}  // namespace perfrig::harness

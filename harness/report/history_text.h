@@ -1,0 +1,43 @@
+// A history's changes and series, in words and as plots.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/report/document.h"
+#include "harness/results/change.h"
+#include "harness/results/tracked_series.h"
+
+namespace perfrig::harness {
+
+// Without the time of day.
+std::string day_of_date(const std::string& date);
+
+// A duration if the unit is "ns"; else the number and its unit.
+std::string level_text(double value, const std::string& unit);
+
+// "+6.0%", or "+3" for a count that has no ratio or hardly moved it.
+std::string size_text(const Change& change);
+// "1.20 ms → 1.27 ms".
+std::string levels_text(const Change& change);
+// As git spells a range; empty if the points name no commit.
+std::string commits_text(const Change& change);
+std::string evidence_text(const Change& change);
+// "regressed, accepted: the new lock".
+std::string state_text(const Change& change);
+// All of those in one line.
+std::string sentence_of(const Change& change);
+Tone tone_of(const Change& change);
+
+// Why the series has no verdict tonight; empty if it has one.
+std::string series_state(const TrackedSeries& series);
+
+// One row a change, for CSV.
+Table changes_as_data(const std::vector<Change>& changes);
+
+// A Figure's markup. `changes` are the series' own, newest first. A large plot names each point's
+// date and commit on hover.
+std::string plot_series(const TrackedSeries& series, const std::vector<const Change*>& changes,
+                        bool large);
+
+}  // namespace perfrig::harness

@@ -1,0 +1,67 @@
+// CSV as programs and spreadsheets write it: RFC 4180 with any line end, and a comma, semicolon,
+// tab or bar between cells.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfrig::harness {
+
+// `text` as one cell, quoted if need be. Text that a spreadsheet would run as a formula gets an
+// apostrophe, which CsvReader takes off again.
+std::string csv_cell(std::string_view text);
+
+// Reads rows by their columns' names. Lines above the header, empty rows, repeats of the header and
+// lines of one cell that start with # are passed over. Failures are InputErrors that name the line.
+class CsvReader {
+ public:
+  // `text` must outlive the reader. The header is the first line that has the first `required` of
+  // the `columns`, in any order and letter case.
+  CsvReader(std::string_view text, std::string origin, std::vector<std::string> columns,
+            std::size_t required);
+
+  // Moves to the next row, if there is one.
+  bool next();
+
+  // The current row's cell for that place in `columns`, trimmed; empty if the file has no such
+  // column. It is valid until next().
+  std::string_view operator[](std::size_t column) const;
+
+  // `values`, one for each of the `columns`, as a line that can be appended to this file.
+  std::string line_of(const std::vector<std::string>& values) const;
+
+  bool has(std::size_t column) const { return places_[column] < header_.size(); }
+  char separator() const { return separator_; }
+  // The header's other titles.
+  std::vector<std::string> unknown_columns() const;
+
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+ private:
+  bool find_header(std::size_t required);
+  bool is_header() const;
+  void read_row();
+  std::string_view read_cell();
+  std::string_view read_quoted_cell();
+
+  std::string_view rest_;
+  std::string origin_;
+  std::vector<std::string> columns_;
+  char separator_ = ',';
+  std::vector<std::string> header_;
+  std::vector<std::size_t> places_;
+  // Where the current row starts, and the next.
+  std::size_t line_ = 1;
+  std::size_t next_line_ = 1;
+  std::vector<std::string_view> cells_;
+  // The text of those cells that had quotes doubled.
+  std::deque<std::string> unquoted_;
+};
+
+// Text from a user's file as a message shows it: in quotes, and cut short if it is long.
+std::string quote_input(std::string_view text);
+
+}  // namespace perfrig::harness
