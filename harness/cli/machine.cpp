@@ -4,10 +4,13 @@
 
 #include "harness/checks/machine/verify.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
+#include "harness/guest/guest_machine.h"
 #include "harness/results/exit_status.h"
 #include "harness/snapshots/capture.h"
 #include "perfrig/kernel/folder_sysfs.h"
+#include "perfrig/support/error.h"
 
 namespace perfrig::harness {
 namespace {
@@ -16,6 +19,8 @@ struct MachineArguments {
   std::optional<std::string> snapshot;
   CpuScope scope;
   std::string out;
+  bool on_guest = false;
+  GuestChoice guest;
   Outputs outputs;
 };
 
@@ -23,18 +28,34 @@ constexpr const char* kSnapshotHelp =
     "A folder that holds sys/, a tar archive or a text snapshot; by default, this machine";
 
 Run begin_machine_run(const std::string& verb, const MachineArguments& arguments) {
+  refuse_unused_guest_options(arguments.guest, arguments.on_guest);
+  if (arguments.on_guest && arguments.snapshot) {
+    throw InputError("a snapshot and --on guest are two machines; give one of them");
+  }
   if (arguments.snapshot) check_outputs(arguments.outputs, {*arguments.snapshot});
   return begin_run("machine " + verb, arguments.outputs);
 }
 
 int machine_show(const MachineArguments& arguments) {
   Run run = begin_machine_run("show", arguments);
-  add_machine_summary(run, open_machine(arguments.snapshot), arguments.scope);
+  if (arguments.on_guest) {
+    std::vector<std::string> inside{"show"};
+    if (arguments.scope.system_wide) inside.emplace_back("-a");
+    if (arguments.scope.list) inside.insert(inside.end(), {"-C", *arguments.scope.list});
+    add_guest_machine(run, chosen_guest(arguments.guest), inside);
+  } else {
+    add_machine_summary(run, open_machine(arguments.snapshot), arguments.scope);
+  }
   return finish_run(run, arguments.outputs);
 }
 
 int machine_verify(const MachineArguments& arguments) {
   Run run = begin_machine_run("verify", arguments);
+  if (arguments.on_guest) {
+    const int status = add_guest_machine(run, chosen_guest(arguments.guest), {"verify"});
+    finish_run(run, arguments.outputs);
+    return status;
+  }
   const Machine machine = open_machine(arguments.snapshot);
   // The workloads meet the real kernel, whatever SYSFS_PATH says.
   const FolderSysfs real("/sys");
@@ -46,7 +67,10 @@ int machine_verify(const MachineArguments& arguments) {
 int machine_capture(const MachineArguments& arguments) {
   check_outputs(arguments.outputs, {arguments.out});
   Run run = begin_machine_run("capture", arguments);
-  const Machine machine = open_machine(arguments.snapshot);
+  const Machine machine = arguments.on_guest ? capture_guest(chosen_guest(arguments.guest))
+                                             : open_machine(arguments.snapshot);
+  if (arguments.on_guest)
+    run.notes.emplace_back("This is a guest; the kernel and machine in the heading only ran it.");
   save_snapshot(capture_machine(*machine.sysfs), arguments.out);
   if (arguments.out == "-") return kExitOk;
   add_machine_summary(run, machine);
@@ -65,6 +89,12 @@ void add_machine_command(CLI::App& app, int& status) {
     const auto arguments = std::make_shared<MachineArguments>();
     CLI::App& command = *machine.add_subcommand(name, help);
     add_options(command, *arguments);
+    command
+        .add_option_function<std::string>(
+            "--on", [arguments](const std::string& on) { arguments->on_guest = on == "guest"; },
+            "This machine (the default), or a QEMU guest of the given --shape")
+        ->transform(CLI::IsMember({"host", "guest"}, CLI::ignore_case));
+    add_guest_options(command, arguments->guest);
     add_output_options(command, arguments->outputs);
     command.callback([arguments, action, &status] { status = action(*arguments); });
   };

@@ -38,7 +38,7 @@ struct Guest {
 struct GuestStep {
   // For progress and messages.
   std::string title;
-  // The first is looked up among the job's programs, by name or path, and then in BusyBox.
+  // The first is looked up among the job's programs, as they are spelt there, and then in BusyBox.
   std::vector<std::string> arguments;
   // Files that the step writes, to bring back.
   std::vector<std::string> fetch;

@@ -6,6 +6,7 @@
 
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
+#include "harness/results/variant.h"
 #include "harness/system/process.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
@@ -14,10 +15,6 @@ namespace perfrig::harness {
 namespace {
 
 constexpr const char* kGuestRunFile = "/perfrig/run.json";
-
-void append_tag(std::string& variant, const std::string& tag) {
-  if (!tag.empty()) variant += (variant.empty() ? "" : ",") + tag;
-}
 
 void add_note_once(Run& run, const std::string& note) {
   if (std::ranges::find(run.notes, note) == run.notes.end()) run.notes.push_back(note);
@@ -29,8 +26,8 @@ void merge_figures(Run& run, Run& inner, const TaggedGuest& guest) {
   };
   const auto relabel = [&](Key& key) {
     if (key.on == Source::kHost) key.on = Source::kGuest;
-    append_tag(key.variant, guest.variant);
-    if (is_emulated_time(key)) append_tag(key.variant, "emulated");
+    key.variant = with_tag(key.variant, guest.variant);
+    if (is_emulated_time(key)) key.variant = with_tag(key.variant, kEmulatedTag);
   };
   for (Measurement& measurement : inner.measurements) {
     if (is_emulated_time(measurement.key)) {
@@ -46,26 +43,6 @@ void merge_figures(Run& run, Run& inner, const TaggedGuest& guest) {
     relabel(verdict.key);
     run.verdicts.push_back(std::move(verdict));
   }
-}
-
-// Calls `on_run` with each step's run file.
-void for_each_guest_run(const Guest& guest, GuestJob job, const std::function<void(Run)>& on_run) {
-  for (GuestStep& step : job.steps) {
-    if (step.title.empty()) step.title = "perfrig " + step.arguments.at(0);
-    // Right after the command's name, where no positional argument or "--" can swallow it.
-    const auto options = std::ranges::find_if(
-        step.arguments, [](const std::string& word) { return word.starts_with("-"); });
-    step.arguments.insert(options, {"--json", kGuestRunFile});
-    step.fetch = {kGuestRunFile};
-  }
-  run_perfrig_in_guest(guest, std::move(job), [&](const StepResult& result) {
-    const auto file = result.files.find(kGuestRunFile);
-    if (file != result.files.end()) on_run(parse_run(file->second, "the guest's run file"));
-    // With a run file, a failed check or an inconclusive gate speaks for itself.
-    return file != result.files.end() &&
-           (result.status == kExitOk || result.status == kExitFailed ||
-            result.status == kExitSkipped);
-  });
 }
 
 }  // namespace
@@ -91,19 +68,33 @@ void run_perfrig_in_guest(const Guest& guest, GuestJob job,
   });
 }
 
-void add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job) {
-  for_each_guest_run(guest.guest, std::move(job),
-                     [&](Run inner) { merge_guest_run(run, std::move(inner), guest); });
+GuestEnding add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job) {
+  for (GuestStep& step : job.steps) {
+    if (step.title.empty()) step.title = "perfrig " + step.arguments.at(0);
+    step.arguments.insert(step.arguments.end(), {"--json", kGuestRunFile});
+    step.fetch = {kGuestRunFile};
+  }
+  GuestEnding ending;
+  run_perfrig_in_guest(guest.guest, std::move(job), [&](const StepResult& result) {
+    const auto file = result.files.find(kGuestRunFile);
+    if (file == result.files.end()) return false;
+    Run inner = parse_run(file->second, "the guest's run file");
+    ending = {inner.context, result.status};
+    merge_guest_run(run, std::move(inner), guest);
+    // A failed check or an inconclusive gate is in the run file, and speaks for itself.
+    return result.status == kExitOk || result.status == kExitFailed ||
+           result.status == kExitSkipped;
+  });
+  return ending;
 }
 
 Run perfrig_in_guest(const Guest& guest, std::vector<std::string> arguments,
                      std::vector<std::string> programs) {
   Run run;
   GuestJob job{.programs = std::move(programs), .steps = {{.arguments = std::move(arguments)}}};
-  for_each_guest_run(guest, std::move(job), [&](Run inner) {
-    run.context = inner.context;
-    merge_guest_run(run, std::move(inner), {guest});
-  });
+  Context context = add_guest_runs(run, {guest}, std::move(job)).context;
+  context.versions.merge(run.context.versions);
+  run.context = std::move(context);
   return run;
 }
 

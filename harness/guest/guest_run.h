@@ -14,9 +14,14 @@ namespace perfrig::harness {
 void run_perfrig_in_guest(const Guest& guest, GuestJob job,
                           const std::function<bool(const StepResult&)>& accept);
 
+struct GuestEnding {
+  Context context;
+  int status = 0;
+};
+
 // The same for steps that take --json. Adds each one's run file to `run` at once, so that `run`
-// keeps it if a later step throws.
-void add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job);
+// keeps it if a later step throws. Gives the last step's context and exit status.
+GuestEnding add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job);
 
 // The run of one command, such as {"check", "--perf", path}, which needs `programs` beside perfrig.
 Run perfrig_in_guest(const Guest& guest, std::vector<std::string> arguments,

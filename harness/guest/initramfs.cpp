@@ -114,7 +114,8 @@ std::string add_with_libraries(GuestTree& tree, const std::string& name) {
   if (!found) throw InputError("cannot take " + name + " into the guest: there is no such program");
   tree.add_host_file(*found);
   const fs::path real = fs::canonical(*found);
-  tree.add_link("/perfrig/bin" / fs::path(name).filename(), real);
+  // Only for a bare name: "perf" must not come to mean another program that is called so.
+  if (name.find('/') == std::string::npos) tree.add_link("/perfrig/bin/" + name, real);
   // Lines are "NAME => PATH (ADDRESS)", or "PATH (ADDRESS)" for the loader. A static program has
   // none.
   const Finished listed =

@@ -126,8 +126,16 @@ int SimulatedKernel::switch_to(int fd, bool on) {
     return -code;
   }
   Counter& event = counter(fd);
+  if (event.state == State::kDead || event.state == State::kDeadButOn) {
+    // Once its CPU is back it can be switched again, at the usual cost, and still counts nothing.
+    const State wanted = on ? State::kDeadButOn : State::kDead;
+    if (machine_.online.contains(*event.site.cpu) && std::exchange(event.state, wanted) != wanted) {
+      interrupt(event.site);
+    }
+    return 0;
+  }
   // Only an enable takes an event out of its error state.
-  if (event.state == State::kDead || (event.state == State::kOn) == on) return 0;
+  if ((event.state == State::kOn) == on) return 0;
   event.state = on ? State::kOn : State::kOff;
   interrupt(event.site);
   if (on) place_groups();

@@ -97,7 +97,7 @@ class SimulatedKernel final : public Kernel {
   const CpuMap& affinity() const { return affinity_; }
 
  private:
-  enum class State : std::uint8_t { kOff, kOn, kError, kDead, kClosed };
+  enum class State : std::uint8_t { kOff, kOn, kError, kDead, kDeadButOn, kClosed };
 
   // A descriptor is never given out twice, so that a stale one is always noticed.
   struct Counter {

@@ -18,7 +18,8 @@ void expect_to_pass_inside(const Guest& guest, const std::vector<std::string>& s
 
 TEST(GuestFaults, OnTwoSocketsOfTwoDies) {
   SKIP_WITHOUT_GUEST();
-  expect_to_pass_inside({.shape = parse_shape("2x2x2x1")}, {"Fault", "Spinner"});
+  expect_to_pass_inside({.shape = parse_shape("2x2x2x1")},
+                        {"Fault", "Model", "PerPackage", "Spinner"});
 }
 
 TEST(GuestFaults, WithMorePossibleCpusThanGlibcsMaskHolds) {

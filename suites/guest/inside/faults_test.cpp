@@ -1,6 +1,5 @@
 // For a guest of eight CPUs.
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include <filesystem>
 #include <thread>
@@ -14,19 +13,6 @@ namespace {
 using testing::HasSubstr;
 
 const CpuMap kEight = CpuMap::first(8);
-
-// The process has no capability for as long as this lives.
-class OrdinaryUser {
- public:
-  OrdinaryUser() { EXPECT_EQ(::seteuid(65534), 0); }
-  OrdinaryUser(const OrdinaryUser&) = delete;
-  OrdinaryUser& operator=(const OrdinaryUser&) = delete;
-  ~OrdinaryUser() { EXPECT_EQ(::seteuid(0), 0); }
-};
-
-Setting paranoid(int level) {
-  return {"/proc/sys/kernel/perf_event_paranoid", std::to_string(level), "2"};
-}
 
 std::ptrdiff_t open_descriptors() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
@@ -109,14 +95,11 @@ TEST_P(Fault, CpuThatGoesOfflineAndReturnsIsNamedAndKeepsWhatItHad) {
 }
 
 TEST_P(Fault, CpusetThatForbidsHalfTheCpusStillCountsAll) {
-  ASSERT_TRUE(write_setting("/sys/fs/cgroup/cgroup.subtree_control", "+cpuset"));
-  ::mkdir("/sys/fs/cgroup/half", 0755);
-  ASSERT_TRUE(write_setting("/sys/fs/cgroup/half/cpuset.cpus", "1,3,4,6"));
-  ASSERT_TRUE(write_setting("/sys/fs/cgroup/half/cgroup.procs", "0"));
+  const Setting cpuset = enter_cpuset("1,3,4,6");
   Counters counters = open(known_calls(), kEight);
   expect_exact_counts(counters, kEight);
   EXPECT_EQ(own_affinity(), CpuMap::of({1, 3, 4, 6}));
-  EXPECT_TRUE(write_setting("/sys/fs/cgroup/cgroup.procs", "0"));
+  // The kernel remembers the last mask asked for, and would keep to it outside the cpuset too.
   linux_kernel().set_affinity({kEight.begin(), kEight.end()});
 }
 

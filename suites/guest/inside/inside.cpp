@@ -1,6 +1,7 @@
 #include "suites/guest/inside/inside.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <filesystem>
@@ -11,6 +12,16 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
+namespace {
+
+constexpr const char* kRootCgroup = "/sys/fs/cgroup/cgroup.procs";
+
+bool write_setting(const char* path, std::string_view value) {
+  const Descriptor file(::open(path, O_WRONLY | O_CLOEXEC));
+  return ::write(file.get(), value.data(), value.size()) >= 0;
+}
+
+}  // namespace
 
 void InsideGuest::SetUp() {
   ASSERT_TRUE(std::filesystem::exists("/perfrig/steps")) << "run guest_faults, not this program";
@@ -18,20 +29,29 @@ void InsideGuest::SetUp() {
   static const Counters held(known_calls(1, 0), {.cpus = CpuMap::of({0})}, {.strategy = "naive"});
 }
 
-bool write_setting(const char* path, std::string_view value) {
-  const Descriptor file(::open(path, O_WRONLY | O_CLOEXEC));
-  return ::write(file.get(), value.data(), value.size()) >= 0;
-}
-
-Setting::Setting(std::string path, const std::string& value, std::string after)
-    : path_(std::move(path)), after_(std::move(after)) {
-  if (!write_setting(path_.c_str(), value)) throw_errno("cannot write " + path_);
+Setting::Setting(const std::string& path, const std::string& value, std::string after,
+                 const std::string& after_path)
+    : path_(after_path.empty() ? path : after_path), after_(std::move(after)) {
+  if (!write_setting(path.c_str(), value)) throw_errno("cannot write " + path);
 }
 
 Setting::~Setting() { EXPECT_TRUE(write_setting(path_.c_str(), after_)) << path_; }
 
-Setting unplug(int cpu) {
-  return {"/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/online", "0", "1"};
+std::string online_file(int cpu) {
+  return "/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/online";
+}
+
+Setting unplug(int cpu) { return {online_file(cpu), "0", "1"}; }
+
+Setting paranoid(int level) {
+  return {"/proc/sys/kernel/perf_event_paranoid", std::to_string(level), "2"};
+}
+
+Setting enter_cpuset(const std::string& cpus) {
+  EXPECT_TRUE(write_setting("/sys/fs/cgroup/cgroup.subtree_control", "+cpuset"));
+  ::mkdir("/sys/fs/cgroup/some", 0755);
+  EXPECT_TRUE(write_setting("/sys/fs/cgroup/some/cpuset.cpus", cpus));
+  return {"/sys/fs/cgroup/some/cgroup.procs", "0", "0", kRootCgroup};
 }
 
 CpuMap own_affinity() {
@@ -59,7 +79,7 @@ void make_calls(const CpuMap& cpus) {
   const pid_t child = ::fork();
   ASSERT_GE(child, 0);
   if (child == 0) {
-    write_setting("/sys/fs/cgroup/cgroup.procs", "0");
+    write_setting(kRootCgroup, "0");
     for (const Cpu cpu : cpus) {
       if (linux_kernel().set_affinity({&cpu, 1}) != 0) ::_exit(1);
       for (int call = 0; call < 10 + number(cpu); ++call) ::getsid(0);

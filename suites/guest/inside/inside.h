@@ -2,6 +2,8 @@
 // means to break the machine.
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 
 #include "perfrig/counting/counters.h"
@@ -28,10 +30,11 @@ class EveryStrategy : public InsideGuest, public testing::WithParamInterface<std
   INSTANTIATE_TEST_SUITE_P(Strategies, suite, testing::ValuesIn(strategy_names()), \
                            [](const auto& tested) { return tested.param; })
 
-// Writes to a file of /proc or /sys, and writes `after` there on destruction.
+// Writes to a file of /proc or /sys, and on destruction writes `after` there or to `after_path`.
 class Setting {
  public:
-  Setting(std::string path, const std::string& value, std::string after);
+  Setting(const std::string& path, const std::string& value, std::string after,
+          const std::string& after_path = "");
   Setting(const Setting&) = delete;
   Setting& operator=(const Setting&) = delete;
   ~Setting();
@@ -41,10 +44,21 @@ class Setting {
   std::string after_;
 };
 
-bool write_setting(const char* path, std::string_view value);
+// The process has no capability for as long as this lives.
+class OrdinaryUser {
+ public:
+  OrdinaryUser() { EXPECT_EQ(::seteuid(65534), 0); }
+  OrdinaryUser(const OrdinaryUser&) = delete;
+  OrdinaryUser& operator=(const OrdinaryUser&) = delete;
+  ~OrdinaryUser() { EXPECT_EQ(::seteuid(0), 0); }
+};
 
-// Takes `cpu` offline for as long as the result lives.
+std::string online_file(int cpu);
+
+// Each lasts for as long as its result lives.
 Setting unplug(int cpu);
+Setting paranoid(int level);
+Setting enter_cpuset(const std::string& cpus);
 
 CpuMap own_affinity();
 

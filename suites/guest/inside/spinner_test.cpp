@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "perfrig/kernel/spin.h"
+#include "perfrig/support/text.h"
 #include "suites/guest/inside/inside.h"
 
 namespace perfrig::harness {
@@ -71,6 +72,21 @@ TEST_F(Spinner, AdaptiveCountsExactlyAndEndsWhileItRuns) {
     make_calls(CpuMap::parse("0-4,6-7"));
     counters.disable();
     expect_calls(counters.read(), [](int cpu) { return cpu == 5 ? 0 : 1; });
+  }
+  EXPECT_TRUE(spinner.running());
+}
+
+TEST_F(Spinner, StatPrintsItsCountsAndExitsWhileItRuns) {
+  const RealTimeSpinner spinner(kLongEnough);
+  // Few events are handled from afar, and many are offered to workers.
+  for (const std::size_t events : {1U, 64U}) {
+    const Finished stat =
+        run_perfrig({"stat", "-a", "-A", "-x,", "-e",
+                     join(std::vector<std::string>(events, "cpu-clock"), ","), "sleep", "0.1"});
+    EXPECT_TRUE(stat.ok()) << stat.err;
+    // A tenth of a second or more, in milliseconds.
+    EXPECT_THAT(stat.err, testing::ContainsRegex("CPU5,[0-9]{3,}\\.[0-9]+,msec,cpu-clock"));
+    std::cout << events << " events: " << stat.wall.count() / 1'000'000 << " ms\n";
   }
   EXPECT_TRUE(spinner.running());
 }

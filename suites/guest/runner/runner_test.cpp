@@ -34,7 +34,7 @@ TEST(GuestRunner, StepsComeBackExactlyAndAPanicKeepsThem) {
       .steps = {shell_step("echo out; echo err >&2; exit 7"),
                 {.arguments = {"printf", "%s|", "a b", "", "'$(id)'\n*"}},
                 {.arguments = {"cp", odd_file, "/tmp/copy"}, .fetch = {"/tmp/none", "/tmp/copy"}},
-                {.arguments = {"script"}},
+                {.arguments = {scratch / "script"}},
                 shell_step("nproc; id -u; ls /sys/class/net; cat /proc/partitions"),
                 shell_step("echo c >/proc/sysrq-trigger"),
                 shell_step("echo never")}};
