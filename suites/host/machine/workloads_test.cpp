@@ -1,0 +1,110 @@
+// The workloads on this kernel: as it is, and with a fault put between it and them.
+#include "harness/checks/machine/workloads.h"
+
+#include "perfrig/kernel/counting_kernel.h"
+#include "perfrig/kernel/folder_sysfs.h"
+#include "perfrig/support/error.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness::machine_checks {
+namespace {
+
+using ::testing::HasSubstr;
+
+class FaultyKernel final : public CountingKernel {
+ public:
+  explicit FaultyKernel(SyscallTally& tally) : CountingKernel(linux_kernel(), tally) {}
+
+  long read(int fd, std::span<std::uint64_t> buffer) override {
+    const long bytes = CountingKernel::read(fd, buffer);
+    // A group's read has a count and two times, then a value and an id for each member.
+    const bool group = bytes >= 7L * 8;
+    if (halves_single_reads && !group) buffer[0] /= 2;
+    if (swaps_members && group) std::swap(buffer[3], buffer[5]);
+    return bytes;
+  }
+
+  int set_affinity(std::span<const Cpu> cpus) override {
+    if (stuck_on && cpus.size() == 1) cpus = {&*stuck_on, 1};
+    return CountingKernel::set_affinity(cpus);
+  }
+
+  bool halves_single_reads = false;
+  bool swaps_members = false;
+  std::optional<Cpu> stuck_on;
+};
+
+class HostWorkloads : public ::testing::Test {
+ protected:
+  Judgement judged(Workload* workload) const {
+    try {
+      return workload(live);
+    } catch (const Unavailable& error) {
+      return {Result::kSkip, error.what()};
+    }
+  }
+
+  void expect(Workload* workload, Result result, const std::string& detail) const {
+    const Judgement judgement = judged(workload);
+    if (judgement.result == Result::kSkip) GTEST_SKIP() << judgement.detail;
+    EXPECT_EQ(judgement.result, result) << judgement.detail;
+    EXPECT_THAT(judgement.detail, HasSubstr(detail));
+  }
+
+  SyscallTally tally;
+  FaultyKernel kernel{tally};
+  const FolderSysfs sysfs{"/sys"};
+  LiveMachine live{kernel, sysfs};
+};
+
+TEST_F(HostWorkloads, TouchedPagesFault) { expect(check_page_faults, Result::kPass, "2000 pages"); }
+
+TEST_F(HostWorkloads, LostFaultsFail) {
+  kernel.halves_single_reads = true;
+  expect(check_page_faults, Result::kFail, "gave 10");
+}
+
+TEST_F(HostWorkloads, CpuClocksFollowWallTime) {
+  expect(check_cpu_clocks, Result::kPass, "wall time");
+}
+
+TEST_F(HostWorkloads, SlowCpuClocksFail) {
+  kernel.halves_single_reads = true;
+  expect(check_cpu_clocks, Result::kFail, "wrong on CPU");
+}
+
+TEST_F(HostWorkloads, AGroupReadAgreesWithSingleReads) {
+  expect(check_group_read, Result::kPass, "page-faults 2");
+}
+
+TEST_F(HostWorkloads, MembersThatChangePlacesFail) {
+  kernel.swaps_members = true;
+  expect(check_group_read, Result::kFail, "major-faults 2");
+}
+
+TEST_F(HostWorkloads, MovingRemovesIpisAndTheMaskComesBack) {
+  const CpuMap before = Pinning(kernel).allowed();
+  expect(check_moving_saves_ipis, Result::kPass, "after moving");
+  EXPECT_EQ(Pinning(kernel).allowed(), before);
+}
+
+TEST_F(HostWorkloads, AMoveThatGoesNowhereFails) {
+  kernel.stuck_on = Pinning(kernel).allowed().front();
+  expect(check_moving_saves_ipis, Result::kFail, "save nothing");
+}
+
+TEST_F(HostWorkloads, WithoutATableOfInterruptsMovingIsSkipped) {
+  live.interrupts = "/dev/null";
+  EXPECT_EQ(judged(check_moving_saves_ipis).result, Result::kSkip);
+}
+
+TEST_F(HostWorkloads, SleepsKeepTimeInATimeNamespace) {
+  expect(check_namespace_sleeps, Result::kPass, "+1000 ms");
+}
+
+TEST_F(HostWorkloads, TheCountedLoopHasItsInstructions) {
+  expect(check_instructions, Result::kPass, "20000000 instructions");
+}
+
+}  // namespace
+}  // namespace perfrig::harness::machine_checks
