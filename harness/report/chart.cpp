@@ -173,7 +173,8 @@ void add_category_value(pugi::xml_node group, const CategoryValue& value, const 
   const double percent = axis.percent(value.value);
   double right = percent;
   add_tooltip(group, value.tooltip);
-  if (bar) add_svg_line(group, "bar", {svg_percent(axis.percent(0)), y, svg_percent(percent), y});
+  add_svg_line(group, bar ? "bar" : "leader",
+               {bar ? svg_percent(axis.percent(0)) : "0", y, svg_percent(percent), y});
   if (value.interval) {
     const auto [low, high] = *value.interval;
     right = std::max(right, axis.percent(high));
@@ -243,6 +244,8 @@ std::string draw_chart(const CategoryChart& chart) {
   std::vector<std::string> names;
   int y = 0;
   for (const ChartCategory& category : chart.categories) {
+    const std::string top = std::to_string(y + kRowHeight / 3);
+    add_svg_line(canvas.plot(), "grid", {"0", top, "100%", top});
     y += kNameHeight;
     chart_node(canvas.plot(), "text", {{"class", "category"}, {"y", std::to_string(y - 4)}},
                category.name);

@@ -91,7 +91,7 @@ std::vector<double> FittedAxis::fit_log(double least, double most, bool with_zer
   low_ = std::log10(least);
   high_ = std::log10(most);
   std::vector<double> ticks;
-  if (high_ - low_ < 1.5) {
+  if (high_ - low_ < 2) {
     // Too short for powers of ten alone.
     low_ = std::log10(least / 1.2);
     high_ = std::min(std::log10(round_axis_step(most)), high_ + 1);

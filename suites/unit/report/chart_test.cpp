@@ -77,7 +77,7 @@ TEST(Chart, ASeriesKeepsItsColourAcrossCategories) {
   CategoryChart chart{.categories = {{"open", {{"a", 10}, {"b", 4, {{2, 6}}, "4 µs"}}},
                                      {"read", {{"b", 0}, {"a", NAN}}}}};
   EXPECT_THAT(draw_chart(chart),
-              HasSubstr(R"(<g class="series s1"><circle class="dot" cx="0.00%")"));
+              HasSubstr(R"(<g class="series s1"><line class="leader" x1="0" y1="86" x2="0.00%")"));
   EXPECT_THAT(draw_chart(chart), HasSubstr(R"("interval" x1="20.00%" y1="47" x2="60.00%")"));
   chart.bars = true;
   EXPECT_THAT(draw_chart(chart), HasSubstr(R"("bar" x1="0.00%" y1="47" x2="40.00%")"));
