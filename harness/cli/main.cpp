@@ -80,6 +80,7 @@ int dispatch(int argc, char** argv) {
   catch_interrupts();
   int status = kExitOk;
   add_check_command(app, status);
+  add_compare_command(app, status);
   add_machine_command(app, status);
   add_metrics_command(app, status);
   add_track_command(app, status);

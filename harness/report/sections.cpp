@@ -9,7 +9,10 @@ namespace {
 constexpr std::array kSections = {
     describe_measurements,
     // Findings appear in this order too.
+    describe_sweep_baseline,
     describe_checks,
+    describe_sweep,
+    describe_break_even,
     describe_metrics,
     describe_machine,
     describe_commands,

@@ -29,6 +29,14 @@ void describe_commands(const Run& run, Document& document);
 // Alerts, changes and plots of tracked series.
 void describe_history(const Run& run, Document& document);
 
+// What changed against a stored comparison of strategies.
+void describe_sweep_baseline(const Run& run, Document& document);
+
+// Strategies side by side, from every source.
+void describe_sweep(const Run& run, Document& document);
+
+void describe_break_even(const Run& run, Document& document);
+
 // A JUnit case for each verdict.
 void describe_verdicts(const Run& run, Document& document);
 

@@ -1,0 +1,100 @@
+#include <memory>
+#include <random>
+
+#include "harness/cli/commands.h"
+#include "harness/cli/compare_arguments.h"
+
+namespace perfrig::harness {
+namespace {
+
+template <typename Value>
+CLI::Option* add_list(CLI::App& command, const char* name, std::vector<Value>& values,
+                      const char* example, const char* help) {
+  return command.add_option(name, values, help)->delimiter(',')->type_name(example);
+}
+
+CLI::Validator from_one_to(int most) { return CLI::Range(1, most).description(""); }
+
+CLI::Validator one_of(const std::vector<std::string>& names) {
+  return CLI::IsMember(names, CLI::ignore_case).description("");
+}
+
+void add_shared_options(CLI::App& command, CompareArguments& arguments) {
+  add_list(command, "--on", arguments.sources, "host,sim,guest",
+           "Where to measure (default: host and sim)")
+      ->transform(one_of({"host", "sim", "guest"}));
+  add_list(command, "--cpus", arguments.sweep.cpus, "1,2,94", "CPU counts")
+      ->check(from_one_to(1 << 16));
+  add_list(command, "--load", arguments.sweep.loads, "idle,busy",
+           "busy has a spinner on each measured CPU but the first (default: idle)")
+      ->transform(one_of({"idle", "busy"}));
+  command
+      .add_option("--pairs", arguments.rounds.pairs, "Timed runs of each side (default: enough)")
+      ->check(from_one_to(100000));
+  command.add_option("--seed", arguments.seed, "Repeat the order of an earlier run");
+  command
+      .add_option("--threshold", arguments.threshold,
+                  "The least rise in time that is a regression, in percent (default: 2 for "
+                  "commands, 25 against a baseline)")
+      ->transform([](std::string text) {
+        return text.ends_with('%') ? text.substr(0, text.size() - 1) : text;
+      })
+      ->check(CLI::Range(0.0, 1000.0).description(""))
+      ->type_name("PERCENT");
+}
+
+std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareArguments& arguments) {
+  Sweep& sweep = arguments.sweep;
+  CLI::Option* break_even = command.add_flag(
+      "--break-even", arguments.break_even,
+      "Find the number of operations a CPU at which moving beats IPIs, idle and busy");
+  std::vector<CLI::Option*> options{
+      add_list(command, "--strategies", sweep.strategies, "naive,affinity",
+               "Of naive, grouped, affinity, workers and adaptive (default: all)"),
+      add_list(command, "--events", sweep.events, "4,640", "Events on each CPU")
+          ->check(from_one_to(1 << 16)),
+      add_list(command, "--group", sweep.groups, "1,8", "Events in each group")
+          ->check(from_one_to(1 << 12)),
+      command.add_flag("--open-enabled", sweep.open_enabled,
+                       "Open the events enabled; only then does open cost IPIs"),
+      command.add_flag("--no-merge-groups{false}", sweep.merge_groups,
+                       "Run adaptive only without its hidden groups"),
+      command.add_flag("--no-warm-up{false}", arguments.rounds.warm_up,
+                       "Skip the round that is not recorded"),
+      command.add_flag("--strace", arguments.strace,
+                       "Add each side's strace -c table, from a separate untimed run"),
+      command.add_option("--machine", arguments.machine, "Simulate this snapshot's CPUs")
+          ->type_name("SNAPSHOT"),
+      command
+          .add_option("--baseline", arguments.baseline,
+                      "Exit with 1 if a count or a ratio is worse than in this run")
+          ->type_name("RUN.json")};
+  for (CLI::Option* option : options) break_even->excludes(option);
+  options.push_back(break_even);
+  for (CLI::Option* option : options) option->group("Strategies");
+  // What --strace runs.
+  command.add_option("--untimed", arguments.untimed)->group("");
+  return options;
+}
+
+}  // namespace
+
+void add_compare_command(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<CompareArguments>();
+  CLI::App& command = *app.add_subcommand(
+      "compare", "Compare the syscalls, IPIs and time of counting strategies, or of two commands");
+  add_shared_options(command, *arguments);
+  add_strategy_options(command, *arguments);
+  add_output_options(command, arguments->outputs);
+  command.footer(
+      "Examples:\n"
+      "  perfrig compare --html report.html\n"
+      "  perfrig compare --on sim --strategies naive,affinity --cpus 2,94 --events 64");
+  command.callback([arguments, &status] {
+    // Short enough to type, and to survive a reader that holds numbers as doubles.
+    if (!arguments->seed) arguments->seed = std::random_device()() % 1000000 + 1;
+    status = run_strategy_comparison(*arguments);
+  });
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,36 @@
+// What the command line of `compare` asked for.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/cli/outputs.h"
+#include "harness/measure/strategies/on_host.h"
+#include "harness/measure/strategies/sweep.h"
+
+namespace perfrig::harness {
+
+struct CompareArguments {
+  // As given to --on.
+  std::vector<std::string> sources;
+  Sweep sweep;
+  HostRounds rounds;
+  std::optional<std::uint64_t> seed;
+  // In percent.
+  std::optional<double> threshold;
+  std::optional<std::string> machine;
+  std::optional<std::string> baseline;
+  bool strace = false;
+  bool break_even = false;
+  std::optional<int> untimed;
+  Outputs outputs;
+
+  bool names(const std::string& source) const { return std::ranges::count(sources, source) > 0; }
+};
+
+// Gives the exit status.
+int run_strategy_comparison(const CompareArguments& arguments);
+
+}  // namespace perfrig::harness

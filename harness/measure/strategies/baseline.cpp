@@ -1,0 +1,186 @@
+#include "harness/measure/strategies/baseline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "harness/measure/strategies/ratios.h"
+#include "harness/results/run_file.h"
+#include "harness/results/variant.h"
+#include "harness/stats/judge.h"
+#include "perfrig/counting/strategy.h"
+#include "perfrig/support/error.h"
+
+namespace perfrig::harness {
+namespace {
+
+class RowsByKey {
+ public:
+  explicit RowsByKey(const Run& run) {
+    for (const Measurement& row : run.measurements) rows_[row.key] = &row;
+    for (const Verdict& verdict : run.verdicts) {
+      if (has_tag(verdict.key.variant, kControlTag) && control_failed(verdict)) {
+        Key judged = verdict.key;
+        judged.variant = without_tag(judged.variant, kControlTag);
+        distrusted_.insert(judged);
+      }
+    }
+  }
+
+  const Measurement* find(const Key& key) const {
+    const auto found = rows_.find(key);
+    return found == rows_.end() ? nullptr : found->second;
+  }
+
+  // Each round's time at `key` over naive's; none if naive did not run beside it.
+  std::vector<double> ratios_to_naive(const Key& key) const {
+    const Measurement* row = find(key);
+    const Measurement* naive = find(naive_of(key));
+    if (row == nullptr || naive == nullptr || row->samples.size() != naive->samples.size())
+      return {};
+    return pair_ratios(row->samples, naive->samples);
+  }
+
+  bool control_failed_for(const Key& key) const { return distrusted_.contains(naive_of(key)); }
+
+ private:
+  static Key naive_of(Key key) {
+    key.subject = "naive";
+    key.variant = without_tag(key.variant, kUnmergedTag);
+    return key;
+  }
+
+  std::map<Key, const Measurement*> rows_;
+  std::set<Key> distrusted_;
+};
+
+bool is_syscall_by_name(const Key& key) { return key.metric.starts_with("syscalls:"); }
+
+bool is_exact_count(const Key& key) {
+  if (key.on == Source::kSim) return true;
+  const std::vector<std::string> known = strategy_names();
+  return key.metric.starts_with("syscalls") && std::ranges::count(known, key.subject) > 0 &&
+         !find_strategy(key.subject).threaded;
+}
+
+// Which rows these are changes from run to run.
+bool may_come_and_go(const Key& key) {
+  return has_tag(key.variant, kControlTag) || has_tag(key.variant, kBreakEvenTag) ||
+         (is_syscall_by_name(key) && !is_exact_count(key));
+}
+
+void fail_vanished_rows(const Run& baseline, const RowsByKey& now, Run& run) {
+  // By strategy and cell: the first row that is gone, and how many are.
+  std::map<Key, std::pair<Key, std::size_t>> gone;
+  for (const Measurement& row : baseline.measurements) {
+    if (may_come_and_go(row.key) || now.find(row.key) != nullptr) continue;
+    Key side = row.key;
+    side.phase = side.metric = "";
+    ++gone.try_emplace(side, row.key, 0).first->second.second;
+  }
+  for (const auto& [side, rows] : gone) {
+    const auto& [first, count] = rows;
+    run.checks.push_back(
+        {.name = "row-is-gone: " + name(first),
+         .subject = "baseline",
+         .result = Result::kFail,
+         .detail = fmt::format("the baseline has this row{} and this run does not; run with the "
+                               "baseline's options, or record a new one",
+                               count > 1 ? fmt::format(" and {} like it,", count - 1) : ""),
+         .on = side.on});
+  }
+}
+
+void judge_exact_counts(const RowsByKey& before, Run& run) {
+  for (const Measurement& row : run.measurements) {
+    if (!is_exact_count(row.key) || may_come_and_go(row.key)) continue;
+    Key all_calls = row.key;
+    all_calls.metric = "syscalls";
+    const Measurement* old = before.find(row.key);
+    // A call that was never made has no row.
+    if (old == nullptr && (!is_syscall_by_name(row.key) || before.find(all_calls) == nullptr))
+      continue;
+    const double was = old != nullptr ? old->value : 0;
+    const Outcome outcome = judge_exact(row.value, was);
+    // Of the rows that are equal, the totals speak for the rest.
+    const bool is_total = row.key.phase == "total" && !is_syscall_by_name(row.key);
+    if (outcome == Outcome::kUnchanged && !is_total) continue;
+    Verdict verdict{.key = row.key, .against = "baseline", .outcome = outcome, .gate = true};
+    if (was > 0) verdict.interval = {{row.value / was, row.value / was}};
+    if (was > 0) verdict.ratio = row.value / was;
+    verdict.detail = fmt::format("{} in the baseline, {} now", was, row.value);
+    run.verdicts.push_back(std::move(verdict));
+  }
+}
+
+bool has_time_ratio(const Key& key) {
+  return key.metric == "time_ns" && key.subject != "naive" && !may_come_and_go(key) &&
+         !has_tag(key.variant, kEmulatedTag);
+}
+
+// Why the two runs' ratios at `key` cannot be compared, if they cannot.
+std::string obstacle_at(const Key& key, const RowsByKey& before, const RowsByKey& now) {
+  if (before.ratios_to_naive(key).empty() || now.ratios_to_naive(key).empty()) {
+    return "a time is judged as a ratio to naive's, so naive must be in both runs";
+  }
+  if (now.control_failed_for(key)) return "the A/A control failed";
+  return before.control_failed_for(key) ? "the baseline's A/A control failed" : "";
+}
+
+void judge_time_ratios(const Run& baseline, const RowsByKey& before, const RowsByKey& now,
+                       double threshold, Run& run) {
+  std::vector<Key> keys;
+  for (const Measurement& row : run.measurements) {
+    if (has_time_ratio(row.key) && before.find(row.key) != nullptr) keys.push_back(row.key);
+  }
+  const std::string& machine = baseline.context.machine_key;
+  // An inconclusive ratio passes once it rules out twice the threshold.
+  const Thresholds thresholds{threshold,
+                              std::max(2 * threshold, thresholds_for(threshold).unchanged)};
+  for (const Key& key : keys) {
+    Verdict verdict{.key = key, .against = "baseline"};
+    verdict.detail = machine != run.context.machine_key
+                         ? "the baseline is of another kind of machine: " + machine
+                         : obstacle_at(key, before, now);
+    if (verdict.detail.empty()) {
+      const RatioEstimate estimate =
+          ratio_of_ratios(now.ratios_to_naive(key), before.ratios_to_naive(key),
+                          kSweepErrorRate / static_cast<double>(keys.size()));
+      verdict.outcome = judge(estimate.interval, thresholds);
+      verdict.ratio = estimate.ratio;
+      verdict.interval = estimate.interval;
+      verdict.detail = estimate.interval ? "its ratio to naive's time, over that in the baseline"
+                                         : "too few pairs for an interval";
+    }
+    // Any phase can fail the gate, but only the total must be decided: a phase may be too short to.
+    const bool not_worse = verdict.interval && (*verdict.interval)[1] < 1 + thresholds.unchanged;
+    verdict.gate =
+        verdict.outcome != Outcome::kInconclusive || (key.phase == "total" && !not_worse);
+    run.verdicts.push_back(std::move(verdict));
+  }
+}
+
+}  // namespace
+
+Run load_sweep_baseline(const std::string& path) {
+  Run baseline = load_run(path);
+  const auto of_a_strategy = [](const Measurement& row) {
+    return row.key.events > 0 && !may_come_and_go(row.key);
+  };
+  if (std::ranges::none_of(baseline.measurements, of_a_strategy)) {
+    throw InputError(path + ": no strategy was measured in this run, so it cannot be a baseline");
+  }
+  return baseline;
+}
+
+void judge_against_baseline(const Run& baseline, double threshold, Run& run) {
+  const RowsByKey before(baseline);
+  const RowsByKey now(run);
+  fail_vanished_rows(baseline, now, run);
+  judge_exact_counts(before, run);
+  judge_time_ratios(baseline, before, now, threshold, run);
+}
+
+}  // namespace perfrig::harness
