@@ -3,27 +3,19 @@
 #include <algorithm>
 
 #include "harness/history/import.h"
+#include "harness/results/row_kinds.h"
 #include "harness/results/run_file.h"
-#include "perfrig/counting/strategy.h"
-#include "perfrig/support/text.h"
+#include "harness/results/variant.h"
 
 namespace perfrig::harness {
 namespace {
 
-bool has_variant_tag(const Key& key, std::string_view tag) {
-  return std::ranges::count(split(key.variant, ','), tag) > 0;
-}
-
 SeriesTraits traits_of(const Key& key) {
-  SeriesTraits traits{.exact = key.on == Source::kSim};
-  if (key.metric.ends_with("_ns")) {
-    traits.unit = "ns";
-    if (has_variant_tag(key, "emulated")) traits.better = Better::kNeither;
-  } else if (key.metric.starts_with("syscalls") && key.on != Source::kSim) {
-    const bool strategy = std::ranges::count(strategy_names(), key.subject) > 0;
-    // Whether a command's count is exact, only its history can tell.
-    traits.exact = strategy ? std::optional(!find_strategy(key.subject).threaded) : std::nullopt;
-  }
+  SeriesTraits traits{.unit = key.metric.ends_with("_ns") ? "ns" : "",
+                      .exact = is_exact_count(key)};
+  // Whether a command's count of calls is exact, only its history can tell.
+  if (key.events == 0 && key.metric == "syscalls" && !*traits.exact) traits.exact.reset();
+  if (has_tag(key.variant, kEmulatedTag) || may_come_and_go(key)) traits.better = Better::kNeither;
   return traits;
 }
 
@@ -35,7 +27,7 @@ class RunImporter {
         machine_(run.context.machine_key.empty() ? options.machine : run.context.machine_key),
         build_{.commit = run.context.commit.empty() ? options.commit : run.context.commit,
                .kernel = run.context.kernel.empty() ? options.kernel : run.context.kernel,
-               .perf = version_of("perf")} {
+               .perf = version_of("perf", "")} {
     batch_.origin = origin;
   }
 
@@ -47,15 +39,22 @@ class RunImporter {
   }
 
  private:
-  std::string version_of(const std::string& program) const {
+  std::string version_of(const std::string& program, const std::string& otherwise) const {
     const auto found = run_.context.versions.find(program);
-    return found == run_.context.versions.end() ? "" : found->second;
+    return found == run_.context.versions.end() ? otherwise : found->second;
   }
 
-  Build build_on(Source on) const {
+  // A run with several guests names each one's kernel as "guest kernel (TAGS)".
+  Build build_on(Source on, std::string_view variant) const {
     Build build = build_;
-    const std::string guest = version_of("guest kernel");
-    if (on == Source::kGuest && !guest.empty()) build.kernel = guest;
+    if (on != Source::kGuest) return build;
+    build.kernel.clear();
+    for (const auto& [program, version] : run_.context.versions) {
+      if (!program.starts_with("guest kernel")) continue;
+      const bool this_guest =
+          program == fmt::format("guest kernel ({})", without_tag(variant, kEmulatedTag));
+      if (this_guest || build.kernel.empty()) build.kernel = version;
+    }
     return build;
   }
 
@@ -70,17 +69,15 @@ class RunImporter {
     for (const Measurement& it : run_.measurements) values[name(it.key)] = it.value;
     for (const Measurement& it : run_.measurements) {
       const std::string series = name(it.key);
-      const SeriesTraits traits = traits_of(it.key);
-      add(series, traits, it.value, build_on(it.key.on));
-      if (it.key.metric != "time_ns" || it.key.subject == "naive" || traits.better) continue;
+      const Build build = build_on(it.key.on, it.key.variant);
+      add(series, traits_of(it.key), it.value, build);
       const auto naive = values.find(naive_series_name(series));
-      if (naive == values.end() || naive->second <= 0) continue;
-      add(ratio_series_name(series), {.exact = false}, it.value / naive->second,
-          build_on(it.key.on));
+      if (!has_time_ratio(it.key) || naive == values.end() || naive->second <= 0) continue;
+      add(ratio_series_name(series), {.exact = false}, it.value / naive->second, build);
     }
   }
 
-  // A check's series counts its failures. A lone subject, such as "perf 6.1", is left out of the
+  // A check's series counts its failures. A lone perf, such as "perf 6.1", is left out of the
   // name, so that an upgrade is an event of the same series.
   void add_checks() {
     std::set<std::string> subjects;
@@ -88,13 +85,14 @@ class RunImporter {
     std::vector<std::string> skipped;
     for (const Check& check : run_.checks) {
       std::string series = fmt::format("check {} on {}", check.name, name(check.on));
-      if (subjects.size() > 1) series += ", " + check.subject;
+      const bool perf = check.subject.starts_with("perf ");
+      if (subjects.size() > 1 || !perf) series += ", " + check.subject;
       if (check.result == Result::kSkip) {
         skipped.push_back(series);
         continue;
       }
-      Build build = build_on(check.on);
-      if (check.subject.starts_with("perf ")) build.perf = check.subject.substr(5);
+      Build build = build_on(check.on, "");
+      if (perf) build.perf = version_of(check.subject, check.subject.substr(5));
       add(series, {.unit = "failures", .exact = true}, check.result == Result::kFail ? 1 : 0,
           build);
     }

@@ -222,7 +222,9 @@ void review_history(HistoryStore& store, const ReviewOptions& options, Run& run)
     newest = std::max(newest, series.points.back().when.seconds);
     std::ranges::move(review.changes(acceptances[id]), std::back_inserter(run.changes));
   });
-  for (std::size_t i = 0; i < overdue.size(); ++i) run.series[i].stopped = newest >= overdue[i];
+  for (std::size_t i = 0; i < overdue.size(); ++i) {
+    run.series[i].stopped = newest >= overdue[i] && run.series[i].better != Better::kNeither;
+  }
 
   std::ranges::stable_sort(run.changes, {}, &Change::date);
   tell_code_from_machine(run.changes, ids);

@@ -12,7 +12,7 @@ namespace {
 // Takes a mark between thousands off the front of `text`.
 bool take_group_mark(std::string_view& text, char decimal_mark) {
   for (const std::string_view mark :
-       {decimal_mark == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"}) {
+       {decimal_mark == '.' ? "," : ".", " ", "'", "\u202f", "\u2019"}) {
     if (!text.starts_with(mark)) continue;
     text.remove_prefix(mark.size());
     return true;

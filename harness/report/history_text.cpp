@@ -60,6 +60,7 @@ std::string day_of_date(const std::string& date) { return date.substr(0, date.fi
 
 std::string level_text(double value, const std::string& unit) {
   if (unit == "ns") return format_duration(value);
+  if (std::abs(value) >= 1000) value = std::round(value);
   return unit.empty() ? format_count(value) : format_count(value) + " " + unit;
 }
 

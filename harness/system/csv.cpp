@@ -115,9 +115,9 @@ bool CsvReader::is_header() const {
 void CsvReader::read_row() {
   line_ = next_line_++;
   cells_.clear();
-  unquoted_.clear();
+  rewritten_.clear();
   while (true) {
-    std::string_view cell = trim(read_cell());
+    std::string_view cell = trim(with_plain_spaces(read_cell()));
     if (cell.starts_with('\'') && reads_as_formula(cell.substr(1))) cell.remove_prefix(1);
     cells_.push_back(cell);
     if (cells_.size() > kMostCsvColumns) {
@@ -127,6 +127,19 @@ void CsvReader::read_row() {
     rest_.remove_prefix(1);
   }
   take_csv_line(rest_);
+}
+
+// A no-break space that was pasted into a name must not make it another name.
+std::string_view CsvReader::with_plain_spaces(std::string_view cell) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  if (cell.find(kNoBreakSpace) == std::string_view::npos) return cell;
+  std::string& plain = rewritten_.emplace_back();
+  while (!cell.empty()) {
+    const bool space = cell.starts_with(kNoBreakSpace);
+    plain += space ? ' ' : cell.front();
+    cell.remove_prefix(space ? kNoBreakSpace.size() : 1);
+  }
+  return plain;
 }
 
 std::string_view CsvReader::read_cell() {
@@ -142,7 +155,7 @@ std::string_view CsvReader::read_cell() {
 }
 
 std::string_view CsvReader::read_quoted_cell() {
-  std::string& cell = unquoted_.emplace_back();
+  std::string& cell = rewritten_.emplace_back();
   while (rest_.starts_with('"')) {
     const std::size_t close = rest_.find('"', 1);
     if (close == std::string_view::npos) refuse("a quote is never closed");

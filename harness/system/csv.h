@@ -44,6 +44,7 @@ class CsvReader {
   bool find_header(std::size_t required);
   bool is_header() const;
   void read_row();
+  std::string_view with_plain_spaces(std::string_view cell);
   std::string_view read_cell();
   std::string_view read_quoted_cell();
 
@@ -57,8 +58,8 @@ class CsvReader {
   std::size_t line_ = 1;
   std::size_t next_line_ = 1;
   std::vector<std::string_view> cells_;
-  // The text of those cells that had quotes doubled.
-  std::deque<std::string> unquoted_;
+  // The text of those cells that differ from the file's bytes.
+  std::deque<std::string> rewritten_;
 };
 
 // Text from a user's file as a message shows it: in quotes, and cut short if it is long.

@@ -1,0 +1,45 @@
+#include "harness/system/moment.h"
+
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+std::string respelt(const std::string& text, DateOrder order = DateOrder::kUnknown) {
+  const std::optional<Moment> moment = parse_moment(text, order);
+  return moment ? to_string(*moment) : "refused";
+}
+
+TEST(Moments, EverySpellingOfADayIsThatDay) {
+  for (const char* text :
+       {"2026-03-14", "2026/3/14", "2026.03.14", "20260314", "14.03.2026", "14/03/26", "3/14/2026",
+        "14 Mar 2026", "14-MAR-26", "March 14, 2026", "Sat, 14 March 2026", " 2026-03-14 "}) {
+    EXPECT_EQ(respelt(text), "2026-03-14") << text;
+  }
+}
+
+TEST(Moments, TimesAreBroughtToUtc) {
+  for (const char* text : {"2026-03-14T23:30:00Z", "2026-03-14 23:30", "2026-03-15T01:30:00+02:00",
+                           "2026-03-14 18:00:00 -0530", "2026-03-14T23:30:00.250 UTC",
+                           "3/14/2026 11:30:00 PM", "2026/03/14-23:30:00", "1773531000"}) {
+    EXPECT_EQ(respelt(text), "2026-03-14T23:30:00Z") << text;
+  }
+}
+
+TEST(Moments, DayAndMonthAreNeverGuessed) {
+  EXPECT_EQ(respelt("03/04/2026"), "refused");
+  EXPECT_EQ(respelt("03/04/2026", DateOrder::kDayFirst), "2026-04-03");
+  EXPECT_EQ(respelt("03/04/2026", DateOrder::kMonthFirst), "2026-03-04");
+  EXPECT_EQ(respelt("04/04/2026"), "2026-04-04");
+}
+
+TEST(Moments, WhatIsNoDateIsRefused) {
+  for (const char* text :
+       {"", "2026-02-30", "2026-13-01", "2026-03", "46095", "2026-03-14T25:00", "2026-03-14 noon",
+        "2026-03-14 10:00 CET", "2026-03-14 13:00 pm", "2026-03-14T10:00+99", "1969-12-31"}) {
+    EXPECT_EQ(respelt(text), "refused") << text;
+  }
+}
+
+}  // namespace
+}  // namespace perfrig::harness

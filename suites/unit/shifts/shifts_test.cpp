@@ -1,0 +1,171 @@
+#include "harness/stats/shifts.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/stats/robust.h"
+#include "suites/support/figures.h"
+#include "suites/support/night_replay.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+
+std::vector<double> quiet_nights(std::size_t nights, std::uint64_t seed = 1) {
+  return nightly_series(NightNoise::kGaussian, seed, nights);
+}
+
+std::vector<double> scaled(std::vector<double> values, std::size_t begin, std::size_t end,
+                           double ratio) {
+  for (std::size_t at = begin; at < std::min(end, values.size()); ++at) values[at] *= ratio;
+  return values;
+}
+
+TEST(ExactShifts, EveryChangeIsRaisedOnItsFirstNight) {
+  const std::vector<Shift> shifts = find_exact_shifts(std::vector<double>{7, 7, 8, 8, 0});
+  ASSERT_THAT(shifts, SizeIs(2));
+  EXPECT_EQ(shifts[0].raised, 2);
+  EXPECT_EQ(shifts[0].after, 8);
+  EXPECT_TRUE(shifts[0].gone);
+  EXPECT_EQ(shifts[1].start, 4);
+  EXPECT_FALSE(shifts[1].gone);
+}
+
+TEST(ExactShifts, AChangePartlyGivenBackStillStands) {
+  EXPECT_FALSE(find_exact_shifts(std::vector<double>{100, 110, 101}).front().gone);
+}
+
+TEST(ExactShifts, ACountLooksExactAndAFlickeringTimerDoesNot) {
+  EXPECT_TRUE(looks_exact(std::vector<double>{9, 9, 9, 9, 9, 10}));
+  EXPECT_TRUE(looks_exact(std::vector<double>{9, 9, 9, 9, 9, 9, 10, 9, 9, 9, 11}));
+  EXPECT_FALSE(looks_exact(std::vector<double>{9, 9, 10}));
+  EXPECT_FALSE(looks_exact(nightly_series(NightNoise::kCoarse, 1, 60)));
+  EXPECT_FALSE(looks_exact(quiet_nights(60)));
+}
+
+TEST(NoisyShifts, AStepIsDatedAndSized) {
+  for (const double ratio : {1.15, 0.85, 30.0}) {
+    const std::vector<Shift> shifts = find_noisy_shifts(scaled(quiet_nights(90), 60, 90, ratio));
+    ASSERT_THAT(shifts, SizeIs(1));
+    EXPECT_EQ(shifts[0].kind, ShiftKind::kStep);
+    EXPECT_EQ(shifts[0].start, 60);
+    EXPECT_NEAR(shifts[0].after / shifts[0].before / ratio, 1, 0.02);
+    EXPECT_NEAR(shifts[0].deviation, 2, 0.6);
+    EXPECT_FALSE(shifts[0].gone);
+  }
+}
+
+TEST(NoisyShifts, AGrossStepIsFoundAfterTheShortestBaseline) {
+  EXPECT_THAT(find_noisy_shifts(scaled(quiet_nights(kLeastNoisyPoints), kLeastBaseline, 99, 1.5)),
+              SizeIs(1));
+}
+
+TEST(NoisyShifts, TwoSpikesInARowAndAFailedRunAreNoStep) {
+  std::vector<double> values = scaled(quiet_nights(70), 68, 70, 1.6);
+  values[30] = 0;
+  EXPECT_THAT(find_noisy_shifts(values), IsEmpty());
+}
+
+TEST(NoisyShifts, ModesFarApartAndACoarseTimerAreNoStep) {
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+    EXPECT_THAT(find_noisy_shifts(nightly_series(NightNoise::kFarModes, seed, 150)), IsEmpty());
+    EXPECT_THAT(find_noisy_shifts(nightly_series(NightNoise::kCoarse, seed, 150)), IsEmpty());
+  }
+}
+
+TEST(NoisyShifts, AStepThatWentAwayIsGone) {
+  const std::vector<Shift> shifts = find_noisy_shifts(scaled(quiet_nights(85), 60, 75, 1.2));
+  ASSERT_THAT(shifts, SizeIs(2));
+  EXPECT_TRUE(shifts[0].gone);
+  EXPECT_EQ(shifts[1].start, 75);
+}
+
+TEST(NoisyShifts, TheEndOfABriefDipIsNoRegression) {
+  const std::vector<Shift> shifts = find_noisy_shifts(scaled(quiet_nights(85), 60, 65, 0.8));
+  ASSERT_THAT(shifts, SizeIs(2));
+  EXPECT_TRUE(shifts[1].gone);
+}
+
+TEST(NoisyShifts, LosingALastingGainIsARegression) {
+  const std::vector<Shift> shifts = find_noisy_shifts(scaled(quiet_nights(95), 40, 80, 0.8));
+  ASSERT_THAT(shifts, SizeIs(2));
+  EXPECT_FALSE(shifts[1].gone);
+}
+
+TEST(NoisyShifts, AStepHalfGivenBackStillStands) {
+  const std::vector<double> values = scaled(scaled(quiet_nights(110), 50, 110, 1.15), 50, 80, 1.15);
+  EXPECT_FALSE(find_noisy_shifts(values).at(0).gone);
+}
+
+TEST(NoisyShifts, ADriftOfATenthOfTheNoiseInFourNightsIsCaught) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    std::vector<double> values = quiet_nights(200, seed);
+    for (std::size_t at = 50; at < values.size(); ++at)
+      values[at] *= 1 + 0.0005 * static_cast<double>(at - 50);
+    const std::vector<Shift> shifts = find_noisy_shifts(values);
+    EXPECT_TRUE(std::ranges::any_of(shifts, [](const Shift& it) { return it.rose() && !it.gone; }))
+        << seed;
+    EXPECT_LE(shifts.size(), 3) << seed;
+  }
+}
+
+TEST(NoisyShifts, ASteadyDriftIsNamedAsOne) {
+  std::vector<double> values = quiet_nights(300);
+  for (std::size_t at = 0; at < values.size(); ++at)
+    values[at] *= 1 + 0.0005 * static_cast<double>(at);
+  EXPECT_GE(std::ranges::count(find_noisy_shifts(values), ShiftKind::kDrift, &Shift::kind), 1);
+}
+
+TEST(NoisyShifts, AStepBelowTheLeastShiftIsPassedOver) {
+  const std::vector<double> values = scaled(quiet_nights(90), 60, 90, 1.1);
+  EXPECT_THAT(find_noisy_shifts(values, 0.05), SizeIs(1));
+  EXPECT_THAT(find_noisy_shifts(values, 0.2), IsEmpty());
+}
+
+TEST(NoisyShifts, ASeriesAroundOrBelowZeroHasStepsToo) {
+  std::vector<double> values = scaled(quiet_nights(80), 60, 80, 1.2);
+  for (double& value : values) value -= 100;
+  ASSERT_THAT(find_noisy_shifts(values), SizeIs(1));
+  EXPECT_NEAR(find_noisy_shifts(values)[0].after, 20, 2);
+
+  std::vector<double> zeros(30, 0);
+  EXPECT_THAT(find_noisy_shifts(zeros), IsEmpty());
+  zeros.insert(zeros.end(), 4, 3);
+  EXPECT_EQ(find_noisy_shifts(zeros).at(0).start, 30);
+}
+
+TEST(NoisyShifts, TheUnitMakesNoDifference) {
+  const std::vector<double> values = nightly_series(NightNoise::kSpikes, 3, 90, 60, 1.08);
+  for (const double unit : {1e-9, 1e15}) {
+    EXPECT_EQ(find_noisy_shifts(scaled(values, 0, 90, unit)).at(0).raised,
+              find_noisy_shifts(values).at(0).raised);
+  }
+}
+
+TEST(NoisyShifts, LaterNightsDoNotMoveTheNightOnWhichAStepWasRaised) {
+  const std::vector<double> values = nightly_series(NightNoise::kTwoModes, 2, 120, 60, 1.06);
+  const Shift last = find_noisy_shifts(values).at(0);
+  EXPECT_THAT(find_noisy_shifts({values.data(), last.raised}), IsEmpty());
+  EXPECT_EQ(find_noisy_shifts({values.data(), last.raised + 1}).at(0).start, last.start);
+}
+
+// Too few series to hold the targets, which the nightly suite does; enough to see a broken
+// detector.
+TEST(NightlyReplay, ASmallReplayFindsNearlyAllStepsWithFewFalseAlerts) {
+  const ReplayScore score = replay_nights(kTargetNoises, 5'000'000, 60);
+  publish_figure("false alerts in 1,000 series-nights, seeded", score.false_per_thousand());
+  publish_figure("share of 6% steps found, seeded", score.found_share());
+  EXPECT_LE(score.false_per_thousand(), 1);
+  EXPECT_GE(score.found_share(), 0.9);
+  EXPECT_LE(median(score.delays), 5);
+}
+
+TEST(NightlyReplay, StepsThatAreNotThereAreNotFound) {
+  EXPECT_EQ(replay_nights(kTargetNoises, 5'000'000, 4, 1.0001).found, 0);
+}
+
+}  // namespace
+}  // namespace perfrig::harness
