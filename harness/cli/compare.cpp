@@ -84,16 +84,19 @@ void add_compare_command(CLI::App& app, int& status) {
   CLI::App& command = *app.add_subcommand(
       "compare", "Compare the syscalls, IPIs and time of counting strategies, or of two commands");
   add_shared_options(command, *arguments);
-  add_strategy_options(command, *arguments);
+  CLI::Option* before = add_command_options(command, arguments->commands);
+  for (CLI::Option* option : add_strategy_options(command, *arguments)) before->excludes(option);
   add_output_options(command, arguments->outputs);
   command.footer(
       "Examples:\n"
       "  perfrig compare --html report.html\n"
+      "  perfrig compare --before 'old/perf stat -a true' --after 'new/perf stat -a true'\n"
       "  perfrig compare --on sim --strategies naive,affinity --cpus 2,94 --events 64");
   command.callback([arguments, &status] {
     // Short enough to type, and to survive a reader that holds numbers as doubles.
     if (!arguments->seed) arguments->seed = std::random_device()() % 1000000 + 1;
-    status = run_strategy_comparison(*arguments);
+    status = arguments->commands.before ? run_command_comparison(*arguments)
+                                        : run_strategy_comparison(*arguments);
   });
 }
 

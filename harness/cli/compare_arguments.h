@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/cli/compare_commands.h"
 #include "harness/cli/outputs.h"
 #include "harness/measure/strategies/on_host.h"
 #include "harness/measure/strategies/sweep.h"
@@ -15,6 +16,7 @@ namespace perfrig::harness {
 struct CompareArguments {
   // As given to --on.
   std::vector<std::string> sources;
+  CommandOptions commands;
   Sweep sweep;
   HostRounds rounds;
   std::optional<std::uint64_t> seed;
@@ -30,7 +32,8 @@ struct CompareArguments {
   bool names(const std::string& source) const { return std::ranges::count(sources, source) > 0; }
 };
 
-// Gives the exit status.
+// Each gives the exit status.
+int run_command_comparison(const CompareArguments& arguments);
 int run_strategy_comparison(const CompareArguments& arguments);
 
 }  // namespace perfrig::harness

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "harness/cli/compare_arguments.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -40,9 +41,9 @@ CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options) {
 }
 
 CommandComparison command_comparison(const CommandOptions& options) {
-  constexpr double kSecondsInADay = 86'400;
-  const bool sensible = options.budget_seconds > 0 && options.budget_seconds <= kSecondsInADay;
-  if (!sensible) throw InputError("--budget takes seconds, above 0 and up to 86400");
+  constexpr double kSecondsInAnHour = 3600;
+  const bool sensible = options.budget_seconds > 0 && options.budget_seconds <= kSecondsInAnHour;
+  if (!sensible) throw InputError("--budget takes seconds, above 0 and up to 3600");
   CommandComparison comparison{.commands = {options.before.value(), options.after.value()},
                                .budget = std::chrono::duration<double>(options.budget_seconds)};
   if (!options.gates.empty()) comparison.rules.gates.clear();
@@ -50,6 +51,22 @@ CommandComparison command_comparison(const CommandOptions& options) {
     comparison.rules.gates.insert(kCommandGateNames.at(gate));
   }
   return comparison;
+}
+
+int run_command_comparison(const CompareArguments& arguments) {
+  if (arguments.names("sim")) {
+    throw InputError("the simulator cannot run a command; use --on host or --on guest");
+  }
+  CommandComparison comparison = command_comparison(arguments.commands);
+  comparison.cpu_counts = arguments.sweep.cpus;
+  if (!arguments.sweep.loads.empty()) comparison.loads = arguments.sweep.loads;
+  comparison.rules.pairs = arguments.rounds.pairs;
+  if (arguments.threshold) comparison.rules.thresholds = thresholds_for(*arguments.threshold / 100);
+  comparison.seed = *arguments.seed;
+  Run run = begin_run("compare", arguments.outputs);
+  if (arguments.sources.empty() || arguments.names("host")) compare_commands(comparison, run);
+  if (arguments.names("guest")) throw Unavailable("this build cannot run commands in a guest");
+  return finish_run(run, arguments.outputs);
 }
 
 }  // namespace perfrig::harness

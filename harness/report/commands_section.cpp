@@ -10,6 +10,7 @@
 #include "harness/report/sections.h"
 #include "harness/report/text_format.h"
 #include "harness/results/run_file.h"
+#include "harness/results/variant.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -47,9 +48,7 @@ CommandCases command_cases_of(const Run& run) {
     const std::string metric = std::exchange(key.metric, "");
     key.subject.clear();
     // Only a guest's times have this tag, and they belong with its counts.
-    std::vector<std::string_view> tags = split(key.variant, ',');
-    std::erase(tags, "emulated");
-    key.variant = join({tags.begin(), tags.end()}, ",");
+    key.variant = without_tag(key.variant, kEmulatedTag);
     return cases[key][metric];
   };
   for (const Measurement& measurement : run.measurements) {
@@ -120,7 +119,7 @@ Table command_metrics_table(const CommandRows& rows) {
       cells[4].text = command_interval(*verdict);
       cells[5] = {fmt::format("{}{}", name(verdict->outcome), verdict->gate ? "" : " (no gate)"),
                   tone_of(verdict->outcome)};
-    } else if (after != nullptr && after->key.variant.find("emulated") != std::string::npos) {
+    } else if (after != nullptr && has_tag(after->key.variant, kEmulatedTag)) {
       cells[5] = {"emulated", Tone::kMuted};
     }
     table.rows.push_back(std::move(cells));

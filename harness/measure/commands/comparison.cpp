@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/measure/commands/sampling.h"
-#include "harness/measure/spinner.h"
+#include "harness/measure/strategies/host_stage.h"
 #include "harness/stats/robust.h"
 #include "harness/system/process.h"
 #include "harness/system/progress.h"
@@ -125,22 +125,18 @@ void compare_commands(const CommandComparison& comparison, Run& run) {
   const auto budget = std::chrono::ceil<milliseconds>(comparison.budget);
   const milliseconds run_limit = std::max<milliseconds>(budget, std::chrono::seconds(10));
   const auto end = std::chrono::steady_clock::now() + budget;
-  // The budget, a last pair, the warm-up and any fixed pairs, were each to take its whole limit.
-  const milliseconds longest_case = std::min<milliseconds>(
-      run_limit * (5 + 2 * static_cast<long>(rules.pairs.value_or(0))), std::chrono::days(30));
 
   for (std::size_t done = 0; done < cases.size(); ++done) {
     const Key& key = cases[done];
     const CpuMap cpus = confinement.confine_to(key.cpus);
-    const Spinner spinner(key.load == "busy" ? subtract(cpus, cpus.lowest(1)) : CpuMap(),
-                          longest_case);
+    const HostLoad load(key.load, cpus);
     const auto runner = host_command_runner(
         {with_cpu_list(before, cpus), with_cpu_list(after, cpus)}, cpus, run_limit);
     // What a case leaves of its share goes to those after it.
     const auto share =
         (end - std::chrono::steady_clock::now()) / static_cast<long>(cases.size() - done);
     const CommandSamples samples = sample_commands(*runner, judge, share, comparison.seed + done);
-    if (!spinner.spinning()) throw Error("a spinner ended early, so the load was not as asked");
+    load.require_unbroken();
     add_command_measurements(samples, key, run);
     add_command_findings(judge.judge_timed(samples), key, run);
     add_command_findings(judge.judge_traced(samples), key, run);
