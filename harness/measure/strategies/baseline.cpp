@@ -7,10 +7,10 @@
 #include <set>
 
 #include "harness/measure/strategies/ratios.h"
+#include "harness/results/row_kinds.h"
 #include "harness/results/run_file.h"
 #include "harness/results/variant.h"
 #include "harness/stats/judge.h"
-#include "perfrig/counting/strategy.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -58,19 +58,6 @@ class RowsByKey {
 
 bool is_syscall_by_name(const Key& key) { return key.metric.starts_with("syscalls:"); }
 
-bool is_exact_count(const Key& key) {
-  if (key.on == Source::kSim) return true;
-  const std::vector<std::string> known = strategy_names();
-  return key.metric.starts_with("syscalls") && std::ranges::count(known, key.subject) > 0 &&
-         !find_strategy(key.subject).threaded;
-}
-
-// Which rows these are changes from run to run.
-bool may_come_and_go(const Key& key) {
-  return has_tag(key.variant, kControlTag) || has_tag(key.variant, kBreakEvenTag) ||
-         (is_syscall_by_name(key) && !is_exact_count(key));
-}
-
 void fail_vanished_rows(const Run& baseline, const RowsByKey& now, Run& run) {
   // By strategy and cell: the first row that is gone, and how many are.
   std::map<Key, std::pair<Key, std::size_t>> gone;
@@ -113,11 +100,6 @@ void judge_exact_counts(const RowsByKey& before, Run& run) {
     verdict.detail = fmt::format("{} in the baseline, {} now", was, row.value);
     run.verdicts.push_back(std::move(verdict));
   }
-}
-
-bool has_time_ratio(const Key& key) {
-  return key.metric == "time_ns" && key.subject != "naive" && !may_come_and_go(key) &&
-         !has_tag(key.variant, kEmulatedTag);
 }
 
 // Why the two runs' ratios at `key` cannot be compared, if they cannot.
