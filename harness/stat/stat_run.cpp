@@ -85,6 +85,11 @@ std::optional<StatTally> StatRun::count() {
 }
 
 StatRun::Wake StatRun::start_counting() {
+  // An interruption between two runs must not start another.
+  if (wait(StatClock::now()) == Wake::kInterrupted) {
+    workload_.reset();
+    return Wake::kInterrupted;
+  }
   const bool delayed = options_.delay.count() > 0;
   if (delayed) {
     if (workload_) workload_->release();
@@ -113,7 +118,10 @@ StatRun::Wake StatRun::count_intervals() {
 
 StatRun::Wake StatRun::wait(StatClock::time_point until) {
   const bool polls = !workload_ && !session_.setup.target.threads.empty();
-  while (!target_has_ended()) {
+  while (true) {
+    // Ctrl-C ends the workload too, so signals are looked at even when it has ended.
+    const bool ended = target_has_ended();
+    if (ended) until = StatClock::now();
     const auto arrival =
         session_.signals.wait(polls ? std::min(until, StatClock::now() + kTaskPollPeriod) : until);
     if (arrival && arrival->signal != SIGCHLD) {
@@ -121,9 +129,9 @@ StatRun::Wake StatRun::wait(StatClock::time_point until) {
       if (workload_) workload_->pass_on(*arrival);
       return Wake::kInterrupted;
     }
+    if (ended) return Wake::kTargetEnded;
     if (!arrival && StatClock::now() >= until) return Wake::kTime;
   }
-  return Wake::kTargetEnded;
 }
 
 bool StatRun::target_has_ended() {
@@ -162,7 +170,7 @@ void StatRun::note_missing_counts() {
 }
 
 std::optional<CpuTimes> StatRun::workload_times() {
-  if (!session_.setup.counts_workload() || !workload_->end()) return std::nullopt;
+  if (!session_.setup.counts_workload() || !workload_ || !workload_->end()) return std::nullopt;
   return workload_->end()->times;
 }
 

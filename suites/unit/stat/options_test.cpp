@@ -1,0 +1,78 @@
+#include "harness/stat/options.h"
+
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+StatOptions options_of(std::string_view line) {
+  const std::vector<std::string_view> all = words(line);
+  return parse_stat_options({all.begin(), all.end()});
+}
+
+TEST(StatOptions, ValuesAreJoinedOrApartAndFlagsRunTogether) {
+  for (const char* line : {"-x, -I100 -aA -C0-1", "-x , -I 100 -a -A -C 0,1",
+                           "--field-separator=, --interval-print 100 --all --no-aggr --cpu=1,0"}) {
+    const StatOptions options = options_of(line);
+    EXPECT_EQ(options.separator, ",") << line;
+    EXPECT_EQ(options.interval.count(), 100) << line;
+    EXPECT_TRUE(options.all_cpus) << line;
+    EXPECT_EQ(options.breakdown, StatBreakdown::kCpu) << line;
+    EXPECT_EQ(options.cpus, CpuMap::first(2)) << line;
+  }
+  EXPECT_EQ(options_of("-x \\t").separator, "\t");
+  EXPECT_EQ(options_of("-x -").separator, "-");
+  EXPECT_THAT(options_of("-p 1,2 -p3").processes, testing::ElementsAre(1, 2, 3));
+}
+
+TEST(StatOptions, EndAtTheFirstOtherWord) {
+  const StatOptions options = options_of("-i ls -a -- -e");
+  EXPECT_FALSE(options.all_cpus || options.inherit);
+  EXPECT_THAT(options.workload, testing::ElementsAre("ls", "-a", "--", "-e"));
+  EXPECT_THAT(options_of("-- -a").workload, testing::ElementsAre("-a"));
+}
+
+TEST(StatOptions, FilterBelongsToTheEventOptionBeforeIt) {
+  const StatOptions options = options_of("-e a:b --filter x>1 --filter y<2 -e c:d");
+  EXPECT_EQ(options.events.at(0).filter, "(x>1) && (y<2)");
+  EXPECT_EQ(options.events.at(1).filter, "");
+}
+
+TEST(StatOptions, StrategyAndHiddenGroupsAreChosen) {
+  const CountingOptions counting = options_of("--strategy naive --no-merge-groups").counting;
+  EXPECT_EQ(counting.strategy, "naive");
+  EXPECT_FALSE(counting.merge_groups);
+  EXPECT_THAT(stat_help(), testing::HasSubstr("--strategy NAME"));
+}
+
+TEST(StatOptions, MistakeNamesTheOption) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"--per-sockt", "did you mean '--per-socket'"},
+      {"--per", "ambiguous option '--per'"},
+      {"-aZ", "option '-Z'"},
+      {"-e", "--event: needs a value"},
+      {"--summary=1", "--summary: takes no value"},
+      {"-I 1.5", "--interval-print: expected a whole number"},
+      {"-D -1", "--delay: expected a whole number from 0"},
+      {"-p 0", "--pid: expected a whole number from 1"},
+      {"-C 1-", "--cpu: CPU list, position"},
+      {"--cpu=", "the list is empty"},
+      {"-x\"", "quote"},
+      {"--strategy fast", "adaptive"},
+      {"--filter x -e a:b", "must follow the -e"},
+      {"-j -x,", "two formats"},
+      {"-o f --log-fd 3", "two destinations"},
+      {"--interval-count 2", "needs -I"},
+      {"-I 10 --timeout 10", "does not go with -I"},
+      {"-I 10 -r 2 true", "does not go with -I"},
+      {"-a -r 2", "needs a command"}};
+  for (const auto& mistake : cases) {
+    EXPECT_THAT(message_of<InputError>([&] { options_of(mistake.first); }),
+                testing::HasSubstr(mistake.second));
+  }
+}
+
+}  // namespace
+}  // namespace perfrig::harness

@@ -1,0 +1,182 @@
+#include <fmt/core.h>
+
+#include "perfrig/support/error.h"
+#include "suites/support/simulated_stat.h"
+
+namespace perfrig::harness {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr std::uint64_t kSwitches = PERF_COUNT_SW_CONTEXT_SWITCHES;
+
+// A CSV row that starts with `place` and has the sum of these CPUs' counts.
+auto row_with_sum(const std::string& place, std::uint64_t config, std::vector<int> cpus,
+                  std::uint64_t times = 1) {
+  std::uint64_t sum = 0;
+  for (const int cpu : cpus) sum += SimulatedStat::count(config, cpu);
+  return StartsWith(fmt::format("{}{},", place, sum * times));
+}
+
+void add_made_up_pmu(SimulatedStat& stat, const std::string& name, const char* cpumask) {
+  stat.add_pmu_file(name + "/type", "1");
+  stat.add_pmu_file(name + "/events/e", "config=3");
+  if (cpumask != nullptr) stat.add_pmu_file(name + "/cpumask", cpumask);
+}
+
+TEST(SimulatedStat, RowsFollowTheTopology) {
+  SimulatedStat stat({.packages = 2, .dies = 2, .threads = 2, .adjacent_threads = true});
+  const auto run = [&](const std::string& more) {
+    return stat.run("-x, -e cs --timeout 1 " + more);
+  };
+  EXPECT_THAT(run("-a"), ElementsAre(row_with_sum("", kSwitches, {0, 1, 2, 3, 4, 5, 6, 7})));
+  EXPECT_THAT(run("-C 5,7 -A"), ElementsAre(row_with_sum("CPU5,", kSwitches, {5}),
+                                            row_with_sum("CPU7,", kSwitches, {7})));
+  EXPECT_THAT(run("-C 1-4 --per-socket"), ElementsAre(row_with_sum("S0,3,", kSwitches, {1, 2, 3}),
+                                                      row_with_sum("S1,1,", kSwitches, {4})));
+  EXPECT_THAT(run("-C 6-7 --per-die"), ElementsAre(row_with_sum("S1-D1,2,", kSwitches, {6, 7})));
+  EXPECT_THAT(run("-C 4-5 --per-core"),
+              ElementsAre(row_with_sum("S1-D0-C0,2,", kSwitches, {4, 5})));
+  EXPECT_THAT(run("-C 2 --per-node"), ElementsAre(row_with_sum("N1,1,", kSwitches, {2})));
+  stat.tree.remove(kNodeFolder);
+  EXPECT_THAT(run("-C 2 --per-node"), ElementsAre(row_with_sum("N0,1,", kSwitches, {2})));
+}
+
+TEST(SimulatedStat, PerPackageEventCountsOnceASocket) {
+  SimulatedStat stat({.packages = 2, .cores = 2});
+  add_made_up_pmu(stat, "p", nullptr);
+  stat.add_pmu_file("p/events/e.per-pkg", "");
+  EXPECT_THAT(stat.run("-a -x, -e p/e/ --timeout 1"), ElementsAre(row_with_sum("", 3, {0, 2})));
+  EXPECT_THAT(stat.run("-a -x, -e p/e/ --timeout 1 --per-socket"),
+              ElementsAre(row_with_sum("S0,1,", 3, {0}), row_with_sum("S1,1,", 3, {2})));
+}
+
+TEST(SimulatedStat, NumberedPmusAddUpUnlessAskedNotTo) {
+  SimulatedStat stat({.cores = 2});
+  add_made_up_pmu(stat, "uncore_m_0", "1");
+  add_made_up_pmu(stat, "uncore_m_1", "1");
+  EXPECT_THAT(stat.run("-A -x, -e m/e/ true"), ElementsAre(row_with_sum("CPU1,", 3, {1}, 2)));
+  EXPECT_THAT(stat.run("-x, -e m/e/ --no-merge true"),
+              ElementsAre(HasSubstr("m/e/ [uncore_m_0]"), HasSubstr("m/e/ [uncore_m_1]")));
+  EXPECT_THAT(stat.run("-C0 -A -x, -e m/e/ true"),
+              ElementsAre(StartsWith("CPU0,<not counted>,,m/e/,")));
+}
+
+TEST(SimulatedStat, NotSupportedNotCountedAndZeroDiffer) {
+  SimulatedStat stat({});
+  stat.on_call = [](const SimCall& call) {
+    return call.kind == SimCall::Kind::kOpen && call.config == kSwitches ? ENOENT : 0;
+  };
+  EXPECT_THAT(stat.run("-a -x, -e {faults,cs},user_time -r2 --timeout 1"),
+              ElementsAre(StartsWith("<not counted>,,faults"), StartsWith("<not supported>,,cs"),
+                          testing::MatchesRegex("[0-9]+,ns,user_time.*")));
+  EXPECT_THAT(stat.run("-a -x, --metric-only -M migrations_per_switch --timeout 1").at(1), "nan,");
+}
+
+TEST(SimulatedStat, MultiplexedCountsAreScaledUnlessAskedNotTo) {
+  SimulatedStat stat({});
+  const std::string eight = "-a -x, --timeout 1 -e r1,r1,r1,r1,r1,r1,r1,r1";
+  const auto number = [](const std::string& row, std::size_t field) {
+    return parse_number<double>(split(row, ',').at(field)).value();
+  };
+  const auto whole = static_cast<double>(SimulatedStat::count(1, 0));
+  EXPECT_EQ(number(stat.run(eight).at(0), 0), whole);
+  const std::string raw = stat.run(eight + " --no-scale").at(0);
+  EXPECT_NEAR(number(raw, 4), 50, 5);
+  EXPECT_NEAR(number(raw, 0), whole * number(raw, 4) / 100, 1);
+}
+
+TEST(SimulatedStat, RepeatGivesTheMeanAndItsError) {
+  SimulatedStat stat({});
+  int length = -100;
+  stat.during_run = [&] { stat.sim.kernel.run_for(std::chrono::milliseconds(length += 200)); };
+  EXPECT_THAT(stat.run("-a -x, -e cs -r 2 true"),
+              ElementsAre(fmt::format("{},,cs,50.00%,200000000,100.00,,",
+                                      2 * SimulatedStat::count(kSwitches, 0))));
+}
+
+TEST(SimulatedStat, DefaultEventsComeWithPerfsRatios) {
+  SimulatedStat stat({});
+  EXPECT_THAT(stat.run("-a -x, true"),
+              ElementsAre(HasSubstr("cpu-clock"), HasSubstr("/sec"), HasSubstr("cpu-migrations"),
+                          HasSubstr("page-faults"), HasSubstr("GHz"), HasSubstr("insn per cycle"),
+                          HasSubstr(",branches,"), HasSubstr("of all branches")));
+  EXPECT_THAT(stat.run("-a -x, -n -d true").at(1), HasSubstr("of all accesses"));
+  EXPECT_EQ(stat.run("-a -x, --metric-only -e cpu-clock,cs,cycles:u,instructions true").at(0),
+            "CPUs utilized,cs/sec,GHz,instructions/sec,");
+}
+
+TEST(SimulatedStat, CpuThatGoesOfflineIsNamedAndTheOthersAreKept) {
+  SimulatedStat stat({.cores = 2});
+  stat.during_run = [&] {
+    stat.sim.kernel.set_online(Cpu{0}, false);
+    stat.sim.kernel.run_for(std::chrono::milliseconds(100));
+  };
+  testing::internal::CaptureStderr();
+  EXPECT_THAT(stat.run("-a -x, -e {cs,faults} true"),
+              ElementsAre(row_with_sum("", kSwitches, {1}), row_with_sum("", 2, {1})));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("CPU 0 went offline"));
+}
+
+TEST(SimulatedStat, UnprivilegedUserCountsUserSpaceWithANote) {
+  SimulatedStat stat({}, 2);
+  add_made_up_pmu(stat, "p", nullptr);
+  testing::internal::CaptureStderr();
+  EXPECT_THAT(stat.run("-x, -r2 -e cs,faults:D,p/e/,cs:u true"),
+              ElementsAre(HasSubstr(",cs:u,"), HasSubstr(",faults:Du,"), HasSubstr(",p/e/u,"),
+                          HasSubstr(",cs:u,")));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("kernel's share is left out"));
+  for (const char* beyond : {"-a -e cs true", "-e cs,cs:k true"}) {
+    EXPECT_THAT(message_of<Unavailable>([&] { stat.run(beyond); }), HasSubstr("paranoid is 2"));
+  }
+}
+
+TEST(SimulatedStat, MetricsFileGivesMetricsAndEvents) {
+  SimulatedStat stat({});
+  stat.add_pmu_file("cpu/type", "4");
+  stat.add_pmu_file("cpu/format/event", "config:0-7");
+  const std::string file = stat.scratch / "model.json";
+  write_file(file, R"([{"EventName": "WORK", "EventCode": "0x7"},
+                       {"MetricName": "one", "MetricExpr": "WORK / WORK"},
+                       {"MetricName": "cpus", "MetricExpr": "#num_cpus_online"}])");
+  EXPECT_THAT(
+      stat.run("-a -x, -e work -M one -M cpus --metrics-file " + file + " true"),
+      ElementsAre(row_with_sum("", 7, {0}), testing::EndsWith(",1.00,one"), ",,,,,1.00,cpus"));
+}
+
+TEST(SimulatedStat, FilterReachesEachCpusTracepoint) {
+  SimulatedStat stat({.cores = 2});
+  stat.tree.set("kernel/tracing/events/sched/sched_switch/id", "300");
+  int filters = 0;
+  stat.on_call = [&](const SimCall& call) {
+    if (call.kind == SimCall::Kind::kSetFilter && call.config == 300) ++filters;
+    return 0;
+  };
+  stat.run("-a -e sched:sched_switch --filter prev_pid==1 -e cs true");
+  EXPECT_EQ(filters, 2);
+}
+
+TEST(SimulatedStat, BadRequestIsNamedAndLeavesTheOutputFileAlone) {
+  SimulatedStat stat({});
+  write_file(stat.scratch / "counts", "earlier");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"-C 0,3", "CPU 3 is not online"},
+      {"-A", "need -a or -C"},
+      {"--per-thread", "needs -p, -t or -a"},
+      {"-p 2147483647", "no process 2147483647"},
+      {"-t 2147483647", "no thread 2147483647"},
+      {"-e cs --filter x", "cs is not a tracepoint"},
+      {"-M nosuch", "nosuch"},
+      {"-e cs --metric-only", "no metric"},
+      {"-o /nonexistent/counts", "cannot write /nonexistent/counts"}};
+  for (const auto& mistake : cases) {
+    EXPECT_THAT(message_of<InputError>([&] { stat.run(mistake.first + " true"); }),
+                HasSubstr(mistake.second));
+  }
+  EXPECT_EQ(read_file(stat.scratch / "counts", kMebibyte), "earlier");
+}
+
+}  // namespace
+}  // namespace perfrig::harness
