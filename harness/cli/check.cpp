@@ -36,8 +36,9 @@ int list_perf_checks(const CheckArguments& arguments) {
     table.rows.push_back({{name}, {fmt::format("{}. Needs: {}.", check.right_answer, needs)}});
     data.rows.push_back({{name}, {std::string(check.right_answer)}, {needs}});
   }
-  if (arguments.outputs.paths.contains("json") || arguments.outputs.paths.contains("junit")) {
-    throw InputError("--list runs nothing, so it has no --json or --junit; use --csv");
+  for (const auto& [format, path] : arguments.outputs.paths) {
+    if (path.empty() || (format != "json" && format != "junit")) continue;
+    throw InputError("--list runs nothing, so it has no --" + format + "; use --csv");
   }
   check_outputs(arguments.outputs, {});
   const Document document{
@@ -65,6 +66,8 @@ conformance::CheckRequest check_request(const CheckArguments& arguments) {
   for (const std::string& path : arguments.programs) {
     request.subjects.push_back(conformance::perf_subject(path));
   }
+  const bool sane = arguments.timeout_seconds >= 0.1 && arguments.timeout_seconds <= 86400;
+  if (!sane) throw InputError("--timeout: give 0.1 to 86400 seconds");
   request.limit = std::chrono::milliseconds(std::llround(arguments.timeout_seconds * 1000));
   if (on_guest) request.guests = arguments.guests;
   return request;
@@ -116,8 +119,7 @@ void add_check_command(CLI::App& app, int& status) {
   command
       .add_option("--timeout", arguments->timeout_seconds,
                   "When one command counts as hung (default: 15; eight times that in a guest)")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.1, 86400.0).description(""));
+      ->type_name("SECONDS");
   command
       .add_option("--keep", arguments->request.folder,
                   "Where the failed checks' files are kept (default: TMPDIR)")

@@ -34,16 +34,23 @@ std::vector<Check> rows_from_guest(const CheckRequest& request, std::string_view
   choice.shapes = {std::string(shape)};
   // An emulated CPU is many times slower.
   const auto limit = std::chrono::ceil<std::chrono::seconds>(request.limit * 8);
-  Words arguments{"check", "--only", join(names, ","), "--timeout", std::to_string(limit.count())};
-  Words programs = request.guest_programs;
+  const Words arguments{"check", "--only", join(names, ","), "--timeout",
+                        std::to_string(limit.count())};
+  GuestJob job{.programs = request.guest_programs};
   for (const Subject& subject : request.subjects) {
-    arguments = arguments + subject_options(subject);
-    if (!subject.self) programs.push_back(subject.program);
+    GuestStep& step = job.steps.emplace_back();
+    step.title = subject.name;
+    step.arguments = arguments + subject_options(subject);
+    // A subject that hangs in every check must not be taken for a guest that hangs.
+    step.limit += limit * std::ssize(names);
+    if (!subject.self) job.programs.push_back(subject.program);
   }
   const std::size_t count = request.subjects.size() * names.size();
   try {
-    Run inner = perfrig_in_guest(chosen_guest(choice), arguments, programs);
-    run.context.versions[fmt::format("guest kernel ({})", shape)] = inner.context.kernel;
+    Run inner;
+    add_guest_runs(inner, {chosen_guest(choice)}, job);
+    run.context.versions[fmt::format("guest kernel ({})", shape)] =
+        inner.context.versions["guest kernel"];
     if (inner.checks.size() != count) {
       throw Error(fmt::format("the guest ran {} of {} checks", inner.checks.size(), count));
     }

@@ -62,7 +62,7 @@ struct ClockedOutput : StatOutput {
   std::string expect_clocks(const StatRow& row, std::size_t cpus, const std::string& what) const;
 };
 
-// Sleeps long enough for the two bounds to lie within 30% of each other. Throws Lacking if the
+// Sleeps long enough that the upper bound is at most 1.5 times the lower. Throws Lacking if the
 // machine is too slow for that.
 ClockedOutput run_clocked_stat(Lab& lab, const Words& options);
 

@@ -1,0 +1,135 @@
+#include "harness/checks/perf/catalogue.h"
+#include "perfrig/support/file.h"
+#include "suites/support/perf_checks.h"
+
+namespace perfrig::harness {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(CheckCommand, ListAndDocsDescribeEveryCheck) {
+  const Finished listed = run_perfrig({"check", "--list"});
+  const std::string docs = read_file(source_path("docs/checking-perf.md"), kMebibyte);
+  EXPECT_EQ(listed.status, 0);
+  for (const auto& check : conformance::all_perf_checks()) {
+    EXPECT_THAT(listed.out, HasSubstr(std::string(check.right_answer)));
+    EXPECT_TRUE(docs.find("| `" + std::string(check.name) + "` |") != std::string::npos)
+        << check.name;
+  }
+}
+
+TEST(CheckCommand, BadUsageIsRefusedWithItsCause) {
+  const CheckBench bench;
+  write_file(bench.folder / "text", "text");
+  write_file(bench.folder / "empty.json", to_json({}));
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{}, "--perf PATH, or --self"},
+      {{"--perf", "/no/such"}, "no such program"},
+      {{"--perf", bench.folder.path()}, "is a folder"},
+      {{"--perf", bench.folder / "text"}, "is not executable"},
+      {{"--perf", "sh", "--self"}, "excludes"},
+      {{"--self", "--only", "per-pkg-totl"}, "did you mean 'per-pkg-total'"},
+      {{"--self", "--only", ""}, "no check named"},
+      {{"--self", "--only", "top-starts"}, "does not concern `stat`"},
+      {{"--self", "--on", "sim"}, "sim"},
+      {{"--self", "--on", "guest", "--shape", "4"}, "chooses its own"},
+      {{"--self", "--guest-program", "sh"}, "add --on guest"},
+      {{"--self", "--timeout", "0"}, "--timeout"},
+      {{"--self", "--timeout", "nan"}, "--timeout"},
+      {{"--self", "--baseline", bench.folder / "text"}, bench.folder / "text"},
+      {{"--self", "--baseline", bench.folder / "empty.json"}, "has no checks"},
+      {{"--list", "--json", "-"}, "use --csv"}};
+  for (const auto& [arguments, cause] : cases) {
+    const Finished finished = bench.check(arguments);
+    EXPECT_EQ(finished.status, 2) << cause;
+    EXPECT_THAT(finished.err, HasSubstr(cause));
+  }
+}
+
+TEST(CheckCommand, AFailureKeepsItsTreeAndItsCommandShowsItAgain) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  SKIP_WITHOUT_CPU_WIDE(2);
+  const CheckBench bench;
+  const std::string kept = bench.folder / "it's kept";
+  const harness::Run run =
+      run_of(run_perfrig({"check", "--perf", bench.planted("per-pkg-total"), "--only",
+                          "per-pkg-total,unknown-event", "--keep", kept, "--json", "-"}));
+  ASSERT_EQ(results_of(run), (std::map<std::string, std::string>{{"per-pkg-total", "fail"},
+                                                                 {"unknown-event", "pass"}}));
+  const Finished again = run_command({.arguments = {"sh", "-c", run.checks.back().reproduce}});
+  EXPECT_THAT(again.err, testing::ContainsRegex("[0-9],,rig/pkg/"));
+  const std::filesystem::path labs = std::filesystem::directory_iterator(kept)->path();
+  EXPECT_TRUE(exists(labs / "1-per-pkg-total/commands.log"));
+  EXPECT_FALSE(exists(labs / "1-unknown-event"));
+}
+
+TEST(CheckCommand, TheSubjectSeesNeitherTheUsersHomeNorTheirSettings) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  SKIP_WITHOUT_CPU_WIDE(1);
+  const CheckBench bench;
+  const std::string perf =
+      bench.script("tells",
+                   "{ echo \"$HOME\" \"$PWD\" \"[$PERF_CONFIG$LC_ALL$SYSFS_PATH]\"; "
+                   "readlink /proc/self/ns/mnt; } >" +
+                       bench.folder / "seen" + "; exec perf \"$@\"");
+  const Finished finished = run_command(
+      {.arguments = {perfrig_program(), "check", "--perf", perf, "--only", "unknown-event",
+                     "--keep", bench.kept()},
+       .environment = {{"PERF_CONFIG", "/x"}, {"LC_ALL", "POSIX"}, {"SYSFS_PATH", "/sys"}}});
+  EXPECT_EQ(finished.status, 0) << finished.out;
+  const std::string seen = read_file(bench.folder / "seen", kMebibyte);
+  EXPECT_THAT(seen, testing::ContainsRegex("^[^ ]*/kept/[^ ]* [^ ]*/kept/[^ ]* \\[\\]"));
+  if (run_command({.arguments = {"sh", "-c", "unshare -m true"}}).ok()) {
+    EXPECT_THAT(
+        seen, testing::Not(HasSubstr(std::filesystem::read_symlink("/proc/self/ns/mnt").string())));
+  }
+  EXPECT_TRUE(std::filesystem::is_empty(bench.kept()));
+}
+
+TEST(CheckCommand, AnInterruptLeavesNoFiles) {
+  SKIP_WITHOUT_CPU_WIDE(1);
+  const CheckBench bench;
+  const std::string perf = bench.script("stops",
+                                        "case $* in *-r*) kill -INT $PPID; sleep 100 ;; esac; "
+                                        "echo 2050,,page-faults,9,100.00,, >&2");
+  EXPECT_EQ(bench.check({"--perf", perf, "--only", "known-page-faults,repeat-mean"}).status, 130);
+  EXPECT_TRUE(std::filesystem::is_empty(bench.kept()));
+}
+
+TEST(CheckCommand, TwoBuildsShowWhatTheUpgradeFixesAndBreaks) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  SKIP_WITHOUT_CPU_WIDE(1);
+  const CheckBench bench;
+  const Finished finished =
+      bench.check({"--perf", bench.planted("output-file"), "--perf", bench.planted("unknown-event"),
+                   "--only", "Output-File, unknown-event"});
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.out, HasSubstr("unknown-event) breaks: unknown-event."));
+  EXPECT_THAT(finished.out, HasSubstr("unknown-event) fixes: output-file."));
+}
+
+TEST(CheckCommand, WithABaselineOnlyANewFailureGivesOne) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  SKIP_WITHOUT_CPU_WIDE(1);
+  const CheckBench bench;
+  const std::string baseline = bench.folder / "known.json";
+  const auto status = [&](const char* defect, const char* option) {
+    return bench
+        .check({"--perf", bench.planted(defect), "--only", "output-file,unknown-event", option,
+                baseline})
+        .status;
+  };
+  EXPECT_EQ(status("output-file", "--json"), 1);
+  EXPECT_EQ(status("output-file", "--baseline"), 0);
+  EXPECT_EQ(status("none", "--baseline"), 0);
+  EXPECT_EQ(status("unknown-event", "--baseline"), 1);
+}
+
+TEST(CheckCommand, AGuestsCheckIsSkippedOnTheHost) {
+  const Finished finished = CheckBench().check({"--self", "--only", "per-pkg-dies"});
+  EXPECT_EQ(finished.status, 77);
+  EXPECT_THAT(finished.out, HasSubstr("add --on guest"));
+}
+
+}  // namespace
+}  // namespace perfrig::harness

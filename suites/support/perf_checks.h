@@ -1,0 +1,59 @@
+// What the suites of `perfrig check` share.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/results/run_file.h"
+#include "harness/system/files.h"
+#include "suites/support/runs.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+
+// Runs `perfrig check` on scripts of the test's own, and removes what failures leave behind.
+class CheckBench {
+ public:
+  // Writes a shell script, and gives its path.
+  std::string script(const std::string& name, const std::string& body) const {
+    std::string path = folder / name;
+    write_file(path, "#!/bin/sh\n" + body + "\n");
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    return path;
+  }
+
+  // The installed perf, with the defect that the check `defect` guards against.
+  std::string planted(const std::string& defect) const {
+    return script(
+        defect,
+        "exec " +
+            shell_words({"env", "DEFECT=" + defect, "REAL_PERF=" + find_program("perf").value(),
+                         "PERFRIG=" + perfrig_program(), source_path("fixtures/perf/planted")}) +
+            " \"$@\"");
+  }
+
+  Finished check(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), {"check", "--keep", kept()});
+    return run_perfrig(arguments);
+  }
+
+  Run run(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.end(), {"--json", "-"});
+    return run_of(check(arguments));
+  }
+
+  std::string kept() const { return folder / "kept"; }
+
+  ScratchFolder folder;
+};
+
+// The results' names, by check.
+inline std::map<std::string, std::string> results_of(const Run& run) {
+  std::map<std::string, std::string> results;
+  for (const Check& check : run.checks) results[check.name] = name(check.result);
+  return results;
+}
+
+}  // namespace perfrig::harness
