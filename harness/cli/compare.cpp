@@ -3,6 +3,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/compare_arguments.h"
+#include "harness/cli/guest_options.h"
 
 namespace perfrig::harness {
 namespace {
@@ -86,6 +87,14 @@ void add_compare_command(CLI::App& app, int& status) {
   add_shared_options(command, *arguments);
   CLI::Option* before = add_command_options(command, arguments->commands);
   for (CLI::Option* option : add_strategy_options(command, *arguments)) before->excludes(option);
+  add_guest_options(command, arguments->guests);
+  GuestJob& extras = arguments->guest_extras;
+  for (CLI::Option* option :
+       {command.add_option("--guest-program", extras.programs,
+                           "A program that the commands run in a guest without naming it"),
+        command.add_option("--guest-file", extras.files, "The same for a file or folder")}) {
+    option->type_name("PATH")->needs(before)->group("Guests");
+  }
   add_output_options(command, arguments->outputs);
   command.footer(
       "Examples:\n"
@@ -93,6 +102,7 @@ void add_compare_command(CLI::App& app, int& status) {
       "  perfrig compare --before 'old/perf stat -a true' --after 'new/perf stat -a true'\n"
       "  perfrig compare --on sim --strategies naive,affinity --cpus 2,94 --events 64");
   command.callback([arguments, &status] {
+    refuse_unused_guest_options(arguments->guests, arguments->names("guest"));
     // Short enough to type, and to survive a reader that holds numbers as doubles.
     if (!arguments->seed) arguments->seed = std::random_device()() % 1000000 + 1;
     status = arguments->commands.before ? run_command_comparison(*arguments)

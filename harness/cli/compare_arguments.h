@@ -8,6 +8,7 @@
 
 #include "harness/cli/compare_commands.h"
 #include "harness/cli/outputs.h"
+#include "harness/guest/choice.h"
 #include "harness/measure/strategies/on_host.h"
 #include "harness/measure/strategies/sweep.h"
 
@@ -27,6 +28,9 @@ struct CompareArguments {
   bool strace = false;
   bool break_even = false;
   std::optional<int> untimed;
+  GuestChoice guests;
+  // The programs and files that --before and --after need in a guest, and do not name.
+  GuestJob guest_extras;
   Outputs outputs;
 
   bool names(const std::string& source) const { return std::ranges::count(sources, source) > 0; }

@@ -1,20 +1,10 @@
 #include "harness/cli/compare_commands.h"
 
-#include <map>
-
 #include "harness/cli/compare_arguments.h"
+#include "harness/guest/guest_compare.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
-namespace {
-
-const std::map<std::string, CommandGate> kCommandGateNames = {{"time", CommandGate::kTime},
-                                                              {"cpu", CommandGate::kCpu},
-                                                              {"syscalls", CommandGate::kSyscalls},
-                                                              {"ipis", CommandGate::kIpis},
-                                                              {"away", CommandGate::kAway}};
-
-}  // namespace
 
 CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options) {
   CLI::Option* before = compare.add_option(
@@ -25,7 +15,11 @@ CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options) {
   before->type_name("COMMAND")->needs(after);
   after->type_name("COMMAND")->needs(before);
   CLI::Option* budget =
-      compare.add_option("--budget", options.budget_seconds, "Stop adding pairs after this long")
+      compare
+          .add_option(
+              "--budget", options.budget_seconds,
+              "Stop adding pairs after this long; ten times the default in an emulated guest")
+          ->each([&options](const std::string&) { options.budget_given = true; })
           ->type_name("SECONDS")
           ->capture_default_str()
           ->needs(before);
@@ -34,7 +28,7 @@ CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options) {
                                        "The metrics that decide the exit status; by default all")
                            ->type_name("LIST")
                            ->delimiter(',')
-                           ->transform(CLI::IsMember(kCommandGateNames, CLI::ignore_case))
+                           ->transform(CLI::IsMember(command_gate_names(), CLI::ignore_case))
                            ->needs(before);
   for (CLI::Option* option : {before, after, budget, gates}) option->group("Two commands");
   return before;
@@ -48,7 +42,7 @@ CommandComparison command_comparison(const CommandOptions& options) {
                                .budget = std::chrono::duration<double>(options.budget_seconds)};
   if (!options.gates.empty()) comparison.rules.gates.clear();
   for (const std::string& gate : options.gates) {
-    comparison.rules.gates.insert(kCommandGateNames.at(gate));
+    comparison.rules.gates.insert(command_gate_names().at(gate));
   }
   return comparison;
 }
@@ -64,8 +58,15 @@ int run_command_comparison(const CompareArguments& arguments) {
   if (arguments.threshold) comparison.rules.thresholds = thresholds_for(*arguments.threshold / 100);
   comparison.seed = *arguments.seed;
   Run run = begin_run("compare", arguments.outputs);
-  if (arguments.sources.empty() || arguments.names("host")) compare_commands(comparison, run);
-  if (arguments.names("guest")) throw Unavailable("this build cannot run commands in a guest");
+  keep_what_is_measured(run, arguments.outputs, [&] {
+    if (arguments.sources.empty() || arguments.names("host")) compare_commands(comparison, run);
+    if (!arguments.names("guest")) return;
+    if (arguments.guests.accelerator == Accelerator::kEmulation &&
+        !arguments.commands.budget_given) {
+      comparison.budget *= 10;
+    }
+    compare_commands_in_guests(arguments.guests, comparison, arguments.guest_extras, run);
+  });
   return finish_run(run, arguments.outputs);
 }
 

@@ -14,6 +14,7 @@ struct CommandOptions {
   std::optional<std::string> before;
   std::optional<std::string> after;
   double budget_seconds = 30;
+  bool budget_given = false;
   std::vector<std::string> gates;
 };
 

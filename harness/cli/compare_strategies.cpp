@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "harness/cli/compare_arguments.h"
+#include "harness/guest/guest_compare.h"
+#include "harness/guest/guest_run.h"
 #include "harness/measure/strace.h"
 #include "harness/measure/strategies/baseline.h"
 #include "harness/measure/strategies/break_even.h"
@@ -66,7 +68,9 @@ void sweep_everywhere(const CompareArguments& arguments, Run& run) {
   const bool on_host = by_default ? !arguments.machine : arguments.names("host");
   const bool on_sim = by_default || arguments.names("sim");
   if (arguments.machine && !on_sim) throw InputError("--machine is for --on sim");
-  if (arguments.strace && !on_host) throw InputError("--strace is for --on host");
+  if (arguments.strace && !on_host && !arguments.names("guest")) {
+    throw InputError("--strace is for --on host and --on guest");
+  }
 
   const CpuMap online =
       arguments.machine ? load_topology(*open_snapshot(*arguments.machine)).online : CpuMap();
@@ -77,6 +81,8 @@ void sweep_everywhere(const CompareArguments& arguments, Run& run) {
   };
   // A mistake shows before anything is measured.
   if (on_sim) simulated({});
+  std::vector<GuestSweep> guests;
+  if (arguments.names("guest")) guests = plan_guest_sweeps(arguments.guests, arguments.sweep);
 
   std::vector<SweepCell> real;
   try {
@@ -86,6 +92,12 @@ void sweep_everywhere(const CompareArguments& arguments, Run& run) {
     run.notes.push_back(fmt::format(
         "{} was not measured: {}.",
         run.measurements.empty() ? "The host" : "Part of the host's sweep", error.what()));
+  }
+  for (const GuestSweep& planned : guests) {
+    add_guest_runs(
+        run, planned.guest,
+        sweep_job(planned, arguments.sweep, arguments.rounds, arguments.strace, run.context.seed));
+    real.insert(real.end(), planned.cells.begin(), planned.cells.end());
   }
   if (on_sim) measure_on_sim(simulated(real), online, run);
   if (arguments.machine) {
@@ -112,7 +124,7 @@ int run_strategy_comparison(const CompareArguments& arguments) {
   if (arguments.break_even) {
     study_break_even(arguments, run);
   } else {
-    sweep_everywhere(arguments, run);
+    keep_what_is_measured(run, arguments.outputs, [&] { sweep_everywhere(arguments, run); });
   }
   if (baseline) {
     judge_against_baseline(

@@ -155,4 +155,19 @@ int finish_run(const Run& run, const Outputs& outputs) {
   return exit_status(run);
 }
 
+void keep_what_is_measured(Run& run, const Outputs& outputs, const std::function<void()>& measure) {
+  try {
+    measure();
+  } catch (const Error& error) {
+    if (run.measurements.empty()) throw;
+    const std::string message = error.what();
+    run.checks.push_back({.name = "run-complete",
+                          .subject = run.context.command,
+                          .result = Result::kFail,
+                          .detail = "cut short: " + message.substr(0, message.find('\n'))});
+    finish_run(run, outputs);
+    throw;
+  }
+}
+
 }  // namespace perfrig::harness

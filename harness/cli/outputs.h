@@ -30,6 +30,10 @@ Run begin_run(const std::string& command, const Outputs& outputs);
 // Returns the run's exit status.
 int finish_run(const Run& run, const Outputs& outputs);
 
+// Calls `measure`. If that throws after it has added figures to `run`, writes the reports first,
+// with a failed check that says so.
+void keep_what_is_measured(Run& run, const Outputs& outputs, const std::function<void()>& measure);
+
 // The parts of those two, for a command that makes no run of its own. No report may overwrite one
 // of the `inputs`, but a run file may replace a run. Without a `run`, no run file is written.
 void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,

@@ -114,6 +114,10 @@ void merge_guest_run(Run& run, Run inner, const TaggedGuest& guest) {
   }
   if (inner.machine) run.machine = inner.machine;
   for (Attachment& attachment : inner.attachments) {
+    // A title names its cell as the guest saw it.
+    if (const std::size_t source = attachment.title.find("(host,"); source != std::string::npos) {
+      attachment.title.replace(source, std::string_view("(host").size(), "(guest");
+    }
     run.attachments.push_back({origin + attachment.title, std::move(attachment.text)});
   }
   for (const std::string& note : inner.notes) add_note_once(run, origin + note);

@@ -49,6 +49,15 @@ std::string too_few_pairs(std::size_t pairs, std::size_t least) {
 
 }  // namespace
 
+const std::map<std::string, CommandGate>& command_gate_names() {
+  static const std::map<std::string, CommandGate> names{{"time", CommandGate::kTime},
+                                                        {"cpu", CommandGate::kCpu},
+                                                        {"syscalls", CommandGate::kSyscalls},
+                                                        {"ipis", CommandGate::kIpis},
+                                                        {"away", CommandGate::kAway}};
+  return names;
+}
+
 bool CommandFindings::a_gate_is(Outcome outcome) const {
   return std::ranges::any_of(
       verdicts, [&](const Verdict& verdict) { return verdict.gate && verdict.outcome == outcome; });

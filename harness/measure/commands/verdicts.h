@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,6 +17,9 @@
 namespace perfrig::harness {
 
 enum class CommandGate { kTime, kCpu, kSyscalls, kIpis, kAway };
+
+// By their names on the command line.
+const std::map<std::string, CommandGate>& command_gate_names();
 
 struct CommandRules {
   Thresholds thresholds;
