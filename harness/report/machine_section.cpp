@@ -74,8 +74,8 @@ Table topology_table(const MachineSummary& machine) {
         {{title}, count_if_known(count), {sample_of_units(units_of_kind(machine, kind), true)}});
   };
   const auto add_list = [&](const char* title, const std::optional<std::string>& list) {
-    const auto count = list ? std::optional<int>(std::ssize(CpuMap::parse(*list))) : std::nullopt;
-    table.rows.push_back({{title}, count_if_known(count), {list.value_or("")}});
+    const Cell count = list ? Cell{std::to_string(CpuMap::parse(*list).size())} : cell_if_known({});
+    table.rows.push_back({{title}, count, {list.value_or("")}});
   };
   table.rows.push_back(
       {{"online CPUs"}, count_if_known(machine.cpus), {machine.online.value_or("")}});
@@ -131,7 +131,8 @@ void describe_machine(const Run& run, Document& document) {
   if (!machine.pmus.empty())
     section.blocks.emplace_back(Paragraph{"PMUs: " + join(machine.pmus, ", ")});
   if (std::optional<std::string> markup = draw_machine(machine)) {
-    section.blocks.emplace_back(Figure{"What the CPUs share", *std::move(markup)});
+    section.blocks.insert(section.blocks.begin(),
+                          Figure{"What the CPUs share", *std::move(markup)});
   }
   document.sections.push_back(std::move(section));
   if (machine.units.empty()) return;

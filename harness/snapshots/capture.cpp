@@ -71,7 +71,8 @@ class MachineCopier {
   void cpu(const std::string& folder) {
     throw_if_interrupted();
     to_.add_folder(folder);
-    files(folder, {"online", "cpu_capacity", "regs/identification/midr_el1"});
+    files(folder,
+          {"online", "cpu_capacity", "cpufreq/base_frequency", "regs/identification/midr_el1"});
     numbered_folders(folder, "node");
     for (const SiblingLevel& level : {kCoreLevel, kClusterLevel, kDieLevel, kPackageLevel}) {
       files(folder + "/topology", {level.id});

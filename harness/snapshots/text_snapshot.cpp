@@ -29,9 +29,10 @@ class SnapshotLines {
 
   std::optional<std::string_view> next() {
     while (!rest_.empty()) {
-      const std::size_t end = std::min(rest_.find('\n'), rest_.size());
+      const std::size_t end = std::min(rest_.find_first_of("\r\n"), rest_.size());
       const std::string_view line = trim(rest_.substr(0, end));
-      rest_.remove_prefix(std::min(end + 1, rest_.size()));
+      rest_.remove_prefix(end);
+      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : rest_.empty() ? 0 : 1);
       ++number_;
       if (!line.empty() && line.front() != '#') return line;
     }

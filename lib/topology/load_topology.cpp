@@ -171,14 +171,14 @@ class TopologyLoader {
     return units;
   }
 
-  // One unit for each text that the CPUs have in `file`.
+  // One unit for each text that the CPUs have in `file`, if all of them have one.
   std::vector<Unit> types_by_value(const std::string& file, const std::string& noun) const {
     std::vector<Unit> units;
     std::unordered_map<std::string, std::size_t> by_value;
     for (const Cpu cpu : described_) {
       std::string path = cpu_folder(cpu) + "/" + file;
       const std::optional<std::string> value = sysfs_.read(path);
-      if (!value || value->empty()) continue;
+      if (!value || value->empty()) return {};
       const auto [place, added] = by_value.emplace(*value, units.size());
       if (added) units.push_back({.label = noun + " " + *value});
       units[place->second].witnesses.push_back({cpu, std::move(path)});
@@ -204,11 +204,11 @@ class TopologyLoader {
       std::vector<Unit> models = types_by_value("regs/identification/midr_el1", "MIDR");
       if (models.size() > types.size()) types = std::move(models);
     }
-    if (types.empty()) {
-      types = types_by_value("cpu_capacity", "capacity");
-      // Equal capacities say nothing: x86 gives every CPU 1024, hybrid or not.
-      if (types.size() < 2) return {};
-    }
+    if (!types.empty()) return covering_online(std::move(types));
+    // Equal values say nothing: x86 may give every CPU a capacity of 1024, hybrid or not.
+    types = types_by_value("cpu_capacity", "capacity");
+    if (types.size() < 2) types = types_by_value("cpufreq/base_frequency", "base kHz");
+    if (types.size() < 2) return {};
     return covering_online(std::move(types));
   }
 

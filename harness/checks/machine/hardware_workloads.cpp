@@ -20,11 +20,15 @@ struct CorePmu {
   const Event& any_event() const { return instructions ? *instructions : *cycles; }
 };
 
+bool kernel_opens(const LiveMachine& machine, const EventList& group, const Target& target) {
+  const Counters counters(group, target, {.strategy = "grouped"}, machine.kernel);
+  return counters.status(0).state == EventStatus::State::kOpen;
+}
+
 bool pmu_has(const LiveMachine& machine, const Event& event) {
   EventList list;
   list.add(event);
-  const Counters counters(list, kThisThread, {.strategy = "naive"}, machine.kernel);
-  return counters.status(0).state == EventStatus::State::kOpen;
+  return kernel_opens(machine, list, kThisThread);
 }
 
 Judgement on_one_pmu(const LiveMachine& machine, const Event& instructions, const Event& cycles,
@@ -84,11 +88,11 @@ GroupCapacity measure_capacity(const CorePmu& pmu) {
   for (std::size_t size = 1; size <= kMostCounters; ++size) {
     EventList group;
     group.add_group(std::vector<Event>(size, pmu.any_event()));
-    Counters counters(group, kThisThread, {.strategy = "grouped"}, pmu.machine.kernel);
-    if (counters.status(0).state != EventStatus::State::kOpen) break;
+    // As perf opens it: Arm's driver leaves a leader out of its sum unless it is due to start.
+    if (!kernel_opens(pmu.machine, group, {.threads = {0}, .enable_on_exec = true})) break;
     capacity.opened = size;
-    const std::vector<Reading> readings =
-        count_during(std::move(counters), [&] { pmu.machine.loop(kLoopTurns / 10); });
+    const std::vector<Reading> readings = count_during(open_all(pmu.machine, group, kThisThread),
+                                                       [&] { pmu.machine.loop(kLoopTurns / 10); });
     if (readings.front().running == 0) continue;
     capacity.counts.clear();
     for (const Reading& reading : readings) capacity.counts.push_back(reading.value);

@@ -45,13 +45,15 @@ Judgement run_workload(const ListedWorkload& workload, const LiveMachine& live) 
 }  // namespace
 
 bool verify_machine(const Machine& machine, const LiveMachine& live, Run& run) {
-  const std::string subject = machine.snapshot.value_or("this machine");
+  const std::string path = machine.snapshot.value_or("this machine");
+  // Without its folders, so that a check keeps its name wherever the snapshot is put.
+  const std::string subject = path.substr(path.rfind('/', path.find_last_not_of('/')) + 1);
   add_machine_summary(run, machine);
   const std::size_t first = run.checks.size();
   try {
     check_consistency(*machine.sysfs, machine.topology, subject, run);
   } catch (const InputError& error) {
-    throw InputError(subject + ": " + error.what());
+    throw InputError(path + ": " + error.what());
   }
   for (const ListedWorkload& workload : kListedWorkloads) {
     const Judgement judgement = machine.snapshot
