@@ -245,7 +245,7 @@ std::string draw_chart(const CategoryChart& chart) {
   int y = 0;
   for (const ChartCategory& category : chart.categories) {
     const std::string top = std::to_string(y + kRowHeight / 3);
-    add_svg_line(canvas.plot(), "grid", {"0", top, "100%", top});
+    if (y > 0) add_svg_line(canvas.plot(), "grid", {"0", top, "100%", top});
     y += kNameHeight;
     chart_node(canvas.plot(), "text", {{"class", "category"}, {"y", std::to_string(y - 4)}},
                category.name);

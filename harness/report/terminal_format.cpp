@@ -126,7 +126,10 @@ std::string render_terminal(const Document& document, const TerminalStyle& style
   for (const Section& section : document.sections) {
     if (section.detail) continue;
     std::string body;
-    for (const Block& block : section.blocks) body += std::visit(painter, block);
+    for (const Block& block : section.blocks) {
+      if (body.empty() && std::holds_alternative<Heading>(block)) body = "\n";
+      body += std::visit(painter, block);
+    }
     if (!body.empty()) text += "\n" + painter.bold(section.title) + body;
   }
   if (!document.findings.empty()) text += "\n";

@@ -122,7 +122,7 @@ DebianPackageRunsOutsideTheCheckout() {
   PATH=$scratch/files/usr/bin:$PATH
   perfrig compare --on sim --cpus 2 --events 4 --json run.json
   perfrig report run.json --html report.html
-  expect report.html '<svg'
+  expect report.html '>affinity<'
   perfrig track add run.json --db history.db
   perfrig machine show
 }
