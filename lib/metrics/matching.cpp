@@ -86,7 +86,7 @@ void MetricMatcher::require_every_item(const std::string& path) const {
     std::string hint =
         known_.empty() ? "; it holds no metrics" : suggest(name, {known_.begin(), known_.end()});
     if (known_.contains(name)) hint = "; after ':' come modifiers, such as u or k";
-    throw InputError("no metric or group '" + item + "' in " + path + hint);
+    throw InputError(join({"no metric or group '", item, "' in ", path, hint}, ""));
   }
 }
 

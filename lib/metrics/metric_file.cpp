@@ -127,7 +127,8 @@ class ModelReader {
 
  private:
   void spend(std::size_t& spent, std::size_t amount, std::size_t limit, const char* what) const {
-    if ((spent += amount) <= limit) return;
+    spent += amount;
+    if (spent <= limit) return;
     throw InputError(model_.path + ": more than the limit of " + std::to_string(limit) + " " +
                      what + " for one model");
   }

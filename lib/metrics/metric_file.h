@@ -14,7 +14,7 @@
 namespace perfrig {
 
 // Of all the files of one model together.
-inline constexpr std::size_t kLargestMetricModel = 16 * kMebibyte;
+inline constexpr std::size_t kLargestMetricModel = 8 * kMebibyte;
 inline constexpr std::size_t kMostModelEntries = 100'000;
 inline constexpr std::size_t kMostModelTerms = 1'000'000;
 

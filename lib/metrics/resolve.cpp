@@ -227,7 +227,8 @@ class MetricResolver {
   }
 
   void spend(std::size_t& spent, std::size_t amount, std::size_t limit, const char* what) const {
-    if ((spent += amount) <= limit) return;
+    spent += amount;
+    if (spent <= limit) return;
     refuse_metric(model_.metrics[current_.choice.metric],
                   "with it the selection expands past the limit of " + std::to_string(limit) + " " +
                       what + "; select fewer metrics with -M");
