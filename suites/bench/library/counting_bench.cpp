@@ -1,0 +1,60 @@
+// Each phase under each strategy, on two CPUs of the host.
+#include <benchmark/benchmark.h>
+
+#include "harness/measure/strategies/host_stage.h"
+#include "harness/measure/strategies/on_sim.h"
+#include "harness/measure/strategies/sweep.h"
+#include "harness/measure/strategies/trial.h"
+#include "perfrig/counting/strategy.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+void time_phase(benchmark::State& state, const std::string& strategy, std::size_t phase) {
+  if (const auto why = why_not_cpu_wide(2)) return state.SkipWithError(why->c_str());
+  const HostStage stage;
+  const CpuMap cpus = stage.usable().lowest(2);
+  SyscallTally tally;
+  const TrialRig rig{linux_kernel(), thread_executor(), tally, [] { return std::nullopt; }, true};
+  const SweepCell cell{.cpus = 2, .events = static_cast<int>(state.range(0))};
+  while (state.KeepRunning()) {
+    HostStage::start_on(cpus);
+    state.SetIterationTime(*run_trial(rig, cell, {strategy}, cpus).at(phase).time_ns / 1e9);
+  }
+}
+
+const bool phases_registered = [] {
+  for (const std::string& strategy : strategy_names()) {
+    for (std::size_t phase = 0; phase < kPhases.size(); ++phase) {
+      // Every iteration pays for all phases, so their number is not left to the shortest.
+      benchmark::RegisterBenchmark(("host/" + strategy + "/" + kPhases.at(phase)).c_str(),
+                                   time_phase, strategy, phase)
+          ->Arg(64)
+          ->Arg(640)
+          ->Iterations(5)
+          ->UseManualTime()
+          ->Unit(benchmark::kMicrosecond);
+    }
+  }
+  return true;
+}();
+
+// What the simulator itself costs to run, which should grow with the CPUs and no faster.
+void run_simulator(benchmark::State& state) {
+  const Sweep sweep{.strategies = {"naive", "affinity"},
+                    .cpus = {static_cast<int>(state.range(0))}};
+  while (state.KeepRunning()) {
+    Run run;
+    measure_on_sim(sim_cells(sweep, {}), {}, run);
+  }
+  state.SetComplexityN(state.range(0));
+}
+BENCHMARK(run_simulator)
+    ->RangeMultiplier(4)
+    ->Range(64, 4096)
+    ->Complexity()
+    ->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace perfrig::harness
