@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/report/sweep_parts.h"
 #include "harness/report/text_format.h"
@@ -116,7 +117,8 @@ void warn_of_controls(const SweepView& view, Document& document) {
       document.findings.push_back(
           {fmt::format("{}, other work sends about {} IPIs in the time that {} takes. They are in "
                        "the counts.",
-                       sweep_place_in_words(place), format_count(others), first.label()),
+                       sweep_place_in_words(place), format_count(std::round(others)),
+                       first.label()),
            Tone::kWarning});
     }
   }

@@ -95,7 +95,7 @@ Table totals_table(const SweepView& view) {
                           {"Syscalls", true},
                           {"IPIs", true},
                           {"Time", true},
-                          {"÷ first", true},
+                          {"÷ " + view.places().front().sides.front().strategy, true},
                           {"Interval", true},
                           {"Verdict"}}};
   for (const SweepPlace& place : view.places()) {

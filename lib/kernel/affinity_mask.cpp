@@ -21,6 +21,12 @@ AffinityMask::AffinityMask(std::span<const Cpu> cpus)
   }
 }
 
+void AffinityMask::set_only(Cpu cpu) {
+  const std::size_t word = bit_of(cpu) / kMaskWordBits;
+  words_.assign(std::max(words_.size(), word + 1), 0);
+  words_[word] = 1UL << (bit_of(cpu) % kMaskWordBits);
+}
+
 CpuMap AffinityMask::cpus() const {
   std::vector<Cpu> set;
   for (std::size_t word = 0; word < words_.size(); ++word) {

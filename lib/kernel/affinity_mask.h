@@ -16,6 +16,9 @@ class AffinityMask {
   // No CPU, with room for `bits` of them.
   explicit AffinityMask(std::size_t bits);
 
+  // Allocates only if `cpu` lies past the room that the mask has.
+  void set_only(Cpu cpu);
+
   std::size_t bytes() const { return words_.size() * sizeof(unsigned long); }
   cpu_set_t* get() { return reinterpret_cast<cpu_set_t*>(words_.data()); }
   CpuMap cpus() const;

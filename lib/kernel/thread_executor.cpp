@@ -52,14 +52,14 @@ class ThreadWorker final : public Worker {
   ThreadWorker(Cpu cpu, std::function<void()> job, SyscallTally& tally)
       : home_(cpu), pinned_to_(cpu), job_(std::move(job)), tally_(tally) {
     constexpr std::size_t kStackBytes = 1 << 20;
-    AffinityMask mask({&cpu, 1});
+    mask_.set_only(cpu);
     sigset_t every_signal;
     sigfillset(&every_signal);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, kStackBytes);
     pthread_attr_setsigmask_np(&attributes, &every_signal);
-    pthread_attr_setaffinity_np(&attributes, mask.bytes(), mask.get());
+    pthread_attr_setaffinity_np(&attributes, mask_.bytes(), mask_.get());
     tally_.add(Syscall::kClone);
     tally_.add(Syscall::kSetAffinity);
     started_ = pthread_create(&thread_, &attributes, serve, this) == 0;
@@ -125,13 +125,15 @@ class ThreadWorker final : public Worker {
   // Where the move is refused, the job still runs, from afar.
   void pin(Cpu cpu) {
     if (cpu == pinned_to_) return;
-    AffinityMask mask({&cpu, 1});
+    mask_.set_only(cpu);
     tally_.add(Syscall::kSetAffinity);
-    if (pthread_setaffinity_np(thread_, mask.bytes(), mask.get()) == 0) pinned_to_ = cpu;
+    if (pthread_setaffinity_np(thread_, mask_.bytes(), mask_.get()) == 0) pinned_to_ = cpu;
   }
 
   const Cpu home_;
   Cpu pinned_to_;
+  // Kept, so that a recall in the middle of a read allocates nothing.
+  AffinityMask mask_{std::size_t{CPU_SETSIZE}};
   const std::function<void()> job_;
   SyscallTally& tally_;
   Beacon asked_{tally_};
