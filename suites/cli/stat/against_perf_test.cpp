@@ -96,16 +96,10 @@ TEST(AgainstPerf, PageFaultsOfAFixedWorkloadAgreeWithinOnePercent) {
   const ScratchFolder home;
   SKIP_WITHOUT_REAL_PERF(home);
   // Each dd touches a buffer too small for a huge page.
-  std::vector<std::string> arguments{
-      "-x,",
-      "-e",
-      "page-faults",
-      "env",
-      "-i",
-      "sh",
-      "-c",
+  const std::string script =
       "for i in 1 2 3 4 5 6 7 8 9 0 1 2 3 4 5 6 7 8 9 0; do "
-      "dd if=/dev/zero of=/dev/null bs=1M count=1 status=none; done"};
+      "dd if=/dev/zero of=/dev/null bs=1M count=1 status=none; done";
+  std::vector<std::string> arguments{"-x,", "-e", "page-faults", "env", "-i", "sh", "-c", script};
   const double perfs = stat_number(run_real_perf(arguments, home).err);
   arguments.insert(arguments.begin(), "stat");
   EXPECT_NEAR(stat_number(run_perfrig(arguments).err), perfs, perfs / 100);

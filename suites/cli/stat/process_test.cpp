@@ -50,7 +50,7 @@ TEST_F(StatProcess, EveryRunsWorkloadKeepsTheCallersState) {
   for (const std::string& command : {show, std::string("ls /proc/self/fd")}) {
     const std::string plain = run_stat_script(before + command).out;
     for (const char* strategy : {"adaptive", "affinity", "workers"}) {
-      const std::string counted = "stat --strategy " + (strategy + events) + command;
+      const std::string counted = join({"stat --strategy", strategy, events, command}, " ");
       EXPECT_EQ(run_stat_script(before + counted).out, plain + plain) << strategy;
     }
   }

@@ -13,7 +13,7 @@ using testing::StartsWith;
 constexpr std::uint64_t kSwitches = PERF_COUNT_SW_CONTEXT_SWITCHES;
 
 // A CSV row that starts with `place` and has the sum of these CPUs' counts.
-auto row_with_sum(const std::string& place, std::uint64_t config, std::vector<int> cpus,
+auto row_with_sum(const std::string& place, std::uint64_t config, const std::vector<int>& cpus,
                   std::uint64_t times = 1) {
   std::uint64_t sum = 0;
   for (const int cpu : cpus) sum += SimulatedStat::count(config, cpu);
