@@ -84,6 +84,7 @@ class CsvImporter {
       read_point();
     }
     std::vector<std::string> gaps;
+    gaps.reserve(blanks_.size());
     for (const auto& [name, count] : blanks_) gaps.push_back(fmt::format("{} of {}", count, name));
     note_names(batch_, "rows without a finite value, so no point", gaps);
     note_names(batch_, "columns that are not tracked", rows_.unknown_columns());

@@ -103,12 +103,6 @@ std::vector<Shift> search_drifts(const ScaledSeries& series, std::size_t begin, 
     begin = std::max(now - window, drift->start);
     drifts.push_back(*drift);
   }
-  // The last one may have gone on since it was raised.
-  if (!drifts.empty()) {
-    Shift& last = drifts.back();
-    const double latest = series.level(end - kShortestDriftWindow, end);
-    if (last.kind == ShiftKind::kDrift && (latest > last.after) == last.rose()) last.after = latest;
-  }
   return drifts;
 }
 

@@ -15,35 +15,53 @@ constexpr double kLeastRelativeDeviation = 0.001;
 // A level that lasted fewer points than this was an excursion, and leaving it is no news.
 constexpr std::size_t kLongestExcursion = 10;
 
-// A stretch this long can show that a shift has faded without a step back.
-constexpr std::size_t kFadedPoints = 15;
+// A stretch this long shows where a series is now: that a shift has faded, or a drift gone on.
+constexpr std::size_t kRecentPoints = 15;
+constexpr std::size_t kYoungStep = 25;
 
 // Points after which a further drift is a new matter.
 constexpr std::size_t kLongestDriftPause = 150;
 
-// Whether `level` has given back all of the shift but what noise can account for.
-bool undoes(const Shift& shift, double level) {
+// How near to the old level counts as being back at it.
+double slack_of(const Shift& shift) {
   const double size = std::abs(shift.after - shift.before);
-  const double left = shift.rose() ? level - shift.before : shift.before - level;
-  return left <= std::min(size / 3, std::max(1.5 * shift.deviation, size / 10));
+  return std::min(size / 3, std::max(1.5 * shift.deviation, size / 10));
 }
 
-void mark_gone(const ScaledSeries& series, std::vector<Shift>& shifts) {
+bool undoes(const Shift& shift, double level) {
+  return (shift.rose() ? level - shift.before : shift.before - level) <= slack_of(shift);
+}
+
+// Marks each brief trip away and back, both ways. A return that overshoots is news of its own.
+void mark_excursions(std::vector<Shift>& shifts) {
+  for (std::size_t i = 0; i + 1 < shifts.size(); ++i) {
+    Shift& away = shifts[i];
+    Shift& back = shifts[i + 1];
+    if (away.gone || back.start >= away.start + kLongestExcursion) continue;
+    if (std::abs(back.after - away.before) <= slack_of(away)) away.gone = back.gone = true;
+  }
+}
+
+// Whether the series' last points are back at the old level, though no step back was raised. A
+// young step has too short a baseline to raise one, so it is given up sooner.
+bool has_faded(const ScaledSeries& series, const Shift& shift) {
   const std::size_t end = series.values.size();
-  for (auto shift = shifts.begin(); shift != shifts.end(); ++shift) {
-    const auto undoer = std::find_if(shift + 1, shifts.end(), [&](const Shift& later) {
-      return later.rose() != shift->rose() && undoes(*shift, later.after);
+  const std::size_t points = end < shift.start + kYoungStep ? kRecentPoints / 2 : kRecentPoints;
+  return end > shift.raised + points && undoes(shift, series.level(end - points, end));
+}
+
+// A shift that was an excursion or has faded undoes nothing, so a regression that was mended for a
+// few nights still stands.
+void mark_gone(const ScaledSeries& series, std::vector<Shift>& shifts) {
+  mark_excursions(shifts);
+  std::vector<const Shift*> lasting;
+  for (auto shift = shifts.rbegin(); shift != shifts.rend(); ++shift) {
+    if (shift->gone) continue;
+    const bool undone = std::ranges::any_of(lasting, [&](const Shift* later) {
+      return later->rose() != shift->rose() && undoes(*shift, later->after);
     });
-    if (undoer == shifts.end()) {
-      shift->gone |= end > shift->raised + kFadedPoints &&
-                     undoes(*shift, series.level(end - kFadedPoints, end));
-      continue;
-    }
-    const bool brief = undoer->start < shift->start + kLongestExcursion;
-    const Shift there_and_back{
-        .before = undoer->after, .after = undoer->before, .deviation = shift->deviation};
-    undoer->gone |= brief && !shift->gone && undoes(there_and_back, shift->before);
-    shift->gone = true;
+    shift->gone = undone || has_faded(series, *shift);
+    if (undone || !shift->gone) lasting.push_back(&*shift);
   }
 }
 
@@ -56,6 +74,17 @@ void append_shift(std::vector<Shift>& shifts, const Shift& shift) {
     last->after = shift.after;
   } else {
     shifts.push_back(shift);
+  }
+}
+
+// A drift may have gone on since it was raised, by less than would raise another.
+void follow_drifts(const ScaledSeries& series, std::vector<Shift>& shifts) {
+  for (std::size_t i = 0; i < shifts.size(); ++i) {
+    Shift& drift = shifts[i];
+    const std::size_t end = i + 1 < shifts.size() ? shifts[i + 1].start : series.values.size();
+    if (drift.kind != ShiftKind::kDrift || end < drift.start + kRecentPoints) continue;
+    const double latest = series.level(end - kRecentPoints, end);
+    if ((latest > drift.after) == drift.rose()) drift.after = latest;
   }
 }
 
@@ -74,6 +103,7 @@ std::vector<Shift> search_shifts(const ScaledSeries& series) {
     append_shift(shifts, steps[i]);
   }
   add_drifts_up_to(series.values.size());
+  follow_drifts(series, shifts);
   mark_gone(series, shifts);
   return shifts;
 }

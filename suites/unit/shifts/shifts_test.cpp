@@ -89,6 +89,17 @@ TEST(NoisyShifts, TheEndOfABriefDipIsNoRegression) {
   EXPECT_TRUE(shifts[1].gone);
 }
 
+TEST(NoisyShifts, ARegressionMendedForAFewNightsStillStands) {
+  for (const std::size_t first : {30U, 55U}) {
+    const std::vector<double> values =
+        scaled(scaled(quiet_nights(90), first, 60, 1.3), 66, 90, 1.3);
+    const std::vector<Shift> shifts = find_noisy_shifts(values);
+    ASSERT_THAT(shifts, SizeIs(3));
+    EXPECT_EQ(std::ranges::count_if(shifts, [](const Shift& it) { return it.rose() && !it.gone; }),
+              1);
+  }
+}
+
 TEST(NoisyShifts, LosingALastingGainIsARegression) {
   const std::vector<Shift> shifts = find_noisy_shifts(scaled(quiet_nights(95), 40, 80, 0.8));
   ASSERT_THAT(shifts, SizeIs(2));
@@ -117,6 +128,18 @@ TEST(NoisyShifts, ASteadyDriftIsNamedAsOne) {
   for (std::size_t at = 0; at < values.size(); ++at)
     values[at] *= 1 + 0.0005 * static_cast<double>(at);
   EXPECT_GE(std::ranges::count(find_noisy_shifts(values), ShiftKind::kDrift, &Shift::kind), 1);
+}
+
+TEST(NoisyShifts, ADriftReachesToWhereTheSeriesIsNow) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    std::vector<double> values = quiet_nights(120, seed);
+    for (std::size_t at = 0; at < values.size(); ++at)
+      values[at] *= 1 + 0.001 * static_cast<double>(at);
+    const Shift last = find_noisy_shifts(values).back();
+    if (last.kind == ShiftKind::kDrift) {
+      EXPECT_NEAR(last.after, 111.3, 2) << seed;
+    }
+  }
 }
 
 TEST(NoisyShifts, AStepBelowTheLeastShiftIsPassedOver) {
