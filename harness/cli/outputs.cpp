@@ -165,6 +165,7 @@ void keep_what_is_measured(Run& run, const Outputs& outputs, const std::function
                           .subject = run.context.command,
                           .result = Result::kFail,
                           .detail = "cut short: " + message.substr(0, message.find('\n'))});
+    forget_interrupt();
     finish_run(run, outputs);
     throw;
   }

@@ -13,8 +13,8 @@ namespace perfrig::harness {
 namespace {
 
 std::vector<GuestShape> chosen_shapes(const GuestChoice& choice, const std::vector<int>& cpus) {
-  std::vector<GuestShape> shapes;
-  for (const std::string& text : choice.shapes) shapes.push_back(parse_shape(text));
+  std::vector<GuestShape> shapes(choice.shapes.size());
+  std::ranges::transform(choice.shapes, shapes.begin(), parse_shape);
   for (const int count : cpus) {
     if (choice.shapes.empty()) {
       shapes.push_back(plain_shape(count));

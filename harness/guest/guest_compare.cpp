@@ -149,6 +149,7 @@ GuestJob command_job(const Guest& guest, CommandComparison comparison, GuestJob 
                  .arguments = {"compare", "--on", "host"},
                  .limit = beyond_usual_limit(runs * comparison.budget.count())};
   std::vector<std::string> counts;
+  counts.reserve(comparison.cpu_counts.size());
   for (const int count : comparison.cpu_counts) counts.push_back(std::to_string(count));
   std::vector<std::string> gates;
   for (const auto& [name, gate] : command_gate_names()) {

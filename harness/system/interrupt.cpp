@@ -27,6 +27,8 @@ void catch_interrupts() {
   }
 }
 
+void forget_interrupt() { noted_signal = 0; }
+
 void throw_if_interrupted() {
   if (noted_signal != 0) throw Interrupted(noted_signal);
 }

@@ -22,4 +22,7 @@ void catch_interrupts();
 // Long loops call this.
 void throw_if_interrupted();
 
+// For a caller that has caught Interrupted, and has results to save before it throws again.
+void forget_interrupt();
+
 }  // namespace perfrig::harness

@@ -1,0 +1,72 @@
+#include "harness/guest/guest_compare.h"
+
+#include "harness/system/files.h"
+#include "perfrig/support/text.h"
+#include "suites/support/support.h"
+
+namespace perfrig::harness {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// For each boot, the CPUs of each of its cells.
+std::vector<std::vector<int>> counts_by_boot(const GuestChoice& choice, const Sweep& sweep) {
+  std::vector<std::vector<int>> boots;
+  for (const GuestSweep& planned : plan_guest_sweeps(choice, sweep)) {
+    std::vector<int>& counts = boots.emplace_back();
+    for (const SweepCell& cell : planned.cells) counts.push_back(cell.cpus);
+  }
+  return boots;
+}
+
+std::string first_step(const GuestJob& job) { return join(job.steps.at(0).arguments, " "); }
+
+TEST(GuestSweep, EachCountBootsOnceUnlessAShapeHoldsThemAll) {
+  using Counts = std::vector<int>;
+  EXPECT_THAT(counts_by_boot({}, {.cpus = {8, 2, 8}, .events = {4, 64}}),
+              ElementsAre(Counts{2, 2}, Counts{8, 8}));
+  EXPECT_THAT(counts_by_boot({{"two-dies"}}, {.cpus = {8, 2}}), ElementsAre(Counts{2, 8}));
+  EXPECT_THAT(counts_by_boot({{"two-dies", "offline-cpus"}}, {}),
+              ElementsAre(Counts{16}, Counts{4}));
+}
+
+TEST(GuestSweep, OptionsReachTheGuestAndOnlyEmulationCutsTheRounds) {
+  const Sweep sweep{
+      .strategies = {"naive", "adaptive"}, .open_enabled = true, .merge_groups = false};
+  const auto step = [&](Accelerator accelerator) {
+    return first_step(sweep_job(plan_guest_sweeps({.accelerator = accelerator}, sweep).at(0), sweep,
+                                {}, true, 7));
+  };
+  EXPECT_THAT(step(Accelerator::kEmulation),
+              HasSubstr("--strategies naive,adaptive --seed 7 --pairs 1 --no-warm-up"));
+  EXPECT_THAT(step(Accelerator::kKvm),
+              HasSubstr("--seed 7 --open-enabled --no-merge-groups --strace"));
+}
+
+TEST(GuestCommands, TimeIsAGateOnlyUnderKvm) {
+  const CommandComparison comparison{.commands = {"true", "true"}};
+  EXPECT_THAT(first_step(command_job({}, comparison, {})), HasSubstr("--gate away,ipis,syscalls "));
+  EXPECT_THAT(first_step(command_job({.accelerator = Accelerator::kKvm}, comparison, {})),
+              HasSubstr("--gate away,cpu,ipis,syscalls,time "));
+}
+
+TEST(GuestCommands, WhatTheCommandsNameComesAlong) {
+  const ScratchFolder scratch;
+  write_file(scratch / "lib/libperf.so", "");
+  write_file(scratch / "metrics.json", "");
+  const GuestJob job = command_job(
+      {},
+      {.commands = {shell_words(
+                        {"env", "LD_LIBRARY_PATH=" + scratch / "lib", "cat", "/proc/cpuinfo"}),
+                    shell_words({"sh", "-c", "sleep 1 --file=" + scratch / "metrics.json"})}},
+      {});
+  EXPECT_THAT(job.programs, testing::IsSupersetOf({"env", "cat", "sh", "sleep"}));
+  EXPECT_THAT(job.files, testing::IsSupersetOf({scratch / "lib", scratch / "metrics.json"}));
+  EXPECT_THAT(job.files, Not(Contains("/proc/cpuinfo")));
+}
+
+}  // namespace
+}  // namespace perfrig::harness
