@@ -8,7 +8,9 @@ add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
 
 file(GLOB sources CONFIGURE_DEPENDS
      "${root}/suites/host/counting/*.cpp" "${root}/suites/host/pmu/*.cpp" "${root}/harness/system/*.cpp")
-add_executable(host_tests ${sources} "${root}/suites/support/rights.cpp")
+list(APPEND workloads hardware_workloads.cpp judges.cpp rules.cpp workloads.cpp)
+list(TRANSFORM workloads PREPEND "${root}/harness/checks/machine/")
+add_executable(host_tests ${sources} ${workloads} "${root}/suites/support/rights.cpp")
 target_include_directories(host_tests PRIVATE "${root}")
 target_compile_definitions(host_tests PRIVATE FMT_HEADER_ONLY)
 target_link_libraries(host_tests PRIVATE perfrig::perfrig gmock gtest_main -static)

@@ -56,8 +56,8 @@ class MachineGenerator {
       bits[static_cast<std::size_t>(number(cpu) / 32)] |= 1U << (number(cpu) % 32);
     }
     std::string mask;
-    for (auto word = bits.rbegin(); word != bits.rend(); ++word) {
-      mask += fmt::format("{}{:08x}", mask.empty() ? "" : ",", *word);
+    for (std::size_t word = bits.size(); word-- > 0;) {
+      mask += fmt::format("{}{:08x}", mask.empty() ? "" : ",", bits[word]);
     }
     return {index, mask};
   }

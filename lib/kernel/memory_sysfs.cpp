@@ -48,14 +48,21 @@ MemorySysfs::Node& MemorySysfs::make(std::string_view path, Node::Kind kind) {
   return nodes_[at];
 }
 
+const std::string* MemorySysfs::keep(std::string_view text) {
+  if (const auto found = texts_.find(text); found != texts_.end()) return found->second.get();
+  const auto kept = std::make_shared<const std::string>(text);
+  texts_.emplace(*kept, kept);
+  return kept.get();
+}
+
 void MemorySysfs::set(std::string_view path, std::string_view text) {
-  make(path, Node::Kind::kFile).text = trim(text);
+  make(path, Node::Kind::kFile).text = keep(trim(text));
 }
 
 void MemorySysfs::add_folder(std::string_view path) { make(path, Node::Kind::kFolder); }
 
 void MemorySysfs::link(std::string_view path, std::string_view target) {
-  make(path, Node::Kind::kLink).text = target;
+  make(path, Node::Kind::kLink).text = keep(target);
 }
 
 void MemorySysfs::remove(std::string_view path) {
@@ -83,7 +90,7 @@ bool MemorySysfs::walk(std::vector<std::size_t>& trail, std::string_view path,
       trail.push_back(child->second);
       continue;
     }
-    std::string_view target = node.text;
+    std::string_view target = *node.text;
     if (target.starts_with("/sys/")) {
       trail.resize(1);
       target.remove_prefix(5);
@@ -107,7 +114,7 @@ std::optional<std::size_t> MemorySysfs::find(std::string_view path) const {
 std::optional<std::string> MemorySysfs::read(std::string_view path) const {
   const std::optional<std::size_t> at = find(path);
   if (!at || nodes_[*at].kind != Node::Kind::kFile) return std::nullopt;
-  return nodes_[*at].text;
+  return *nodes_[*at].text;
 }
 
 std::vector<std::string> MemorySysfs::list(std::string_view path) const {

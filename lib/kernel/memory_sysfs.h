@@ -4,7 +4,9 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "perfrig/kernel/sysfs.h"
@@ -41,18 +43,21 @@ class MemorySysfs final : public Sysfs {
     enum class Kind { kFolder, kFile, kLink };
     Kind kind = Kind::kFolder;
     // A file's text or a link's target.
-    std::string text;
+    const std::string* text = nullptr;
     // Positions in nodes_.
     std::map<std::string, std::size_t, std::less<>> children;
   };
 
   Node& make(std::string_view path, Node::Kind kind);
+  const std::string* keep(std::string_view text);
   // Extends `trail`, the nodes from the root to where the walk stands, along `path`.
   bool walk(std::vector<std::size_t>& trail, std::string_view path, int& links_left) const;
   std::optional<std::size_t> find(std::string_view path) const;
 
   // The first is the root.
   std::vector<Node> nodes_{1};
+  // Each text once: every CPU of a package has the same long masks. Copies of the tree share them.
+  std::unordered_map<std::string_view, std::shared_ptr<const std::string>> texts_;
 };
 
 }  // namespace perfrig

@@ -162,7 +162,7 @@ class TopologyLoader {
     std::vector<Unit> units;
     for (const std::string& name : sysfs_.list(folder)) {
       const std::optional<NamedSet> set =
-          sets_.read(folder + "/" + name, {list, CpuNotation::kList});
+          sets_.read(join({folder, name}, "/"), {list, CpuNotation::kList});
       if (!set || set->cpus->empty()) continue;
       units.push_back({sets_.copy(*set), std::nullopt, name, {{set->cpus->front(), set->path}}});
     }
@@ -185,6 +185,7 @@ class TopologyLoader {
     }
     for (Unit& unit : units) {
       std::vector<Cpu> cpus;
+      cpus.reserve(unit.witnesses.size());
       for (const Witness& witness : unit.witnesses) cpus.push_back(witness.cpu);
       unit.cpus = CpuMap(std::move(cpus));
     }

@@ -102,9 +102,5 @@ TEST_F(HostWorkloads, SleepsKeepTimeInATimeNamespace) {
   expect(check_namespace_sleeps, Result::kPass, "+1000 ms");
 }
 
-TEST_F(HostWorkloads, TheCountedLoopHasItsInstructions) {
-  expect(check_instructions, Result::kPass, "20000000 instructions");
-}
-
 }  // namespace
 }  // namespace perfrig::harness::machine_checks

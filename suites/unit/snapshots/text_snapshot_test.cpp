@@ -46,7 +46,7 @@ TEST(TextSnapshot, WritesOnceWhatCpusShare) {
 
 TEST(TextSnapshot, ABomCrlfBlankLinesAndALeadingCommentChangeNothing) {
   const MemorySysfs tree = parse_text_snapshot(
-      "\xEF\xBB\xBF# title\r\n\r\nPerfrig-Snapshot  1\r\n [ /sys/a ] \r\n\tb=1\r\nend");
+      "\xEF\xBB\xBF# title\r\n\r\nPerfrig-Snapshot  1\r\n [ /sys/a ] \r\n\tb=1\rend");
   EXPECT_EQ(tree.read("a/b"), "1");
 }
 
@@ -58,7 +58,7 @@ TEST(TextSnapshot, EveryTruncationIsRefused) {
 }
 
 TEST(TextSnapshot, AMistakeNamesItsLineAndCause) {
-  EXPECT_THAT(refusal_of_text("\nonline 0-3\nend"), HasSubstr("line 3: expected '[folder]'"));
+  EXPECT_THAT(refusal_of_text("\r\nonline 0-3\nend"), HasSubstr("line 3: expected '[folder]'"));
   EXPECT_THAT(refusal_of_text("[a\nend"), HasSubstr("line 2: expected ']'"));
   EXPECT_THAT(refusal_of_text("[a{1}{2}]\nend"), HasSubstr("one list of numbers"));
   EXPECT_THAT(refusal_of_text("[a{}]\nend"), HasSubstr("empty"));

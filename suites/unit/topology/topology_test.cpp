@@ -199,6 +199,9 @@ TEST(CoreTypes, ComeFromPmusOrElseModelsOrElseUnequalCapacities) {
   tree.set(cpu_file(0, "cpu_capacity"), "1024");
   tree.set(cpu_file(1, "cpu_capacity"), "1024");
   EXPECT_FALSE(load_topology(tree).core_types.known());
+  tree.set(cpu_file(0, "cpufreq/base_frequency"), "1900000");
+  tree.set(cpu_file(1, "cpufreq/base_frequency"), "1400000");
+  EXPECT_EQ(load_topology(tree).core_types.count(), 2U);
   tree.set(cpu_file(1, "cpu_capacity"), "446");
   EXPECT_THAT(labels_of(load_topology(tree).core_types),
               ElementsAre("capacity 1024", "capacity 446"));
