@@ -5,6 +5,7 @@
 #include "harness/snapshots/generator.h"
 #include "perfrig/events/parser.h"
 #include "suites/support/metric_models.h"
+#include "suites/support/simulated_stat.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -48,6 +49,19 @@ TEST(MetricGroups, EveryMetricOfAGroupFindsItsEvents) {
                        {"IPC", "inst / clk"}},
                       "Power", kCounts),
             (NamedValues{{"light", 0.1}, {"deep", 0.3}, {"ticks", 100}}));
+}
+
+TEST(MetricGroups, MetricOnlyPrintsEveryColumnInEveryInterval) {
+  SimulatedStat stat({.cores = 2});
+  stat.on_call = [&](const SimCall& call) {
+    if (call.kind == SimCall::Kind::kRead) stat.during_run();
+    return 0;
+  };
+  const auto rows = stat.run("-a -x, --metric-only -M Software -I 1 --interval-count 2");
+  ASSERT_EQ(rows.size(), 3);
+  for (const std::string& row : {rows[1], rows[2]}) {
+    EXPECT_THAT(row, testing::MatchesRegex(" *[0-9.]+,([0-9.]+,){5}")) << rows[0];
+  }
 }
 
 TEST(MetricGroups, MatchingHoldsForAnyOrderOfMetricsAndEvents) {

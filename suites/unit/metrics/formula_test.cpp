@@ -183,6 +183,7 @@ TEST(Formula, FoldingALiteralGivesWhatEvaluatingItWould) {
   const auto value_of = [&](const std::string& formula) {
     const auto metric = select_metrics(model_of({{"m", formula}}), "m", {.literals = values})[0];
     std::vector<MetricInput> inputs;
+    inputs.reserve(metric.events.size());
     for (const std::string& event : metric.events) inputs.push_back({values.at(event)});
     return evaluate_metric(metric, inputs).value;
   };
