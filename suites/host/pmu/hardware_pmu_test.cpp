@@ -4,6 +4,7 @@
 #include "perfrig/counting/counters.h"
 #include "perfrig/counting/strategy.h"
 #include "perfrig/support/descriptor.h"
+#include "suites/support/figures.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -97,7 +98,7 @@ TEST_P(HardwarePmu, FourteenMultiplexedCountersScaleToWithinATenth) {
     estimates.push_back(static_cast<double>(scaled(reading).value()));
   }
   const auto [least, most] = std::ranges::minmax(estimates);
-  std::cout << "largest estimate over smallest: " << most / least << "\n";
+  publish_figure("largest estimate over smallest, host", most / least);
   EXPECT_LT(most / least, 1.1);
 }
 

@@ -11,6 +11,7 @@
 #include "harness/stats/robust.h"
 #include "perfrig/kernel/kernel.h"
 #include "perfrig/support/text.h"
+#include "suites/support/figures.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -57,6 +58,9 @@ class CommandCampaign : public testing::Test {
     }
     regressed_percent_ = 100.0 * statuses[1] / trials_;
     inconclusive_percent_ = 100.0 * statuses[77] / trials_;
+    publish_figure("regressed, percent of trials, host", regressed_percent_);
+    publish_figure("inconclusive, percent of trials, host", inconclusive_percent_);
+    publish_figure("median seconds a comparison, host", median(seconds));
     fmt::print(
         "{} trials: {} passed, {} regressed, {} inconclusive; median {:.2f} s, longest {:.2f} s\n",
         trials_, statuses[0], statuses[1], statuses[77], median(seconds),

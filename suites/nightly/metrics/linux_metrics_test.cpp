@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <ctime>
 #include <filesystem>
-#include <iostream>
 
 #include "perfrig/metrics/entries.h"
 #include "perfrig/support/error.h"
+#include "suites/support/figures.h"
 #include "suites/support/metric_models.h"
 #include "suites/support/runs.h"
 #include "suites/support/support.h"
@@ -46,7 +46,8 @@ TEST_F(LinuxMetrics, EveryFormulaParses) {
   // As in 6.12.122. A later stable release may add some.
   EXPECT_GE(formulas, 6093);
   EXPECT_GE(files, 64);
-  std::cout << formulas << " formulas in " << files << " files\n";
+  publish_figure("formulas", static_cast<double>(formulas));
+  publish_figure("files", static_cast<double>(files));
 }
 
 TEST_F(LinuxMetrics, EveryModelLoadsAndResolvesButPerfsTestOfCycles) {
