@@ -198,8 +198,10 @@ void add_command_sentences(const Key& key, const CommandRows& rows, Outcome outc
     clauses.push_back(command_clause(metric, found->second));
   };
   for (const auto& known : kCommandMetrics) add(known.first);
+  // A few names explain the total; more than that are the table's to show.
+  constexpr std::size_t kMostClauses = 5;
   for (const auto& row : rows) {
-    if (row.first.starts_with(kNamedCallPrefix)) add(row.first);
+    if (row.first.starts_with(kNamedCallPrefix) && clauses.size() < kMostClauses) add(row.first);
   }
   if (clauses.empty()) return;
   const bool open = outcome == Outcome::kInconclusive;

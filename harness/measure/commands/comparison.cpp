@@ -15,7 +15,7 @@
 namespace perfrig::harness {
 namespace {
 
-// Narrows this thread's affinity, which children inherit, and gives it back.
+// Pins this thread, and gives it its affinity back.
 class CommandConfinement {
  public:
   CommandConfinement() {
@@ -28,11 +28,14 @@ class CommandConfinement {
 
   const CpuMap& allowed() const { return allowed_; }
 
-  CpuMap confine_to(int count) const {
-    CpuMap cpus = allowed_.lowest(static_cast<std::size_t>(count));
-    const int result = linux_kernel().set_affinity({cpus.begin(), cpus.end()});
-    if (result < 0) throw Error(with_errno("cannot move to CPUs " + cpus.to_string(), -result));
-    return cpus;
+  // A measurer that roams makes the two runs of a pair land on different CPUs, whose speeds may
+  // differ. It stays where the scheduler found room for it, unless a spinner is to run there.
+  static void settle_among(const CpuMap& cpus, bool busy) {
+    const Cpu here = linux_kernel().current_cpu();
+    const Cpu cpu = !busy && cpus.contains(here) ? here : cpus.front();
+    const int result = linux_kernel().set_affinity({&cpu, 1});
+    if (result < 0)
+      throw Error(with_errno(fmt::format("cannot move to CPU {}", number(cpu)), -result));
   }
 
  private:
@@ -128,7 +131,8 @@ void compare_commands(const CommandComparison& comparison, Run& run) {
 
   for (std::size_t done = 0; done < cases.size(); ++done) {
     const Key& key = cases[done];
-    const CpuMap cpus = confinement.confine_to(key.cpus);
+    const CpuMap cpus = confinement.allowed().lowest(static_cast<std::size_t>(key.cpus));
+    CommandConfinement::settle_among(cpus, key.load == "busy");
     const HostLoad load(key.load, cpus);
     const auto runner = host_command_runner(
         {with_cpu_list(before, cpus), with_cpu_list(after, cpus)}, cpus, run_limit);

@@ -10,6 +10,7 @@
 #include "harness/measure/strace.h"
 #include "harness/measure/strace_events.h"
 #include "harness/measure/strace_table.h"
+#include "perfrig/kernel/affinity_mask.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -28,10 +29,10 @@ class HostCommandRunner : public CommandRunner {
  public:
   HostCommandRunner(const BeforeAfter<CommandLine>& lines, const CpuMap& cpus,
                     std::chrono::milliseconds limit)
-      : lines_(lines), cpus_(cpus), limit_(limit) {}
+      : lines_(lines), cpus_(cpus), mask_({cpus.begin(), cpus.end()}), limit_(limit) {}
 
   TimedRun time(CommandSide side) override {
-    Command command{.arguments = lines_[side].words, .limit = limit_};
+    Command command = command_of(side, limit_);
     for (const std::string& assignment : lines_[side].assignments) {
       const std::size_t equals = assignment.find('=');
       command.environment[assignment.substr(0, equals)] = assignment.substr(equals + 1);
@@ -73,6 +74,12 @@ class HostCommandRunner : public CommandRunner {
   }
 
  private:
+  Command command_of(CommandSide side, std::chrono::nanoseconds limit) {
+    return {.arguments = lines_[side].words,
+            .limit = std::chrono::ceil<std::chrono::milliseconds>(limit),
+            .before_exec = [this] { ::sched_setaffinity(0, mask_.bytes(), mask_.get()); }};
+  }
+
   std::string describe(CommandSide side) const {
     return fmt::format("the --{} command ({})", name(side), shell_words(lines_[side].words));
   }
@@ -93,15 +100,13 @@ class HostCommandRunner : public CommandRunner {
                             last_words_of(finished)));
   }
 
-  std::string strace(CommandSide side, StraceMode mode, std::chrono::nanoseconds limit) const {
+  std::string strace(CommandSide side, StraceMode mode, std::chrono::nanoseconds limit) {
     // strace sets the variables, so that one such as LD_PRELOAD does not act on strace itself.
     std::vector<std::string> options;
     for (const std::string& assignment : lines_[side].assignments) {
       options.insert(options.end(), {"-E", assignment});
     }
-    Straced run = run_straced({.arguments = lines_[side].words,
-                               .limit = std::chrono::ceil<std::chrono::milliseconds>(limit)},
-                              mode, options);
+    Straced run = run_straced(command_of(side, limit), mode, options);
     if (run.finished.timed_out) {
       throw Unavailable(fmt::format(
           "under strace the --{} command, or a child that it leaves behind, outlasted its share of "
@@ -114,6 +119,7 @@ class HostCommandRunner : public CommandRunner {
 
   BeforeAfter<CommandLine> lines_;
   CpuMap cpus_;
+  AffinityMask mask_;
   std::chrono::milliseconds limit_;
   IpiProbe probe_;
   bool follows_events_ = false;

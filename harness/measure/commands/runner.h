@@ -25,7 +25,7 @@ class CommandRunner {
   virtual std::chrono::nanoseconds now() = 0;
 };
 
-// Runs them on this machine, with empty input. `cpus` is the caller's affinity, which they inherit.
+// Runs them on this machine, with empty input. They start with `cpus` as their affinity.
 // An untraced run that outlasts `limit` is killed, and has failed.
 std::unique_ptr<CommandRunner> host_command_runner(const BeforeAfter<CommandLine>& lines,
                                                    const CpuMap& cpus,

@@ -163,8 +163,11 @@ void CommandJudge::judge_ipis(const CommandSamples& samples, CommandFindings& fi
     if (!rules_.gates.contains(CommandGate::kTime)) findings.verdicts.push_back(verdict);
     return;
   }
+  // An idle CPU is woken by IPIs that a busy one is spared, so the idle window can show more than
+  // a run does. The background of a run is no more than the quieter command's whole count.
+  const double idle = samples.idle_ipis.empty() ? 0 : median(samples.idle_ipis);
   const double background =
-      kIpisOfAnyProcess + (samples.idle_ipis.empty() ? 0 : median(samples.idle_ipis));
+      kIpisOfAnyProcess + std::min({idle, median(ipis.before), median(ipis.after)});
   const std::vector<double> differences = pair_differences(ipis);
   const auto added = bounds_at_rank(differences, timed_rank(differences.size()));
   bool minor = std::max(median(ipis.before), median(ipis.after)) <= background;

@@ -1,4 +1,4 @@
-// How often `compare --before --after` is right about a real command of 10 ms, with all its
+// How often `compare --before --after` is right about a real command of 10 ms, with its
 // defaults. It needs a quiet machine. PERFRIG_CAMPAIGN_TRIALS replaces the 100 trials of each test.
 #include <fmt/core.h>
 
@@ -45,13 +45,14 @@ class CommandCampaign : public testing::Test {
     turns_ = turns_in_ten_milliseconds();
   }
 
-  void compare_with(const std::vector<std::string>& after) {
+  void compare_with(const std::vector<std::string>& after,
+                    const char* gates = "time,cpu,syscalls,ipis,away") {
     std::map<int, int> statuses;
     std::vector<double> seconds;
     for (int trial = 1; trial <= trials_; ++trial) {
       const Finished finished =
           run_perfrig({"compare", "--before", shell_words(counting_shell(turns_)), "--after",
-                       shell_words(after), "--seed", std::to_string(trial)});
+                       shell_words(after), "--gate", gates, "--seed", std::to_string(trial)});
       ASSERT_THAT(finished.status, testing::AnyOf(0, 1, 77)) << finished.err;
       ++statuses[finished.status];
       seconds.push_back(std::chrono::duration<double>(finished.wall).count());
@@ -94,7 +95,8 @@ TEST_F(CommandCampaign, TenPercentMoreWorkIsCaught) {
 }
 
 TEST_F(CommandCampaign, OneExtraSyscallIsAlwaysCaught) {
-  compare_with(counting_shell(turns_, "echo; echo"));
+  // No other gate may take the credit.
+  compare_with(counting_shell(turns_, "echo; echo"), "syscalls");
   EXPECT_EQ(regressed_percent_, 100);
 }
 

@@ -232,6 +232,12 @@ TEST(StoppingRule, AFewMoreIpisAreBackgroundAndHundredsAreNot) {
   EXPECT_EQ(fewer.count("ipis", Outcome::kImproved), 5);
 }
 
+TEST(StoppingRule, ABusyIdleWindowHidesNoRiseInIpis) {
+  CommandSamples samples{.idle_ipis = {600}};
+  samples.timed.assign(12, {{1e8, 1e7, 14}, {1e8, 1e7, 206}});
+  EXPECT_TRUE(CommandJudge({}).judge_timed(samples).a_gate_is(Outcome::kRegressed));
+}
+
 TEST(StoppingRule, UncountedIpisHoldUpOnlyARunThatDoesNotGateOnTime) {
   const ModelNoise hidden{.background_ipis = -1};
   EXPECT_EQ(simulate({.noise = hidden, .trials = 1}).inconclusive, 0);
