@@ -95,7 +95,7 @@ Evidence group_read(Lab& lab) {
     const Traced traced = trace_two_cpus(lab, events);
     const std::ptrdiff_t reads = std::ranges::count(counting_operations(traced.trace),
                                                     EventAction::kRead, &EventOperation::action);
-    const std::string what = fmt::format("{} reads for {} on two CPUs", right, events);
+    std::string what = fmt::format("{} reads for {} on two CPUs", right, events);
     expect(reads == right, what, std::to_string(reads));
     for (const char* event : {"cs", "page-faults", "migrations"}) {
       StatOutput{traced.finished}.count(event);

@@ -22,7 +22,7 @@ Evidence core_wide_formula(Lab& lab) {
     for (const char* event : {"THREAD_ANY", "THREAD", "ONE_THREAD_ACTIVE", "REF_XCLK"}) {
       if (!output.rows(kUnhalted + event).empty()) opened.emplace_back(event);
     }
-    const std::string what = fmt::format("{} with {}", join(right, ", "), join(where, " "));
+    std::string what = fmt::format("{} with {}", join(right, ", "), join(where, " "));
     expect(opened == right, what,
            opened.empty() ? excerpt(output.finished.err) : join(opened, ", "));
     return what;

@@ -150,7 +150,9 @@ Evidence mem_mode_refused(Lab& lab) {
 }
 
 Evidence dwarf_inlines(Lab& lab) {
-  record_to(lab, "dwarf.data", kUserClock + Words{"--call-graph", "dwarf,1024"}, {"spin", "20"});
+  // A kernel may refuse an ordinary user its own part of a call chain.
+  record_to(lab, "dwarf.data",
+            kUserClock + Words{"--call-graph", "dwarf,1024", "--user-callchains"}, {"spin", "20"});
   const std::string flat = report_of(lab, "dwarf.data", {"--no-inline"});
   expect_shown(flat, "step_spin", "the call graph");
   expect_hidden(flat, "rig_inlined", "the call graph with --no-inline");

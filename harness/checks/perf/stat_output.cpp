@@ -81,7 +81,7 @@ std::string expect_on_cpus(const StatOutput& output, const std::string& event, c
   for (const StatRow& row : output.rows(event)) {
     if (row.value.value_or(0) > 0) seen.push_back(join(row.prefix, ","));
   }
-  const std::string what = event + " on CPUs " + cpus.to_string();
+  std::string what = event + " on CPUs " + cpus.to_string();
   expect(seen == right, what, excerpt(seen.empty() ? output.finished.err : join(seen, " ")));
   return what;
 }

@@ -94,7 +94,8 @@ Evidence delay_duration(Lab& lab) {
   return Lab::patiently([&](int stretch) -> Evidence {
     const auto expect_duration = [&](const Words& options, int right_ms) {
       const double right = right_ms * stretch * 1e6;
-      const double seen = run_stat(lab, options + Words{"-e", "duration_time"},
+      // Before 6.12 an ordinary user is refused this event without the modifier.
+      const double seen = run_stat(lab, options + Words{"-e", "duration_time:u"},
                                    {"sleep", std::to_string(300 * stretch)})
                               .count("duration_time");
       expect(near(seen, right, 0.45), "a duration_time of about " + in_ms(right), in_ms(seen));
