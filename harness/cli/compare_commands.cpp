@@ -51,6 +51,10 @@ int run_command_comparison(const CompareArguments& arguments) {
   if (arguments.names("sim")) {
     throw InputError("the simulator cannot run a command; use --on host or --on guest");
   }
+  const GuestJob& extras = arguments.guest_extras;
+  if (!arguments.names("guest") && !(extras.programs.empty() && extras.files.empty())) {
+    throw InputError("--guest-program and --guest-file are for guests; add --on guest");
+  }
   CommandComparison comparison = command_comparison(arguments.commands);
   comparison.cpu_counts = arguments.sweep.cpus;
   if (!arguments.sweep.loads.empty()) comparison.loads = arguments.sweep.loads;
@@ -65,7 +69,7 @@ int run_command_comparison(const CompareArguments& arguments) {
         !arguments.commands.budget_given) {
       comparison.budget *= 10;
     }
-    compare_commands_in_guests(arguments.guests, comparison, arguments.guest_extras, run);
+    compare_commands_in_guests(arguments.guests, comparison, extras, run);
   });
   return finish_run(run, arguments.outputs);
 }

@@ -5,8 +5,11 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <memory>
 
 #include "embedded/guest_init.h"
@@ -41,11 +44,6 @@ class GuestTree {
                                    error ? error.message() : "it is not a regular file"));
     }
     if (!nodes_.contains(real)) bytes_ += fs::file_size(real);
-    if (bytes_ > kLargestInitramfsMib * kMebibyte || nodes_.size() > kMostInitramfsFiles) {
-      throw InputError(
-          fmt::format("cannot take {} into the guest: it holds at most {} MiB and {} files",
-                      path.string(), kLargestInitramfsMib, kMostInitramfsFiles));
-    }
     add(real, {AE_IFREG | 0755, {}, true});
     add_link(fs::absolute(path).lexically_normal(), real);
   }
@@ -88,6 +86,11 @@ class GuestTree {
   // The first to claim a path keeps it.
   void add(const fs::path& path, Node node) {
     if (!path.has_relative_path()) return;
+    if (bytes_ > kLargestInitramfsMib * kMebibyte || nodes_.size() > kMostInitramfsFiles) {
+      throw InputError(
+          fmt::format("cannot take {} into the guest: it holds at most {} MiB and {} files",
+                      path.string(), kLargestInitramfsMib, kMostInitramfsFiles));
+    }
     if (nodes_.emplace(path, std::move(node)).second) add_folder(path.parent_path());
   }
 
@@ -108,39 +111,75 @@ std::vector<std::string> interpreters_of(const std::string& program) {
   return programs;
 }
 
-// Gives the program's path.
-std::string add_with_libraries(GuestTree& tree, const std::string& name) {
+// Lines are "NAME => PATH (ADDRESS)", "NAME => not found", or "PATH (ADDRESS)" for the loader. A
+// static program has none. The loader looks in `folders` first.
+std::string library_lines(const fs::path& program, std::vector<std::string> folders) {
+  Command ldd{.arguments = {"ldd", program}, .environment = {{"LC_ALL", "C"}}};
+  if (!folders.empty()) {
+    if (const char* own = std::getenv("LD_LIBRARY_PATH")) folders.emplace_back(own);
+    ldd.environment["LD_LIBRARY_PATH"] = join(folders, ":");
+  }
+  return run_command(ldd).out;
+}
+
+// Gives the program's path. Its command may point the loader to one of the job's folders.
+std::string add_with_libraries(GuestTree& tree, const std::string& name, const GuestJob& job) {
   const std::optional<std::string> found = find_program(name);
   if (!found) throw InputError("cannot take " + name + " into the guest: there is no such program");
   tree.add_host_file(*found);
   const fs::path real = fs::canonical(*found);
-  // Only for a bare name: "perf" must not come to mean another program that is called so.
-  if (name.find('/') == std::string::npos) tree.add_link("/perfrig/bin/" + name, real);
-  // Lines are "NAME => PATH (ADDRESS)", or "PATH (ADDRESS)" for the loader. A static program has
-  // none.
-  const Finished listed =
-      run_command({.arguments = {"ldd", real}, .environment = {{"LC_ALL", "C"}}});
-  for (const std::string_view line : split(listed.out, '\n')) {
+  // Only if PATH leads to it: "perf" must not come to mean another program that is called so.
+  const std::string bare = fs::path(name).filename();
+  if (const auto in_path = find_program(bare); in_path && fs::canonical(*in_path) == real) {
+    tree.add_link("/perfrig/bin/" + bare, real);
+  }
+  const std::string usual = library_lines(real, {});
+  std::vector<std::string> folders;
+  if (usual.find("=> not found") != std::string::npos) {
+    std::ranges::copy_if(job.files, std::back_inserter(folders),
+                         [](const std::string& path) { return fs::is_directory(path); });
+  }
+  const std::string listed = folders.empty() ? usual : library_lines(real, folders);
+  for (const std::string_view line : split(listed, '\n')) {
     if (line.ends_with("=> not found")) {
       throw InputError(fmt::format("cannot take {} into the guest: its library {} is missing", name,
                                    words(line).front()));
     }
-    const std::size_t start = line.find('/');
+    const std::size_t arrow = line.find(" => ");
+    const std::size_t start = arrow == std::string_view::npos ? line.find('/') : arrow + 4;
     const std::size_t end = line.rfind(" (0x");
     if (start >= end || end == std::string_view::npos) continue;
     const fs::path library = line.substr(start, end - start);
     tree.add_host_file(library);
-    // The guest has no ld.so.conf and no LD_LIBRARY_PATH, and the loader looks here last.
-    tree.add_link("/usr/lib" / library.filename(), fs::canonical(library));
+    // The guest has no LD_LIBRARY_PATH of the caller's, and the loader looks here last. What only
+    // a command's own variable finds must stay out of the other command's reach.
+    if (usual.find(library.filename().string() + " => not found") == std::string::npos) {
+      tree.add_link("/usr/lib" / library.filename(), fs::canonical(library));
+    }
   }
   return real;
 }
 
-void add_file_or_folder(GuestTree& tree, const fs::path& path) {
-  if (!fs::is_directory(path)) return tree.add_host_file(path);
+// Follows links to folders. `above` has the real paths of the folders that led here.
+void add_host_folder(GuestTree& tree, const fs::path& path, std::vector<fs::path> above) {
+  const fs::path real = fs::canonical(path);
   tree.add_folder(fs::absolute(path / "").lexically_normal().parent_path());
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-    if (entry.is_regular_file()) tree.add_host_file(entry.path());
+  if (std::ranges::find(above, real) != above.end()) return;
+  above.push_back(real);
+  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+    // A link may lead nowhere.
+    std::error_code ignored;
+    if (entry.is_directory(ignored)) add_host_folder(tree, entry.path(), above);
+    if (entry.is_regular_file(ignored)) tree.add_host_file(entry.path());
+  }
+}
+
+void add_file_or_folder(GuestTree& tree, const fs::path& path) {
+  try {
+    fs::is_directory(path) ? add_host_folder(tree, path, {}) : tree.add_host_file(path);
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(fmt::format("cannot take {} into the guest: {}", error.path1().string(),
+                                 error.code().message()));
   }
 }
 
@@ -176,10 +215,12 @@ Initramfs build_initramfs(const GuestJob& job) {
   for (const char* folder : {"/bin", "/dev", "/proc", "/root", "/sys"}) tree.add_folder(folder);
   tree.add_folder(fs::current_path());
   tree.add_script("/init", embedded::guest_init());
-  tree.add_link("/perfrig/busybox", add_with_libraries(tree, busybox_for(job)));
+  // Without it, a program could be given another's library of the same name.
+  if (fs::exists("/etc/ld.so.cache")) tree.add_host_file("/etc/ld.so.cache");
+  tree.add_link("/perfrig/busybox", add_with_libraries(tree, busybox_for(job), job));
   for (const std::string& program : job.programs) {
-    for (const std::string& interpreter : interpreters_of(add_with_libraries(tree, program))) {
-      if (find_program(interpreter)) add_with_libraries(tree, interpreter);
+    for (const std::string& interpreter : interpreters_of(add_with_libraries(tree, program, job))) {
+      if (find_program(interpreter)) add_with_libraries(tree, interpreter, job);
     }
   }
   for (const std::string& path : job.files) add_file_or_folder(tree, path);

@@ -17,6 +17,7 @@ TEST(GuestOptions, MistakesAreBadUsage) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{"compare", "--shape", "two-dies"}, "add --on guest"},
       {{"compare", "--before", "true", "--after", "true", "--accel", "kvm"}, "add --on guest"},
+      {{"compare", "--before", "true", "--after", "true", "--guest-file", "."}, "add --on guest"},
       {{"machine", "show", "--kernel", "6.1"}, "add --on guest"},
       {{"machine", "show", "some.tar", "--on", "guest"}, "give one of them"},
       {{"compare", "--on", "guest", "--accel", "xen"}, "xen"},
