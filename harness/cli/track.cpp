@@ -80,6 +80,20 @@ ImportOptions import_options(const TrackArguments& arguments, const Context& her
   return options;
 }
 
+// A mistyped pattern would turn every verdict on its series upside down.
+void note_idle_rules(const std::vector<BetterRule>& rules, const std::vector<Batch>& batches,
+                     Run& run) {
+  for (const BetterRule& rule : rules) {
+    const auto used = [&](const Batch& batch) {
+      return std::ranges::any_of(batch.series,
+                                 [&](const auto& it) { return rule.matches(it.first.name); });
+    };
+    if (std::ranges::any_of(batches, used)) continue;
+    run.notes.push_back("--better " + quote_input(rule.pattern) +
+                        " matches no series of these files; a pattern must match the whole name.");
+  }
+}
+
 int track_add(const TrackArguments& arguments) {
   Run run = begin_track_run("add", arguments);
   const ImportOptions options = import_options(arguments, run.context);
@@ -90,6 +104,7 @@ int track_add(const TrackArguments& arguments) {
     for (const std::string& note : batches.back().notes)
       run.notes.push_back(fmt::format("{}: {}", file, note));
   }
+  note_idle_rules(options.better, batches, run);
   show_progress("Writing " + arguments.db);
   const AddedPoints added = HistoryStore(arguments.db, HistoryStore::Mode::kCreate).add(batches);
   run.notes.insert(run.notes.end(), added.notes.begin(), added.notes.end());

@@ -31,16 +31,19 @@ Batch import_text(std::string_view text, const std::string& path, const ImportOp
 
 }  // namespace
 
+bool BetterRule::matches(const std::string& name) const {
+  return pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
 Batch import_file(const std::string& path, const ImportOptions& options) {
   Batch batch = import_text(read_file(path, kLargestHistoryCsv), path, options);
   std::map<SeriesId, HistorySeries> named;
   for (auto& [id, series] : batch.series) {
     const std::string name = options.prefix + id.name;
     for (const BetterRule& rule : options.better) {
-      const bool matches =
-          rule.pattern == name || ::fnmatch(rule.pattern.c_str(), name.c_str(), 0) == 0;
       // What may not be judged, such as an emulated time, stays so under a wide pattern.
-      if (matches && (series.traits.better != Better::kNeither || rule.pattern == name)) {
+      if (rule.matches(name) &&
+          (series.traits.better != Better::kNeither || rule.pattern == name)) {
         series.traits.better = rule.better;
       }
     }

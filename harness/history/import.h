@@ -16,6 +16,8 @@ namespace perfrig::harness {
 struct BetterRule {
   std::string pattern;
   Better better = Better::kLower;
+
+  bool matches(const std::string& name) const;
 };
 
 struct ImportOptions {
@@ -35,7 +37,7 @@ struct ImportOptions {
 // A run file, Google Benchmark's JSON or CSV, told apart by content.
 Batch import_file(const std::string& path, const ImportOptions& options);
 
-// One format each. They leave `prefix` and `better` to import_file().
+// One format each. They leave it to import_file() to apply `prefix` and `better`.
 Batch import_csv(std::string_view text, const std::string& origin, const ImportOptions& options);
 Batch import_run(const Run& run, const std::string& origin, const ImportOptions& options);
 // Nothing for JSON of another kind.

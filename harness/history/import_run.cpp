@@ -27,7 +27,8 @@ class RunImporter {
         machine_(run.context.machine_key.empty() ? options.machine : run.context.machine_key),
         build_{.commit = run.context.commit.empty() ? options.commit : run.context.commit,
                .kernel = run.context.kernel.empty() ? options.kernel : run.context.kernel,
-               .perf = version_of("perf", "")} {
+               .perf = version_of("perf", "")},
+        prefixed_(!options.prefix.empty()) {
     batch_.origin = origin;
   }
 
@@ -64,11 +65,17 @@ class RunImporter {
     series.points.push_back({when_, value, &*batch_.builds.insert(build).first});
   }
 
+  // "before" and "after" do not tell one job from another. Its command does, or the user's prefix.
+  std::string series_of(const Key& key) const {
+    const std::string command = prefixed_ ? "" : version_of("command " + key.subject, "");
+    return command.empty() ? name(key) : fmt::format("{}, command '{}'", name(key), command);
+  }
+
   void add_measurements() {
     std::map<std::string, double> values;
     for (const Measurement& it : run_.measurements) values[name(it.key)] = it.value;
     for (const Measurement& it : run_.measurements) {
-      const std::string series = name(it.key);
+      const std::string series = series_of(it.key);
       const Build build = build_on(it.key.on, it.key.variant);
       add(series, traits_of(it.key), it.value, build);
       const auto naive = values.find(naive_series_name(series));
@@ -103,6 +110,7 @@ class RunImporter {
   Moment when_;
   std::string machine_;
   Build build_;
+  bool prefixed_;
   Batch batch_;
 };
 

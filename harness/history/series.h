@@ -74,8 +74,8 @@ std::optional<double> unit_factor(std::string_view from, std::string_view to);
 // Reads "lower", "higher", "neither" and their usual synonyms, in any letter case.
 std::optional<Better> parse_better(std::string_view text);
 
-// A series of a run file is named by its key, which starts with the strategy. These name two more
-// from such a name: that of its ratio to naive, and that of naive's own figure.
+// A strategy's time is named by its key, after any prefix. These name two more from such a name:
+// that of its ratio to naive, and that of naive's own time, which is empty if it has no strategy.
 std::string ratio_series_name(std::string_view name);
 std::string naive_series_name(std::string_view name);
 

@@ -26,7 +26,10 @@ int exit_status(const Run& run) {
       !run.checks.empty() && std::ranges::all_of(run.checks, skipped) && run.measurements.empty();
   const bool undecided =
       a_gate_is(Outcome::kInconclusive) || std::ranges::any_of(run.checks, no_longer_runs);
-  return undecided || nothing_ran ? kExitSkipped : kExitOk;
+  const bool nothing_judged =
+      !run.series.empty() &&
+      std::ranges::count(run.series, SeriesStatus::kJudged, &TrackedSeries::status) == 0;
+  return undecided || nothing_ran || nothing_judged ? kExitSkipped : kExitOk;
 }
 
 }  // namespace perfrig::harness

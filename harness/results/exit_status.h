@@ -13,7 +13,7 @@ inline constexpr int kExitSkipped = 77;
 
 // Failed for a regressed gate, a failed check that is not known, or an open regression. Otherwise
 // skipped if a gate is inconclusive, if a check that passes in the baseline was skipped, or if the
-// run has checks, all skipped, and nothing measured.
+// run has checks, all skipped, and nothing measured, or series of which none could be judged.
 int exit_status(const Run& run);
 
 }  // namespace perfrig::harness

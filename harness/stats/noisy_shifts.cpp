@@ -22,23 +22,35 @@ constexpr std::size_t kYoungStep = 25;
 // Points after which a further drift is a new matter.
 constexpr std::size_t kLongestDriftPause = 150;
 
-// How near to the old level counts as being back at it.
-double slack_of(const Shift& shift) {
+// How near to the old level counts as being back at it. However large the shift was, what is left
+// of it must be lost in the noise.
+double slack_of(const ScaledSeries& series, const Shift& shift) {
   const double size = std::abs(shift.after - shift.before);
-  return std::min(size / 3, std::max(1.5 * shift.deviation, size / 10));
+  const double unseen = 2 * shift.deviation + series.least_shift;
+  return std::min(size / 3, std::max(1.5 * shift.deviation, std::min(size / 10, unseen)));
 }
 
-bool undoes(const Shift& shift, double level) {
-  return (shift.rose() ? level - shift.before : shift.before - level) <= slack_of(shift);
+bool undoes(const ScaledSeries& series, const Shift& shift, double level) {
+  return (shift.rose() ? level - shift.before : shift.before - level) <= slack_of(series, shift);
 }
 
-// Marks each brief trip away and back, both ways. A return that overshoots is news of its own.
-void mark_excursions(std::vector<Shift>& shifts) {
+// Marks each brief trip away and back, both ways. If it ends at another level than it left, that
+// difference stands, as the shift in its direction.
+void mark_excursions(const ScaledSeries& series, std::vector<Shift>& shifts) {
   for (std::size_t i = 0; i + 1 < shifts.size(); ++i) {
     Shift& away = shifts[i];
     Shift& back = shifts[i + 1];
-    if (away.gone || back.start >= away.start + kLongestExcursion) continue;
-    if (std::abs(back.after - away.before) <= slack_of(away)) away.gone = back.gone = true;
+    if (away.gone || away.rose() == back.rose() || back.start >= away.start + kLongestExcursion)
+      continue;
+    if (std::abs(back.after - away.before) <= slack_of(series, away)) {
+      away.gone = back.gone = true;
+    } else if ((back.after > away.before) == back.rose()) {
+      away.gone = true;
+      back.before = away.before;
+    } else {
+      back.gone = true;
+      away.after = back.after;
+    }
   }
 }
 
@@ -47,18 +59,18 @@ void mark_excursions(std::vector<Shift>& shifts) {
 bool has_faded(const ScaledSeries& series, const Shift& shift) {
   const std::size_t end = series.values.size();
   const std::size_t points = end < shift.start + kYoungStep ? kRecentPoints / 2 : kRecentPoints;
-  return end > shift.raised + points && undoes(shift, series.level(end - points, end));
+  return end > shift.raised + points && undoes(series, shift, series.level(end - points, end));
 }
 
 // A shift that was an excursion or has faded undoes nothing, so a regression that was mended for a
 // few nights still stands.
 void mark_gone(const ScaledSeries& series, std::vector<Shift>& shifts) {
-  mark_excursions(shifts);
+  mark_excursions(series, shifts);
   std::vector<const Shift*> lasting;
   for (auto shift = shifts.rbegin(); shift != shifts.rend(); ++shift) {
     if (shift->gone) continue;
     const bool undone = std::ranges::any_of(lasting, [&](const Shift* later) {
-      return later->rose() != shift->rose() && undoes(*shift, later->after);
+      return later->rose() != shift->rose() && undoes(series, *shift, later->after);
     });
     shift->gone = undone || has_faded(series, *shift);
     if (undone || !shift->gone) lasting.push_back(&*shift);

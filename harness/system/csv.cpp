@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t kMostCsvColumns = 1000;
 constexpr std::size_t kLongestCsvHeader = 64'000;
+// For any cell, before it is copied. Callers have tighter limits for the text that they keep.
+constexpr std::size_t kLongestCsvCell = 1'000'000;
 constexpr std::size_t kMostLinesAboveHeader = 100;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
@@ -117,7 +119,11 @@ void CsvReader::read_row() {
   cells_.clear();
   rewritten_.clear();
   while (true) {
-    std::string_view cell = trim(with_plain_spaces(read_cell()));
+    std::string_view cell = read_cell();
+    if (cell.size() > kLongestCsvCell) {
+      refuse(fmt::format("a cell is longer than the limit of {} bytes", kLongestCsvCell));
+    }
+    cell = trim(with_plain_spaces(cell));
     if (cell.starts_with('\'') && reads_as_formula(cell.substr(1))) cell.remove_prefix(1);
     cells_.push_back(cell);
     if (cells_.size() > kMostCsvColumns) {
@@ -146,7 +152,7 @@ std::string_view CsvReader::read_cell() {
   while (rest_.starts_with(' ')) rest_.remove_prefix(1);
   if (rest_.starts_with('"')) return read_quoted_cell();
   const char* end = rest_.data();
-  for (const char* last = end + rest_.size(); end != last; ++end) {
+  for (const char* last = end + std::min(rest_.size(), kLongestCsvCell + 1); end != last; ++end) {
     if (*end == separator_ || *end == '\n' || *end == '\r') break;
   }
   const std::string_view cell(rest_.data(), static_cast<std::size_t>(end - rest_.data()));
@@ -159,7 +165,9 @@ std::string_view CsvReader::read_quoted_cell() {
   while (rest_.starts_with('"')) {
     const std::size_t close = rest_.find('"', 1);
     if (close == std::string_view::npos) refuse("a quote is never closed");
-    cell += rest_.substr(1, close - 1);
+    cell += rest_.substr(1, std::min(close - 1, kLongestCsvCell + 1));
+    // Which read_row() refuses.
+    if (cell.size() > kLongestCsvCell) return cell;
     rest_.remove_prefix(close + 1);
     if (rest_.starts_with('"')) cell += '"';
   }

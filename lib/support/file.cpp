@@ -19,6 +19,9 @@ int read_into(std::string& bytes, const std::string& path, std::size_t limit) {
   if (!file || ::fstat(file.get(), &status) != 0) return errno;
   if (static_cast<std::size_t>(status.st_size) > limit) return EFBIG;
   std::array<char, 65536> block;
+  // Not for small files: sysfs gives each the size of a page.
+  if (const auto size = static_cast<std::size_t>(status.st_size); size > block.size())
+    bytes.reserve(size);
   while (bytes.size() <= limit) {
     const ssize_t got = ::read(file.get(), block.data(), block.size());
     if (got == 0) return 0;

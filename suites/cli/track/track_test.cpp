@@ -45,9 +45,26 @@ TEST_F(Track, AsOfSeesToTheEndOfThatDayAndNoFurther) {
       "date,series,value,exact\n2026-03-03,a,1,yes\n2026-03-04T23:59:59Z,a,2\n2026-03-05,a,1\n");
   ASSERT_EQ(track({"add", "h.csv"}).status, 0);
   EXPECT_EQ(track({"check", "--as-of", "2026-03-02"}).status, 77);
-  EXPECT_EQ(track({"check", "--as-of", "2026-03-03"}).status, 0);
+  EXPECT_EQ(track({"check", "--as-of", "2026-03-03"}).status, 77);
   EXPECT_EQ(track({"check", "--as-of", "2026-03-04"}).status, 1);
   EXPECT_EQ(track({"check"}).status, 0);
+}
+
+TEST_F(Track, AHistoryTooShortToJudgeIsASkipAndNoPass) {
+  add_nights(csv_nights("young", {10.1, 10.2, 9.9, 50.3, 50.1}));
+  const Finished checked = track({"check"});
+  EXPECT_EQ(checked.status, 77);
+  EXPECT_THAT(checked.out, HasSubstr("Too few points"));
+  add_nights(csv_nights("steady", with_step(20, 1)));
+  EXPECT_EQ(track({"check"}).status, 0);
+}
+
+TEST_F(Track, ADirectionThatMatchesNoSeriesIsNamed) {
+  write_nights("h.csv", csv_nights("Throughput", {1}));
+  EXPECT_THAT(track({"add", "h.csv", "--better", "through*=higher"}).out,
+              HasSubstr("'through*' matches no series"));
+  EXPECT_THAT(track({"add", "h.csv", "--better", "Through*=higher"}).out,
+              Not(HasSubstr("matches no series")));
 }
 
 TEST_F(Track, EveryFormatCarriesTheSameVerdictsAndKeepsNamesText) {

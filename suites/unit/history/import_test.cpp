@@ -201,6 +201,25 @@ TEST(RunImport, OnlyCountsThatCannotVaryAreExactAndEmulatedTimesAreNeverJudged) 
       Better::kNeither);
 }
 
+TEST(RunImport, JobsOfOtherCommandsAreOtherSeriesUnlessAPrefixNamesTheJob) {
+  const auto series = [](const std::string& command, const std::string& prefix) {
+    const harness::Run run{
+        .context = {.date = "2026-03-04", .versions = {{"command after", command}}},
+        .measurements = {{{.subject = "after", .metric = "time_ns"}, 5}}};
+    return import_run(run, "r", {.prefix = prefix}).series.begin()->first.name;
+  };
+  EXPECT_NE(series("perf stat true", ""), series("perf list", ""));
+  EXPECT_EQ(series("1/perf list", "list/"), series("2/perf list", "list/"));
+}
+
+TEST(RunImport, AStrategysRatioAndNaiveAreFoundBehindAPrefix) {
+  for (const std::string prefix : {"", "job/", "my job "}) {
+    const std::string name = prefix + "affinity read time_ns on host, idle";
+    EXPECT_EQ(ratio_series_name(name), prefix + "affinity/naive read time_ns on host, idle");
+    EXPECT_EQ(naive_series_name(name), prefix + "naive read time_ns on host, idle");
+  }
+}
+
 TEST(RunImport, AChecksFailureIsAPointAndItsSkipIsNot) {
   const harness::Run run{
       .context = {.date = "2026-03-04"},

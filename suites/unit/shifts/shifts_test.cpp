@@ -100,6 +100,23 @@ TEST(NoisyShifts, ARegressionMendedForAFewNightsStillStands) {
   }
 }
 
+TEST(NoisyShifts, WhatABriefTripLeavesBehindStandsAtItsOwnSize) {
+  for (const double trip : {0.0, 0.1, 10.0}) {
+    for (const double left : {0.88, 1.12}) {
+      std::vector<Shift> shifts =
+          find_noisy_shifts(scaled(scaled(quiet_nights(100), 60, 65, trip), 65, 100, left));
+      std::erase_if(shifts, [](const Shift& it) { return it.gone; });
+      ASSERT_THAT(shifts, SizeIs(1)) << trip << " then " << left;
+      EXPECT_NEAR(shifts[0].after / shifts[0].before, left, 0.03) << trip;
+    }
+  }
+}
+
+TEST(NoisyShifts, ATenfoldRegressionMendedAllButATenthStillStands) {
+  const std::vector<double> values = scaled(scaled(quiet_nights(120), 50, 80, 10), 80, 120, 1.12);
+  EXPECT_FALSE(find_noisy_shifts(values).at(0).gone);
+}
+
 TEST(NoisyShifts, LosingALastingGainIsARegression) {
   const std::vector<Shift> shifts = find_noisy_shifts(scaled(quiet_nights(95), 40, 80, 0.8));
   ASSERT_THAT(shifts, SizeIs(2));
