@@ -85,13 +85,18 @@ Evidence odd_caches(Lab& lab) {
 
 Evidence record_affinity(Lab& lab) {
   MadeUpSysfs(lab, Layout::kOnePackage).set(kCpuFolder + "/possible", "0-8191");
-  // Makes a write past a mask's end, or a use after its release, show every time.
+  // Makes a write past a mask's end, or a use after its release, likely to show.
   lab.set_variable("MALLOC_PERTURB_", "165");
   record_to(lab, "plain.data", kUserClock, {"spin-elsewhere", "20"});
   expect_hidden(report_of(lab, "plain.data"), "rig_spin", "another workload's report");
-  record_to(lab, "moved.data", kUserClock + Words{"--affinity=cpu"}, kSpin);
+  // A build with the defect still exits with 0 now and then.
+  constexpr int kTries = 10;
+  for (int run = 0; run < kTries; ++run) {
+    lab.perf(kRecord + kUserClock + Words{"--affinity=cpu", "-o", "moved.data", kWorkload} + kSpin,
+             {.tries = kTries});
+  }
   expect_shown(report_of(lab, "moved.data"), "rig_spin", "the report");
-  return {"exits 0 and records rig_spin", "another workload's data has none"};
+  return {"exits 0 ten times and records rig_spin", "another workload's data has none"};
 }
 
 Evidence annotate_prefix(Lab& lab) {
