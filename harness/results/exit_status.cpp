@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace perfrig::harness {
+namespace {
+
+// A live machine was verified, but even its simplest counter could not be opened. On a snapshot,
+// both checks are skips.
+bool verified_without_counters(const Run& run) {
+  const auto has = [&](const char* name, Result result) {
+    return std::ranges::any_of(run.checks, [&](const Check& check) {
+      return check.name == name && check.result == result;
+    });
+  };
+  return has("perf-event-paranoid", Result::kWarn) && has("page-faults", Result::kSkip);
+}
+
+}  // namespace
 
 int exit_status(const Run& run) {
   const auto a_gate_is = [&](Outcome outcome) {
@@ -29,6 +43,7 @@ int exit_status(const Run& run) {
   const bool nothing_judged =
       !run.series.empty() &&
       std::ranges::count(run.series, SeriesStatus::kJudged, &TrackedSeries::status) == 0;
+  if (verified_without_counters(run)) return kExitSkipped;
   return undecided || nothing_ran || nothing_judged ? kExitSkipped : kExitOk;
 }
 

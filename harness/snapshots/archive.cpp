@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <clocale>
 #include <map>
 #include <memory>
 
@@ -22,6 +23,22 @@ namespace perfrig::harness {
 namespace {
 
 using ArchiveHandle = std::unique_ptr<archive, decltype(&archive_free)>;
+
+// libarchive drops a zip entry's name unless the thread's locale can spell it.
+class Utf8Names {
+ public:
+  Utf8Names() = default;
+  Utf8Names(const Utf8Names&) = delete;
+  Utf8Names& operator=(const Utf8Names&) = delete;
+  ~Utf8Names() {
+    ::uselocale(before_);
+    if (utf8_ != nullptr) ::freelocale(utf8_);
+  }
+
+ private:
+  locale_t utf8_ = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  locale_t before_ = ::uselocale(utf8_);
+};
 
 std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
 
@@ -164,6 +181,7 @@ la_ssize_t append_archive_bytes(archive* /*writer*/, void* bytes, const void* bl
 }  // namespace
 
 MemorySysfs read_snapshot_file(int fd) {
+  const Utf8Names names;
   const ArchiveHandle handle(archive_read_new(), archive_free);
   archive* reader = handle.get();
   // Not "all", some of which start other programs.

@@ -124,9 +124,11 @@ class TopologyLoader {
     return covering_online(std::move(found.units));
   }
 
+  // Some collectors leave out node/, or its CPU lists, but keep each CPU's link to its node.
   Units nodes() {
+    const std::vector<int> ids = numbered_entries(sysfs_, kNodeFolder, "node");
     std::vector<Unit> units;
-    for (const int id : numbered_entries(sysfs_, kNodeFolder, "node")) {
+    for (const int id : ids) {
       Unit node{.id = id, .label = "N" + std::to_string(id)};
       const std::string folder = kNodeFolder + "/node" + std::to_string(id);
       if (std::optional<NamedSet> set = sets_.read_first(folder, kNodeFiles)) {
@@ -135,13 +137,17 @@ class TopologyLoader {
       }
       units.push_back(std::move(node));
     }
-    if (units.empty()) return nodes_linked_from_cpus();
-    return {std::move(units), true};
+    if (!cpus_in(units).empty()) return {std::move(units), true};
+    for (Unit& linked : nodes_linked_from_cpus()) {
+      const auto listed = std::ranges::find(units, linked.id, &Unit::id);
+      (listed != units.end() ? *listed : units.emplace_back()) = std::move(linked);
+    }
+    // Nodes without CPUs do not show in the links, so only node/ gives the count.
+    const bool known = !ids.empty() && units.size() == ids.size();
+    return {std::move(units), known};
   }
 
-  // Some collectors leave node/ out but keep each CPU's link to its node. Nodes without CPUs do not
-  // show in those, so the count stays unknown.
-  Units nodes_linked_from_cpus() const {
+  std::vector<Unit> nodes_linked_from_cpus() const {
     std::map<int, std::vector<Cpu>> members;
     for (const Cpu cpu : described_) {
       for (const int id : numbered_entries(sysfs_, cpu_folder(cpu), "node")) {
@@ -154,7 +160,7 @@ class TopologyLoader {
       const Witness link{cpus.front(), cpu_folder(cpus.front()) + "/node" + name};
       units.push_back({CpuMap(std::move(cpus)), id, "N" + name, {link}});
     }
-    return {std::move(units), false};
+    return units;
   }
 
   // One unit for each entry of `folder` that has a file `list`.
@@ -213,11 +219,21 @@ class TopologyLoader {
     return covering_online(std::move(types));
   }
 
+  // False if a collector stopped part of the way. A CPU that has its topology but no caches is not
+  // that: some kernels list none for it.
+  bool every_cpu_was_copied() const {
+    return std::all_of(topology_.online.begin(), topology_.online.end(), [&](Cpu cpu) {
+      return !sysfs_.list(cpu_folder(cpu) + "/cache").empty() ||
+             !sysfs_.list(cpu_folder(cpu) + "/topology").empty();
+    });
+  }
+
   std::vector<CacheLevel> cache_levels() {
     struct Found {
       UnitCollector caches;
       std::vector<std::optional<std::uint64_t>> sizes;
       bool known = true;
+      std::optional<Cpu> last;
     };
     std::map<std::pair<std::optional<int>, std::string>, Found> kinds;
     for (const Cpu cpu : described_) {
@@ -225,9 +241,12 @@ class TopologyLoader {
       for (const int index : numbered_entries(sysfs_, parent, "index")) {
         const std::string folder = parent + "/index" + std::to_string(index);
         const std::optional<int> level = read_integer(sysfs_, folder + "/level");
-        Found& kind = kinds[{level, sysfs_.read(folder + "/type").value_or("")}];
+        const std::string type = sysfs_.read(folder + "/type").value_or("");
+        Found& kind = kinds[{level, type}];
         std::optional<NamedSet> set = sets_.read_first(folder, kCacheFiles);
-        if (!set || !level) kind.known = false;
+        // Without their types, a CPU's two caches of one level cannot be told apart.
+        const bool twice = std::exchange(kind.last, cpu) == cpu;
+        if (!set || !level || (twice && type.empty())) kind.known = false;
         if (!set || !kind.caches.add(cpu, *std::move(set), sets_)) continue;
         Unit& cache = kind.caches.units.back();
         cache.id = unless_negative(read_integer(sysfs_, folder + "/id"));
@@ -236,9 +255,11 @@ class TopologyLoader {
       }
     }
     std::vector<CacheLevel> levels;
+    const bool whole = kinds.empty() || every_cpu_was_copied();
     for (auto& [key, kind] : kinds) {
       number_labels(kind.caches.units);
-      levels.push_back({key.first, key.second, Units(std::move(kind.caches.units), kind.known),
+      levels.push_back({key.first, key.second,
+                        Units(std::move(kind.caches.units), whole && kind.known),
                         std::move(kind.sizes)});
     }
     return levels;

@@ -30,11 +30,13 @@ void for_each_pmu_list(const Sysfs& sysfs, std::string_view file, Visit visit) {
 // drivers name one CPU however many packages there are, so no package is missed.
 bool counts_one_device(const Sysfs& sysfs, const std::string& pmu) {
   static constexpr auto kPrefixes = std::to_array<std::string_view>(
-      {"ali_drw", "amd_iommu", "amdgpu",      "ampere_",     "arm_",          "cci_",    "ccn",
-       "cxl_pmu", "dfl_fme",   "dmar",        "dsa",         "dwc_rootport",  "hisi_",   "hns3_",
-       "hv_",     "i915",      "iax",         "imx8_ddr",    "imx9_ddr",      "l2cache", "l3cache",
-       "mac_iod", "meson_ddr", "mmdc",        "mrvl_",       "nmem",          "nvidia_", "pci_iod",
-       "smmuv3_", "tad",       "uncore_dmc_", "uncore_l3c_", "uncore_ccpi2_", "xe_"});
+      {"ali_drw",      "amd_iommu",    "amd_umc_",    "amdgpu",    "ampere_", "arm_",
+       "cci_",         "ccn",          "cxl_pmu",     "dfl_fme",   "dmar",    "dsa",
+       "dwc_rootport", "hisi_",        "hns3_",       "hv_",       "i915",    "iax",
+       "imx8_ddr",     "imx9_ddr",     "iob",         "l2c",       "l3c",     "mac_iod",
+       "mc",           "meson_ddr",    "mmdc",        "mrvl_",     "nmem",    "nvidia_",
+       "pci_iod",      "rockchip_ddr", "smmuv3_",     "starfive_", "tad",     "uncore_ccpi2_",
+       "uncore_cxl",   "uncore_dmc_",  "uncore_l3c_", "xe_"});
   const std::string name = to_lower(pmu);
   const auto per_package = [](const std::string& file) { return file.ends_with(".per-pkg"); };
   return std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); }) &&
@@ -47,6 +49,8 @@ Findings pmu_masks_are_online(const Sysfs& sysfs, const Topology& topology) {
   Findings findings;
   // Not `cpus`, in which Arm's core PMUs list offline CPUs by design.
   for_each_pmu_list(sysfs, "cpumask", [&](const PmuCpus& mask) {
+    // This one's cpumask is such a list too: the CPUs that have the feature.
+    if (mask.pmu.starts_with("arm_spe")) return;
     findings.looked = true;
     if (mask.cpus.is_subset_of(topology.online)) return;
     findings.faults.push_back(fmt::format("{} names offline {}; cpu/online names {}", mask.file,

@@ -52,6 +52,11 @@ TEST_F(Snapshot, EveryFormThatIsWrittenReadsBackTheSame) {
   EXPECT_TRUE(read_file(scratch / "a.tar.bz2", kMebibyte).starts_with("BZh"));
 }
 
+TEST_F(Snapshot, AZipIsReadWhateverTheLettersOfItsTopFolder) {
+  shell("mv top Büro && LC_ALL=C.UTF-8 cmake -E tar cf a.zip --format=zip Büro");
+  EXPECT_EQ(captured("a.zip"), whole);
+}
+
 TEST_F(Snapshot, AFolderMayHoldSysBeSysOrHoldATopFolder) {
   for (const char* name : {"top", "top/sys", "."}) EXPECT_EQ(captured(name), whole) << name;
 }

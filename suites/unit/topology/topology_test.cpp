@@ -192,6 +192,32 @@ TEST(Topology, WithoutTheNodeFolderCpusStillKnowTheirNodes) {
   EXPECT_EQ(topology.nodes.count(), std::nullopt);
 }
 
+TEST(Topology, NodesWithoutListsTakeTheirCpusFromTheLinks) {
+  MemorySysfs tree = generate_machine({.packages = 2});
+  tree.remove(kNodeFolder);
+  for (const char* node : {"/node0", "/node1", "/node2"}) tree.add_folder(kNodeFolder + node);
+  tree.link(cpu_file(0, "node0"), "../../node/node0");
+  tree.link(cpu_file(1, "node2"), "../../node/node2");
+  const Topology topology = load_topology(tree);
+  EXPECT_EQ(topology.nodes.count(), 3U);
+  ASSERT_NE(topology.nodes.find(Cpu{1}), nullptr);
+  EXPECT_EQ(topology.nodes.find(Cpu{1})->label, "N2");
+}
+
+TEST(Topology, CachesAreNotCountedFromPartOfADump) {
+  MemorySysfs cut = generate_machine({.cores = 2});
+  cut.remove(cpu_file(1, "cache"));
+  EXPECT_EQ(cache_count(load_topology(cut)), 4U);
+  cut.remove(cpu_folder(Cpu{1}));
+  EXPECT_EQ(cache_count(load_topology(cut)), std::nullopt);
+
+  MemorySysfs untyped = generate_machine({});
+  untyped.remove(cpu_file(0, "cache/index0/type"));
+  EXPECT_EQ(cache_count(load_topology(untyped)), 4U);
+  untyped.remove(cpu_file(0, "cache/index1/type"));
+  EXPECT_EQ(cache_count(load_topology(untyped)), std::nullopt);
+}
+
 TEST(CoreTypes, ComeFromPmusOrElseModelsOrElseUnequalCapacities) {
   EXPECT_THAT(labels_of(fixture_topology("hybrid").core_types),
               ElementsAre("cpu_core", "cpu_atom"));

@@ -121,10 +121,18 @@ TEST(Consistency, ARuleWithoutItsFilesIsSkippedNotPassed) {
 
 TEST(Consistency, APmuOfOneDeviceMissesNoPackageUnlessItsEventsArePerPackage) {
   MemorySysfs tree = sound_machine();
-  tree.set(kPmuFolder + "/amd_iommu_0/cpumask", "0");
+  for (const char* pmu : {"amd_iommu_0", "amd_umc_12", "uncore_cxlcm_4", "rockchip_ddr", "l3c0"}) {
+    tree.set(kPmuFolder + "/" + pmu + "/cpumask", "0");
+  }
   EXPECT_EQ(check_named(consistency_of(tree), "pmu-cpumask-packages").result, Result::kPass);
   tree.set(kPmuFolder + "/amd_iommu_0/events/reads.per-pkg", "1");
   EXPECT_EQ(check_named(consistency_of(tree), "pmu-cpumask-packages").result, Result::kFail);
+}
+
+TEST(Consistency, ArmsSamplingPmuMayNameOfflineCpus) {
+  MemorySysfs tree = sound_machine();
+  tree.set(kPmuFolder + "/arm_spe_0/cpumask", "0-15");
+  EXPECT_EQ(check_named(consistency_of(tree), "pmu-cpumask-online").result, Result::kPass);
 }
 
 TEST(Consistency, FaultsPastTheFirstFewAreAllInAnAttachment) {

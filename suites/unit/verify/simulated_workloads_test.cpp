@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/checks/machine/verify.h"
+#include "harness/results/exit_status.h"
 #include "harness/sim/simulated_kernel.h"
 #include "harness/snapshots/generator.h"
 #include "perfrig/topology/cpu_files.h"
@@ -92,6 +93,8 @@ TEST(VerifyMachine, AUserWhoMayCountNothingGetsSkipsAndNoVerdict) {
   SimulatedHost host({.online = CpuMap::first(2), .paranoid = 3});
   harness::Run run;
   EXPECT_FALSE(verify_simulated(host, run));
+  // From the run alone, so that its report ends as the command did.
+  EXPECT_EQ(exit_status(run), kExitSkipped);
   EXPECT_EQ(simulated_result(run, "perf-event-paranoid"), Result::kWarn);
   for (const char* name : {"page-faults", "cpu-clock", "group-read", "hardware-instructions"}) {
     EXPECT_EQ(simulated_result(run, name), Result::kSkip) << name;
