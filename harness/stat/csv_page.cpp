@@ -30,7 +30,7 @@ CsvFields csv_place(const StatRow& row, const StatPage& page, const StatOptions&
   CsvFields fields;
   if (page.time) {
     fields.push_back(stat_time_text(*page.time));
-  } else if (options.interval.count() > 0 && options.summary_column) {
+  } else if ((options.summary || options.interval.count() > 0) && options.summary_column) {
     fields.emplace_back("summary");
   }
   if (options.breakdown != StatBreakdown::kNone) fields.push_back(inert_name(row.place));

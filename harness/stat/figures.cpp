@@ -44,12 +44,14 @@ bool is_divisor_of(const Event& divisor, const Event& event, const RatioRule& ru
          divisor.exclude_kernel == event.exclude_kernel && divisor.exclude_hv == event.exclude_hv;
 }
 
-// A tool event has a row in the first aggregate only, so another is preferred.
+// duration_time has a row in the first aggregate only, so any other event is preferred.
 std::optional<std::size_t> anchor_of_metric(const BoundMetric& bound, const EventList& events) {
   std::optional<std::size_t> anchor;
   for (std::size_t at = 0; at < bound.metric.events.size(); ++at) {
     const std::vector<std::size_t>& positions = bound.events[at].positions;
-    if (!positions.empty() && (!anchor || events[*anchor].tool)) anchor = positions.front();
+    if (!positions.empty() && (!anchor || events[*anchor].tool == ToolEvent::kDuration)) {
+      anchor = positions.front();
+    }
   }
   return anchor;
 }
@@ -142,6 +144,8 @@ std::vector<StatFigure> StatFigures::of(const StatTally& tally, std::size_t aggr
   for (std::size_t event = 0; event < counts.size(); ++event) {
     const StatCell& cell = tally.cells[aggregate][event];
     if (cell.state == StatCell::State::kCounted) counts[event] = static_cast<double>(cell.value);
+    // Left out, it would let the sum of the event's other PMUs pass for the whole.
+    if (cell.state == StatCell::State::kNotSupported) counts[event] = NAN;
   }
   for (std::size_t at = 0; at < metrics_.size(); ++at) {
     figures[at].value = evaluate_metric(setup_.metrics[at], counts).value;

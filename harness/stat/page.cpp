@@ -34,7 +34,8 @@ void add_aggregate_rows(std::vector<LineRow>& rows, const StatTally& tally, std:
   for (std::size_t line = 0; line < lines.size(); ++line) {
     const Event& event = events[lines[line].events.front()];
     const StatCell& cell = tally.cells[aggregate][lines[line].column];
-    if (cell.state == StatCell::State::kAbsent || (event.tool && aggregate > 0)) continue;
+    const bool repeated = event.tool == ToolEvent::kDuration && aggregate > 0;
+    if (cell.state == StatCell::State::kAbsent || repeated) continue;
     rows.emplace_back(line, row_of_line(event, lines[line], cell, tally.aggregates[aggregate]));
     rows.back().second.figures = std::move(beside[line]);
   }

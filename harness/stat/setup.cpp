@@ -66,8 +66,10 @@ void choose_events(StatSetup& setup, const StatOptions& options, const StatMachi
     setup.events.append(parse_events(kDetailEvents[level], catalogue));
   }
   if (options.metrics.empty()) return;
-  const bool by_cpu = asks_cpu_wide(options) && options.breakdown != StatBreakdown::kThread;
-  MetricFacts facts = read_metric_facts(tree_with_topology(machine), by_cpu, options.cpus);
+  // As in perf and `perfrig metrics`, -C without -a is not system-wide.
+  const bool system_wide = asks_cpu_wide(options) && (options.all_cpus || !options.cpus) &&
+                           options.breakdown != StatBreakdown::kThread;
+  MetricFacts facts = read_metric_facts(tree_with_topology(machine), system_wide, options.cpus);
   add_host_facts(facts);
   setup.metrics =
       plan_metrics(model, join(options.metrics, ","), std::move(facts), catalogue, setup.events);

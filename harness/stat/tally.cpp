@@ -1,6 +1,8 @@
 #include "harness/stat/tally.h"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "perfrig/counting/per_package.h"
 
@@ -18,10 +20,72 @@ StatCell cell_of_time(std::chrono::nanoseconds value, std::chrono::nanoseconds e
           .sites = 1};
 }
 
-StatCell cell_of_tool_event(ToolEvent tool, const ToolTimes& times) {
-  if (tool == ToolEvent::kDuration) return cell_of_time(times.elapsed, times.elapsed);
-  return cell_of_time(tool == ToolEvent::kUserTime ? times.cpu.user : times.cpu.system,
-                      times.elapsed);
+// The sites of one row, and the CPU time of the CPUs or tasks that it stands for.
+struct TimedAggregate {
+  Aggregate aggregate;
+  CpuTimes cpu;
+  std::size_t timed_sites = 1;
+};
+
+void add_cpu_times(CpuTimes& sum, const CpuTimes& more) {
+  sum.user += more.user;
+  sum.system += more.system;
+}
+
+// Each CPU or thread of the target has CPU time, also where no counter is open.
+std::vector<TimedAggregate> timed_parts_of_target(const ToolTimes& times, const StatSetup& setup,
+                                                  StatBreakdown breakdown) {
+  std::vector<Site> sites;
+  for (const Cpu cpu : setup.target.cpus) sites.push_back({.cpu = cpu});
+  for (const auto& [thread, label] : setup.thread_labels) sites.push_back({.thread = thread});
+  std::vector<TimedAggregate> rows;
+  for (const Aggregate& part : stat_aggregates(setup, breakdown, sites)) {
+    rows.push_back({.aggregate = {.label = part.label}, .timed_sites = part.sites.size()});
+    for (const std::size_t at : part.sites) {
+      const auto found = times.cpu.find(sites[at].cpu ? number(*sites[at].cpu) : *sites[at].thread);
+      if (found != times.cpu.end()) add_cpu_times(rows.back().cpu, found->second);
+    }
+  }
+  return rows;
+}
+
+std::vector<TimedAggregate> timed_aggregates(const std::vector<Site>& sites, const ToolTimes& times,
+                                             const StatSetup& setup, StatBreakdown breakdown) {
+  std::vector<TimedAggregate> rows;
+  if (breakdown != StatBreakdown::kNone &&
+      std::any_of(setup.events.begin(), setup.events.end(), is_cpu_time_event)) {
+    rows = timed_parts_of_target(times, setup, breakdown);
+  }
+  std::map<std::string, std::size_t> row_of_label;
+  for (std::size_t row = 0; row < rows.size(); ++row) row_of_label[rows[row].aggregate.label] = row;
+  for (Aggregate& counted : stat_aggregates(setup, breakdown, sites)) {
+    const auto row = row_of_label.find(counted.label);
+    (row == row_of_label.end() ? rows.emplace_back() : rows[row->second]).aggregate =
+        std::move(counted);
+  }
+  if (breakdown == StatBreakdown::kNone) {
+    for (const auto& [id, spent] : times.cpu) add_cpu_times(rows.front().cpu, spent);
+  }
+  return rows;
+}
+
+StatCell cell_of_tool_event(ToolEvent tool, const TimedAggregate& row,
+                            std::chrono::nanoseconds elapsed) {
+  if (tool == ToolEvent::kDuration) return cell_of_time(elapsed, elapsed);
+  StatCell cell =
+      cell_of_time(tool == ToolEvent::kUserTime ? row.cpu.user : row.cpu.system, elapsed);
+  cell.sites = row.timed_sites;
+  return cell;
+}
+
+// A PMU that counts on none of the requested CPUs is no part of what was asked for.
+void drop_unrequested_pmus(StatLine& line, const EventList& events, const CpuMap& requested) {
+  const auto elsewhere = [&](std::size_t at) {
+    return events[at].cpus && intersect(*events[at].cpus, requested).empty();
+  };
+  if (!std::all_of(line.events.begin(), line.events.end(), elsewhere)) {
+    std::erase_if(line.events, elsewhere);
+  }
 }
 
 StatCell cell_of_events(const Readings& readings, const Counters& counters,
@@ -65,18 +129,20 @@ StatTally tally_readings(Readings readings, const Counters& counters, const Tool
   if (setup.topology) {
     drop_package_duplicates(readings, events, *setup.topology, counters.lost_cpus());
   }
-  StatTally tally{.aggregates = stat_aggregates(setup, options.breakdown, readings.sites()),
-                  .elapsed = cell_of_time(times.elapsed, times.elapsed)};
-  const std::vector<StatLine> lines = stat_lines(events, options.merge_pmus);
-  for (const Aggregate& aggregate : tally.aggregates) {
+  StatTally tally{.elapsed = cell_of_time(times.elapsed, times.elapsed)};
+  std::vector<StatLine> lines = stat_lines(events, options.merge_pmus);
+  std::erase_if(lines, [&](const StatLine& line) { return line.column < events.size(); });
+  for (StatLine& line : lines) drop_unrequested_pmus(line, events, setup.target.cpus);
+  for (const auto& row : timed_aggregates(readings.sites(), times, setup, options.breakdown)) {
+    const Aggregate& aggregate = tally.aggregates.emplace_back(row.aggregate);
     std::vector<StatCell>& cells = tally.cells.emplace_back();
     for (std::size_t event = 0; event < events.size(); ++event) {
-      cells.push_back(events[event].tool ? cell_of_tool_event(*events[event].tool, times)
-                                         : cell_of_events(readings, counters, {&event, 1},
-                                                          aggregate, options.scaling));
+      cells.push_back(
+          events[event].tool
+              ? cell_of_tool_event(*events[event].tool, row, times.elapsed)
+              : cell_of_events(readings, counters, {&event, 1}, aggregate, options.scaling));
     }
     for (const StatLine& line : lines) {
-      if (line.column < events.size()) continue;
       cells.push_back(cell_of_events(readings, counters, line.events, aggregate, options.scaling));
     }
   }

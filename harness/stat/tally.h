@@ -34,8 +34,13 @@ struct StatCell {
 struct ToolTimes {
   // Zero if counting never started.
   std::chrono::nanoseconds elapsed{};
-  CpuTimes cpu;
+  CpuTimesById cpu;
 };
+
+// user_time or system_time.
+inline bool is_cpu_time_event(const Event& event) {
+  return event.tool && event.tool != ToolEvent::kDuration;
+}
 
 // One event, or one on several numbered PMUs.
 struct StatLine {

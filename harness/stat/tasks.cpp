@@ -78,8 +78,8 @@ std::optional<CpuTimes> times_of_thread(pid_t thread) {
   return line ? std::optional(line->own) : std::nullopt;
 }
 
-CpuTimes times_of_cpus(const CpuMap& cpus) {
-  CpuTimes times;
+CpuTimesById times_of_cpus(const CpuMap& cpus) {
+  CpuTimesById times;
   const std::string text = read_file("/proc/stat", 16 * kMebibyte);
   for (const std::string_view line : split(text, '\n')) {
     if (!line.starts_with("cpu")) break;
@@ -87,8 +87,8 @@ CpuTimes times_of_cpus(const CpuMap& cpus) {
     const auto cpu = parse_number<int>(fields[0].substr(3));
     if (!cpu || fields.size() < 4 || !cpus.contains(Cpu{*cpu})) continue;
     // The second is the user time of niced tasks.
-    times.user += duration_of_ticks(fields[1]) + duration_of_ticks(fields[2]);
-    times.system += duration_of_ticks(fields[3]);
+    times[*cpu] = {duration_of_ticks(fields[1]) + duration_of_ticks(fields[2]),
+                   duration_of_ticks(fields[3])};
   }
   return times;
 }

@@ -8,9 +8,7 @@ ToolClock::ToolClock(const StatSetup& setup, const StatOptions& options, StatWor
     : setup_(setup),
       options_(options),
       workload_(workload),
-      needs_cpu_times_(std::any_of(setup.events.begin(), setup.events.end(), [](const Event& e) {
-        return e.tool && e.tool != ToolEvent::kDuration;
-      })) {}
+      needs_cpu_times_(std::any_of(setup.events.begin(), setup.events.end(), is_cpu_time_event)) {}
 
 void ToolClock::start() {
   at_start_ = read_cpu_times();
@@ -22,35 +20,35 @@ ToolTimes ToolClock::read() {
   return tool_times_between({.cpu = at_start_}, {StatClock::now() - *started_, read_cpu_times()});
 }
 
-CpuTimes ToolClock::read_cpu_times() {
-  if (!needs_cpu_times_) return {};
-  if (!setup_.target.cpus.empty()) return times_of_cpus(setup_.target.cpus);
-  const auto see = [&](pid_t task, const std::optional<CpuTimes>& times) {
-    if (times) last_seen_[task] = *times;
+const CpuTimesById& ToolClock::read_cpu_times() {
+  if (!needs_cpu_times_) return last_seen_;
+  const auto see = [&](int id, const std::optional<CpuTimes>& times) {
+    if (times) last_seen_[id] = *times;
   };
-  if (setup_.counts_workload()) {
-    if (const auto& end = workload_->end()) return end->times;
-    see(workload_->pid(), times_of_process(workload_->pid()));
-  } else if (options_.processes.empty()) {
+  if (!setup_.target.cpus.empty()) {
+    for (const auto& [cpu, times] : times_of_cpus(setup_.target.cpus)) see(cpu, times);
+  } else if (setup_.counts_workload()) {
+    const auto& end = workload_->end();
+    see(workload_->pid(), end ? end->times : times_of_process(workload_->pid()));
+  } else if (options_.processes.empty() || options_.breakdown == StatBreakdown::kThread) {
     for (const pid_t thread : setup_.target.threads) see(thread, times_of_thread(thread));
   } else {
     for (const pid_t thread : options_.threads) see(thread, times_of_thread(thread));
     for (const pid_t process : options_.processes) see(process, times_of_process(process));
   }
-  CpuTimes sum;
-  for (const auto& [task, times] : last_seen_) {
-    sum.user += times.user;
-    sum.system += times.system;
-  }
-  return sum;
+  return last_seen_;
 }
 
 ToolTimes tool_times_between(const ToolTimes& earlier, const ToolTimes& later) {
   const auto less = [](std::chrono::nanoseconds a, std::chrono::nanoseconds b) {
     return a - std::min(a, b);
   };
-  return {less(later.elapsed, earlier.elapsed),
-          {less(later.cpu.user, earlier.cpu.user), less(later.cpu.system, earlier.cpu.system)}};
+  ToolTimes between{less(later.elapsed, earlier.elapsed), later.cpu};
+  for (const auto& [id, before] : earlier.cpu) {
+    CpuTimes& times = between.cpu[id];
+    times = {less(times.user, before.user), less(times.system, before.system)};
+  }
+  return between;
 }
 
 }  // namespace perfrig::harness

@@ -1,8 +1,6 @@
 // Measures the tool events: the time that counting has run, and the CPU time of what it counts.
 #pragma once
 
-#include <map>
-
 #include "harness/stat/tally.h"
 #include "harness/stat/workload.h"
 
@@ -19,16 +17,16 @@ class ToolClock {
   ToolTimes read();
 
  private:
-  CpuTimes read_cpu_times();
+  const CpuTimesById& read_cpu_times();
 
   const StatSetup& setup_;
   const StatOptions& options_;
   StatWorkload* workload_;
   bool needs_cpu_times_;
   std::optional<StatClock::time_point> started_;
-  CpuTimes at_start_;
-  // A task that has ended keeps the times that it was last seen with.
-  std::map<pid_t, CpuTimes> last_seen_;
+  CpuTimesById at_start_;
+  // A task that has ended, or a CPU that went offline, keeps the times that it was last seen with.
+  CpuTimesById last_seen_;
 };
 
 // `later` less `earlier`, and never below zero.

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "harness/stat/formats.h"
 #include "perfrig/support/error.h"
 #include "suites/support/simulated_stat.h"
 
@@ -62,6 +63,66 @@ TEST(SimulatedStat, NumberedPmusAddUpUnlessAskedNotTo) {
               ElementsAre(HasSubstr("m/e/ [uncore_m_0]"), HasSubstr("m/e/ [uncore_m_1]")));
   EXPECT_THAT(stat.run("-C0 -A -x, -e m/e/ true"),
               ElementsAre(StartsWith("CPU0,<not counted>,,m/e/,")));
+}
+
+TEST(SimulatedStat, PmuOnOtherCpusIsLeftOutOfTheSum) {
+  SimulatedStat stat({.cores = 2});
+  add_made_up_pmu(stat, "uncore_m_0", "0");
+  add_made_up_pmu(stat, "uncore_m_1", "1");
+  EXPECT_THAT(stat.run("-C1 -x, -e m/e/ true"), ElementsAre(row_with_sum("", 3, {1})));
+}
+
+TEST(SimulatedStat, MetricOverAnEventThatOnePmuRefusesIsUnknown) {
+  SimulatedStat stat({});
+  add_made_up_pmu(stat, "uncore_m_0", "0");
+  add_made_up_pmu(stat, "uncore_m_1", "0");
+  stat.add_pmu_file("uncore_m_1/events/e", "config=2");
+  stat.on_call = [](const SimCall& call) {
+    return call.kind == SimCall::Kind::kOpen && call.config == 2 ? ENOENT : 0;
+  };
+  const std::string file = stat.scratch / "model.json";
+  write_file(file, R"([{"MetricName": "sum", "MetricExpr": "m@e@"}])");
+  EXPECT_THAT(stat.run("-a -x, -M sum --metrics-file " + file + " true"),
+              ElementsAre("<not supported>,,m/e/,0,100.00,nan,sum"));
+}
+
+TEST(SimulatedStat, CoreWideNeedsAllCpusAsInTheListingOfMetrics) {
+  SimulatedStat stat({.cores = 2});
+  const std::string file = stat.scratch / "model.json";
+  write_file(file, R"([{"MetricName": "wide", "MetricExpr": "#core_wide"}])");
+  const std::string rest = " -x, --metric-only -M wide --timeout 1 --metrics-file " + file;
+  EXPECT_EQ(stat.run(rest).at(1), "1.00,");
+  EXPECT_EQ(stat.run("-a -C0" + rest).at(1), "1.00,");
+  EXPECT_EQ(stat.run("-C0" + rest).at(1), "0.00,");
+}
+
+TEST(SimulatedStat, EachRowHasTheCpuTimeOfItsOwnCpus) {
+  using std::chrono::nanoseconds;
+  SimulatedStat stat({.packages = 2, .cores = 2});
+  const ToolTimes times{nanoseconds(100),
+                        {{0, {nanoseconds(1), nanoseconds(9)}},
+                         {1, {nanoseconds(2), nanoseconds(2)}},
+                         {3, {nanoseconds(4), nanoseconds(1)}}}};
+  const auto csv = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"-x,", "-C0,1,3"});
+    const StatOptions options = parse_stat_options(arguments);
+    const StatSetup setup =
+        prepare_stat(options, {stat.tree, stat.tree, stat.sim.kernel, stat.sim.executor});
+    Counters counters(setup.events, setup.target, {}, stat.sim.kernel, stat.sim.executor);
+    const StatTally tally = tally_readings(counters.read(), counters, times, setup, options);
+    return stat_page_as_csv(lay_out_page(tally, setup, options), options);
+  };
+  EXPECT_EQ(csv({"-euser_time"}), "7,ns,user_time,100,100.00,,\n");
+  EXPECT_EQ(csv({"-euser_time", "--per-socket"}),
+            "S0,2,3,ns,user_time,100,100.00,,\nS1,1,4,ns,user_time,100,100.00,,\n");
+  EXPECT_THAT(csv({"-A", "-ecs", "-Mkernel_share", "--metric-only"}),
+              testing::EndsWith("\nCPU0,90.00,\nCPU1,50.00,\nCPU3,20.00,\n"));
+}
+
+TEST(SimulatedStat, SummaryHasItsColumnWithoutIntervalsToo) {
+  SimulatedStat stat({});
+  EXPECT_THAT(stat.run("-a -x, -e cs --summary true"),
+              ElementsAre(row_with_sum("summary,", kSwitches, {0})));
 }
 
 TEST(SimulatedStat, NotSupportedNotCountedAndZeroDiffer) {
