@@ -109,6 +109,18 @@ void add_command_findings(CommandFindings findings, Key key, Run& run) {
   for (const std::string& note : findings.notes) note_for_commands(run, note);
 }
 
+// Operations away have no verdict without perf events, and a run that judged nothing has not
+// passed.
+void require_a_gated_metric(const CommandRules& rules, const CommandSamples& samples) {
+  if (rules.gates != std::set{CommandGate::kAway} || samples.traced.empty() ||
+      samples.uses_perf_events()) {
+    return;
+  }
+  throw Unavailable(
+      "neither command opened a perf event, so --gate away has nothing to judge; name another "
+      "gate");
+}
+
 }  // namespace
 
 void compare_commands(const CommandComparison& comparison, Run& run) {
@@ -141,6 +153,7 @@ void compare_commands(const CommandComparison& comparison, Run& run) {
         (end - std::chrono::steady_clock::now()) / static_cast<long>(cases.size() - done);
     const CommandSamples samples = sample_commands(*runner, judge, share, comparison.seed + done);
     load.require_unbroken();
+    require_a_gated_metric(rules, samples);
     add_command_measurements(samples, key, run);
     add_command_findings(judge.judge_timed(samples), key, run);
     add_command_findings(judge.judge_traced(samples), key, run);

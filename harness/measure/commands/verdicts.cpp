@@ -170,7 +170,8 @@ void CommandJudge::judge_ipis(const CommandSamples& samples, CommandFindings& fi
       kIpisOfAnyProcess + std::min({idle, median(ipis.before), median(ipis.after)});
   const std::vector<double> differences = pair_differences(ipis);
   const auto added = bounds_at_rank(differences, timed_rank(differences.size()));
-  bool minor = std::max(median(ipis.before), median(ipis.after)) <= background;
+  // Too few pairs for an interval are too few to dismiss the metric.
+  bool minor = added && std::max(median(ipis.before), median(ipis.after)) <= background;
   if (!minor && added && verdict.outcome != Outcome::kUnchanged) {
     const auto [least, most] = *added;
     if (least <= background && most >= -background) {

@@ -75,6 +75,26 @@ TEST_F(TracedCommands, VariablesReachTheCommandTracedOrNot) {
   EXPECT_EQ(compare_two(command, command, {"--gate", "syscalls"}).status, 0);
 }
 
+TEST_F(TracedCommands, AnAssignedPathChoosesTheProgram) {
+  const ScratchFolder folder;
+  std::filesystem::create_symlink(find_program("sh").value(), folder / "true");
+  const std::string path = "PATH=" + shell_words({"/nowhere:" + folder.path()});
+  const Finished finished =
+      compare_two("true", path + " true -c 'echo; echo'", {"--gate", "syscalls", "--json", "-"});
+  EXPECT_EQ(value_in(run_of(finished), "after", "syscalls:write"), 2);
+  EXPECT_EQ(compare_two("true", path + " true -c 'exit 4'", {"--gate", "time"}).status, 3);
+
+  const Finished absent = compare_two("true", "PATH=/nowhere true");
+  EXPECT_EQ(absent.status, 2);
+  EXPECT_THAT(absent.err, HasSubstr("not in PATH=/nowhere"));
+}
+
+TEST_F(TracedCommands, TheAwayGateAloneDoesNotPassWithoutPerfEvents) {
+  const Finished finished = compare_two("true", "true", {"--gate", "away"});
+  EXPECT_EQ(finished.status, 77);
+  EXPECT_THAT(finished.err, HasSubstr("neither command opened a perf event"));
+}
+
 TEST_F(TracedCommands, CountsOperationsAwayFromTheirCpu) {
   SKIP_WITHOUT_CPU_WIDE(2);
   // The leak checker cannot run under strace.
@@ -117,6 +137,7 @@ TEST(Commands, TooFewPairsAreInconclusive) {
   const Finished finished = compare_two("true", "true", {"--gate", "time", "--pairs", "3"});
   EXPECT_EQ(finished.status, 77);
   EXPECT_THAT(finished.out, HasSubstr("3 pairs cannot show"));
+  EXPECT_EQ(compare_two("true", "true", {"--gate", "ipis", "--pairs", "3"}).status, 77);
 }
 
 TEST(Commands, WithoutStraceTheSyscallGateIsInconclusive) {
