@@ -37,7 +37,7 @@ void add_shared_options(CLI::App& command, CompareArguments& arguments) {
       .add_option("--threshold", arguments.threshold,
                   "The least rise in time that is a regression, in percent (default: 2 for "
                   "commands, 25 against a baseline)")
-      ->transform([](std::string text) {
+      ->transform([](const std::string& text) {
         return text.ends_with('%') ? text.substr(0, text.size() - 1) : text;
       })
       ->check(CLI::Range(0.0, 1000.0).description(""))
@@ -74,7 +74,7 @@ std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareArgumen
   options.push_back(break_even);
   for (CLI::Option* option : options) option->group("Strategies");
   // What --strace runs.
-  command.add_option("--untimed", arguments.untimed)->group("");
+  command.add_option("--untimed", arguments.untimed)->group("")->excludes("--baseline");
   return options;
 }
 

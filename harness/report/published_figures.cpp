@@ -27,6 +27,11 @@ const std::vector<PublishedCall>& published_calls() {
   return calls;
 }
 
+// perf had group read before it had affinity.
+SweepSide before_affinity(const SweepPlace& place) {
+  return {place.key.group > 1 ? "grouped" : "naive"};
+}
+
 Cell before_and_after(const std::array<double, 2>& figures) {
   return {format_count(figures[0]) + " → " + format_count(figures[1])};
 }
@@ -37,12 +42,12 @@ void add_published_figures(const SweepView& view, Document& document) {
   const SweepPlace* place = nullptr;
   for (const Source on : {Source::kSim, Source::kGuest, Source::kHost}) {
     const SweepPlace* largest = view.largest(on);
-    if (largest != nullptr && largest->has({"naive"}) && largest->has({"affinity"}))
+    if (largest != nullptr && largest->has(before_affinity(*largest)) && largest->has({"affinity"}))
       place = largest;
   }
   if (place == nullptr) return;
   const bool timed = place->key.on != Source::kSim && !place->emulated;
-  const bool has_ipis = view.value(*place, {"naive"}, "total", "ipis").has_value();
+  const bool has_ipis = view.value(*place, before_affinity(*place), "total", "ipis").has_value();
 
   Table table{
       .columns = {
@@ -53,7 +58,7 @@ void add_published_figures(const SweepView& view, Document& document) {
     const auto ours = [&](const std::string& metric) {
       std::array<double, 2> sums{};
       for (const char* phase : call.phases) {
-        sums[0] += view.value(*place, {"naive"}, phase, metric).value_or(0);
+        sums[0] += view.value(*place, before_affinity(*place), phase, metric).value_or(0);
         sums[1] += view.value(*place, {"affinity"}, phase, metric).value_or(0);
       }
       return sums;

@@ -23,7 +23,7 @@ void describe_sweep_baseline(const Run& run, Document& document) {
 
   const std::string rest = fmt::format(
       "{} unchanged, {} improved{}", gates[Outcome::kUnchanged], gates[Outcome::kImproved],
-      undecided > 0 ? fmt::format(", {} too noisy to call but not gating", undecided) : "");
+      undecided > 0 ? fmt::format(", {} undecided but not gating", undecided) : "");
   const auto lead = [&](Outcome outcome, const char* what, Tone tone) {
     const Verdict& first = **std::ranges::find(listed, outcome, &Verdict::outcome);
     document.findings.push_back(

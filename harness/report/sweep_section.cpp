@@ -164,17 +164,18 @@ void describe_sweep(const Run& run, Document& document) {
   if (view.places().empty()) return;
   add_sweep_findings(view, document);
 
-  Section chart{"IPIs against CPU count"};
+  Section chart{"IPIs and system calls by CPU count"};
   add_ipi_charts(view, chart);
   if (const Table errors = model_error_table(view); !errors.rows.empty()) {
     chart.blocks.insert(chart.blocks.end(),
-                        {Heading{"The simulator against real kernels"}, errors});
+                        {Paragraph{"The simulator against real kernels:"}, errors});
   }
   if (view.largest(Source::kSim) != nullptr) {
     chart.blocks.insert(
         chart.blocks.end(),
-        {Heading{"Simulator: predicted IPIs, from open to close"}, simulated_table(view, "ipis"),
-         Heading{"Simulator: system calls"}, simulated_table(view, "syscalls")});
+        {Paragraph{"Predicted IPIs from open to close, in the simulator:"},
+         simulated_table(view, "ipis"), Paragraph{"System calls, in the simulator:"},
+         simulated_table(view, "syscalls")});
   }
 
   // One cell is shown phase by phase: the largest of the most real source.

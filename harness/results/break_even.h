@@ -13,7 +13,7 @@ struct BreakEven {
   Source on = Source::kHost;
   int cpus = 0;
   std::string load;
-  // Absent if the two did not cross within the counts that were tried.
+  // Absent unless the interval has both its ends.
   std::optional<double> operations;
   // The interval: the most operations at which moving was shown to lose, and the fewest from which
   // it was shown to win. Each is absent if there is no such count.

@@ -2,6 +2,8 @@
 // Larger amounts are offered to a worker on that CPU, and the caller works through them from afar,
 // a step at a time, until the worker turns up.
 #include <atomic>
+#include <new>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -18,6 +20,7 @@ constexpr std::size_t kThreadCost = 24;
 constexpr std::size_t kLocalOperationsPerCall = 4;
 // A worker that finishes no step in this time has lost its CPU.
 constexpr std::chrono::microseconds kPatience(700);
+constexpr int kWaitsBeforeRecallingAll = 150;
 
 // One site's steps, shared by the caller and the site's worker. Only one of them is ever in a step,
 // so that the caller cannot block on a kernel lock that a preempted worker holds for that CPU.
@@ -32,7 +35,11 @@ class alignas(64) Lane {
 
   // False if there can be no worker on the site's CPU.
   bool offer(const Pass& pass, std::size_t site, Executor& executor) {
-    if (!worker_) worker_ = executor.start(*pass.sites[site].cpu, [this] { work(); });
+    try {
+      if (!worker_) worker_ = executor.start(*pass.sites[site].cpu, [this] { work(); });
+    } catch (const std::bad_alloc&) {
+      // Other workers are already in this pass, so it must go on.
+    }
     refused_ = !worker_;
     if (refused_) return false;
     pass_ = &pass;
@@ -45,7 +52,7 @@ class alignas(64) Lane {
 
   bool finished() const { return holder_ == Holder::kFinished; }
 
-  void finish() {
+  void finish(std::span<Lane> all) {
     worker_->wait({});
     while (!finished()) {
       if (!arrived_ && take()) {
@@ -54,7 +61,7 @@ class alignas(64) Lane {
         continue;
       }
       const std::size_t before = next_;
-      if (!worker_->wait(kPatience) && next_ == before && !finished()) rescue();
+      if (!worker_->wait(kPatience) && next_ == before && !finished()) rescue(all);
     }
   }
 
@@ -87,11 +94,17 @@ class alignas(64) Lane {
   }
 
   // Lends the caller's CPU to the worker for the rest of its step, then offers it the others again.
-  void rescue() {
+  void rescue(std::span<Lane> all) {
     recalled_ = true;
-    do {
+    worker_->recall();
+    for (int waits = 1; !worker_->wait(kPatience); ++waits) {
       worker_->recall();
-    } while (!worker_->wait(kPatience));
+      // It may be waiting for a kernel lock that another stalled worker holds.
+      if (waits % kWaitsBeforeRecallingAll != 0) continue;
+      for (Lane& lane : all) {
+        if (lane.arrived_) lane.worker_->recall();
+      }
+    }
     recalled_ = false;
     if (!finished()) worker_->wake();
   }
@@ -127,7 +140,7 @@ class AdaptiveSchedule final : public Schedule {
       if (!offered_[site]) pass.run_site(site);
     }
     for (std::size_t site = 0; site < lanes_.size(); ++site) {
-      if (offered_[site]) lanes_[site].finish();
+      if (offered_[site]) lanes_[site].finish(lanes_);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <thread>
 #include <utility>
 
 #include "perfrig/counting/read_format.h"
@@ -80,7 +81,13 @@ void CounterTable::switch_to(bool on, std::size_t site, const Batch& batch) {
 // Empty if there is no reading.
 std::span<const std::uint64_t> CounterTable::read_words(std::size_t site, std::size_t event,
                                                         std::span<std::uint64_t> buffer) {
-  const long bytes = kernel_.read(at(event, site).fd, buffer);
+  long bytes = kernel_.read(at(event, site).fd, buffer);
+  // A child that is exiting takes its copy of a group apart one event at a time.
+  constexpr int kMostWaits = 5000;
+  for (int waits = 0; bytes == -ECHILD && waits < kMostWaits; ++waits) {
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+    bytes = kernel_.read(at(event, site).fd, buffer);
+  }
   const std::size_t words = bytes > 0 ? static_cast<std::size_t>(bytes) / sizeof buffer[0] : 0;
   if (words >= kReadHeaderWords) return buffer.first(words);
   if (bytes == 0) {

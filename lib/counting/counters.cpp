@@ -20,9 +20,10 @@ class Counters::Session {
         stopped_(table_.sites().size()) {
     const Strategy& strategy = find_strategy(options.strategy);
     passes_.emplace(table_, strategy.make_schedule(kernel_, executor));
-    opened = open_batches(
-        plan_batches(events, {strategy.group_read, strategy.merges && options.merge_groups}),
-        table_, *passes_, kernel_, target_, options.open_enabled);
+    opened =
+        open_batches(plan_batches(events, target_,
+                                  {strategy.group_read, strategy.merges && options.merge_groups}),
+                     table_, *passes_, kernel_, target_, options.open_enabled);
     if (options.open_enabled) enable();
   }
 

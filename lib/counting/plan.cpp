@@ -44,7 +44,17 @@ bool counts_at(const Event& event, const Site& site, const Target& target) {
   return !event.cpus || event.cpus->contains(*site.cpu);
 }
 
-std::vector<Batch> plan_batches(const EventList& events, PlanOptions options) {
+std::vector<Batch> plan_batches(const EventList& events, const Target& target,
+                                PlanOptions options) {
+  // The kernel refuses a group read while any child's copy of the group differs from it. That is so
+  // for a moment as each child exits, and for the whole life of one that was forked while the group
+  // was being opened, which a thread that is already running may do.
+  if (target.inherit && !target.threads.empty()) {
+    options.merge = false;
+    const auto is_another = [](pid_t thread) { return thread != 0; };
+    if (!target.enable_on_exec && std::ranges::any_of(target.threads, is_another))
+      options.group_read = false;
+  }
   std::vector<Batch> batches;
   // For each kind of mergeable event, the batch that takes the next one.
   std::map<std::tuple<std::uint32_t, bool, std::optional<CpuMap>>, std::size_t> filling;

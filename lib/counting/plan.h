@@ -35,7 +35,8 @@ std::vector<Site> plan_sites(const EventList& events, const Target& target);
 // Whether `event` has a counter at `site`, which is one of plan_sites().
 bool counts_at(const Event& event, const Site& site, const Target& target);
 
-// Every event but the tool's own is in one batch.
-std::vector<Batch> plan_batches(const EventList& events, PlanOptions options);
+// Every event but the tool's own is in one batch. An option is left unused where `target` makes it
+// unsafe.
+std::vector<Batch> plan_batches(const EventList& events, const Target& target, PlanOptions options);
 
 }  // namespace perfrig

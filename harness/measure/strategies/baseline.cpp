@@ -43,12 +43,24 @@ class RowsByKey {
     return pair_ratios(row->samples, naive->samples);
   }
 
+  // The same for naive's second run in each round.
+  std::vector<double> control_ratios(const Key& key) const {
+    const Key control = naive_of(key);
+    for (const auto& [known, row] : rows_) {
+      if (known.subject == "naive" && has_tag(known.variant, kControlTag) &&
+          naive_of(known) == control) {
+        return ratios_to_naive(known);
+      }
+    }
+    return {};
+  }
+
   bool control_failed_for(const Key& key) const { return distrusted_.contains(naive_of(key)); }
 
  private:
   static Key naive_of(Key key) {
     key.subject = "naive";
-    key.variant = without_tag(key.variant, kUnmergedTag);
+    key.variant = without_tag(without_tag(key.variant, kUnmergedTag), kControlTag);
     return key;
   }
 
@@ -103,12 +115,20 @@ void judge_exact_counts(const RowsByKey& before, Run& run) {
 }
 
 // Why the two runs' ratios at `key` cannot be compared, if they cannot.
-std::string obstacle_at(const Key& key, const RowsByKey& before, const RowsByKey& now) {
+std::string obstacle_at(const Key& key, const RowsByKey& before, const RowsByKey& now,
+                        double error_rate) {
   if (before.ratios_to_naive(key).empty() || now.ratios_to_naive(key).empty()) {
     return "a time is judged as a ratio to naive's, so naive must be in both runs";
   }
   if (now.control_failed_for(key)) return "the A/A control failed";
-  return before.control_failed_for(key) ? "the baseline's A/A control failed" : "";
+  if (before.control_failed_for(key)) return "the baseline's A/A control failed";
+  // The controls also take the gate's own test, which needs fewer pairs than their verdicts do.
+  const std::vector<double> control = now.control_ratios(key);
+  const std::vector<double> old_control = before.control_ratios(key);
+  if (control.empty() || old_control.empty())
+    return "both runs need an A/A control, and so 2 pairs or more";
+  const Verdict drift{.interval = ratio_of_ratios(control, old_control, error_rate).interval};
+  return control_failed(drift) ? "the two runs' A/A controls differ" : "";
 }
 
 void judge_time_ratios(const Run& baseline, const RowsByKey& before, const RowsByKey& now,
@@ -118,26 +138,26 @@ void judge_time_ratios(const Run& baseline, const RowsByKey& before, const RowsB
     if (has_time_ratio(row.key) && before.find(row.key) != nullptr) keys.push_back(row.key);
   }
   const std::string& machine = baseline.context.machine_key;
-  // An inconclusive ratio passes once it rules out twice the threshold.
-  const Thresholds thresholds{threshold,
-                              std::max(2 * threshold, thresholds_for(threshold).unchanged)};
+  const double error_rate = kSweepErrorRate / static_cast<double>(keys.size());
   for (const Key& key : keys) {
     Verdict verdict{.key = key, .against = "baseline"};
     verdict.detail = machine != run.context.machine_key
                          ? "the baseline is of another kind of machine: " + machine
-                         : obstacle_at(key, before, now);
+                         : obstacle_at(key, before, now, error_rate);
     if (verdict.detail.empty()) {
       const RatioEstimate estimate =
-          ratio_of_ratios(now.ratios_to_naive(key), before.ratios_to_naive(key),
-                          kSweepErrorRate / static_cast<double>(keys.size()));
-      verdict.outcome = judge(estimate.interval, thresholds);
+          ratio_of_ratios(now.ratios_to_naive(key), before.ratios_to_naive(key), error_rate);
+      verdict.outcome = judge(estimate.interval, {threshold, threshold});
       verdict.ratio = estimate.ratio;
       verdict.interval = estimate.interval;
-      verdict.detail = estimate.interval ? "its ratio to naive's time, over that in the baseline"
-                                         : "too few pairs for an interval";
+      verdict.detail = !estimate.interval ? "too few pairs for an interval"
+                       : verdict.outcome == Outcome::kInconclusive
+                           ? "its interval spans the threshold; more pairs would narrow it"
+                           : "its ratio to naive's time, over that in the baseline";
     }
     // Any phase can fail the gate, but only the total must be decided: a phase may be too short to.
-    const bool not_worse = verdict.interval && (*verdict.interval)[1] < 1 + thresholds.unchanged;
+    const bool not_worse = verdict.interval && verdict.ratio <= 1 + threshold &&
+                           (*verdict.interval)[1] < 1 + 2 * threshold;
     verdict.gate =
         verdict.outcome != Outcome::kInconclusive || (key.phase == "total" && !not_worse);
     run.verdicts.push_back(std::move(verdict));

@@ -79,6 +79,7 @@ BreakEven find_break_even(std::span<const Verdict> verdicts) {
           fewer * std::pow(operations / fewer, std::log(before) / std::log(before / ratio));
     }
   }
+  if (!found.low || !found.high) found.operations.reset();
   return found;
 }
 

@@ -23,20 +23,42 @@ TEST(GroupRead, MembersAreMatchedByIdNotByPlace) {
 
 TEST_P(Groups, KernelThatRefusesGroupReadWithInheritGetsSingleReads) {
   Scene scene({.online = CpuMap::first(2), .refuses_group_read_with_inherit = true});
-  scene.target = {.threads = {41}, .inherit = true};
-  EXPECT_THAT(scene.count(one_group(software_events(3)), GetParam()), testing::Each("41"));
+  scene.target = {.threads = {0}, .inherit = true};
+  EXPECT_THAT(scene.count(one_group(software_events(3)), GetParam()), testing::Each("0"));
   EXPECT_EQ(scene.made(Call::kRead), 3);
 }
 
 TEST(GroupRead, MembersRefusalIsNotTakenForAnOldKernel) {
   Scene scene("0-1");
-  scene.target = {.threads = {41}, .inherit = true};
+  scene.target = {.threads = {0}, .inherit = true};
   scene.refuse(1, EINVAL);
   EventList events = one_group(software_events(3));
   events.add_group({software_event(5), software_event(6)});
-  EXPECT_THAT(scene.count(events, "grouped"), ElementsAre("", "", "", "41", "41"));
+  EXPECT_THAT(scene.count(events, "grouped"), ElementsAre("", "", "", "0", "0"));
   EXPECT_EQ(scene.made(Call::kRead), 1);
   EXPECT_EQ(scene.made(Call::kOpen), 4);
+}
+
+TEST_P(Groups, ReadWaitsForAChildThatIsExiting) {
+  Scene scene("0-1");
+  scene.target = {.threads = {0}, .inherit = true};
+  scene.fault = [&](const SimCall& call) {
+    return call.kind == Call::kRead && scene.made(Call::kRead) <= 3 ? ECHILD : 0;
+  };
+  EXPECT_THAT(scene.count(one_group(software_events(3)), GetParam()), testing::Each("0"));
+}
+
+TEST_P(Groups, RunningTaskThatMayForkGetsNeitherHiddenGroupsNorGroupRead) {
+  Scene scene("0-1");
+  scene.target = {.threads = {41}, .inherit = true};
+  EventList events = singles(software_events(3));
+  events.add_group({software_event(5), software_event(6)});
+  EXPECT_THAT(scene.count(events, GetParam()), testing::Each("41"));
+  EXPECT_EQ(scene.made(Call::kRead), 5);
+  EXPECT_EQ(std::ranges::count_if(
+                scene.calls,
+                [](const SimCall& call) { return call.kind == Call::kOpen && call.is_member; }),
+            1);
 }
 
 TEST_P(Groups, GroupTooLargeToReadAtOnceIsReadSingly) {

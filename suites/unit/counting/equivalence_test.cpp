@@ -48,7 +48,8 @@ Scenario random_scenario() {
   machine.hardware_counters = below(4);
   machine.refuses_group_read_with_inherit = one_in(3);
   machine.descriptors.soft = 3 + below(40);
-  scenario.target = one_in(4) ? Target{.threads = {41, 42}, .inherit = one_in(2)}
+  scenario.target = one_in(4) ? Target{.threads = one_in(2) ? std::vector{0} : std::vector{41, 42},
+                                       .inherit = one_in(2)}
                               : Target{.cpus = some_of(machine.possible)};
   for (std::size_t groups = below(8); groups > 0; --groups) {
     std::vector<Event> group(one_in(2) ? 1 : 1 + below(5));

@@ -4,6 +4,7 @@
 #include "harness/measure/strategies/sweep.h"
 #include "harness/measure/strategies/trial.h"
 #include "harness/results/exit_status.h"
+#include "harness/results/variant.h"
 #include "suites/unit/sweep/made_up.h"
 
 namespace perfrig::harness {
@@ -22,9 +23,12 @@ Measurement& row_in(Run& run, const char* subject, const char* phase, const char
 }
 
 // Naive takes `naive` and affinity `affinity`, give or take `noise`.
-Run timed_run(double naive, double affinity, double noise = 0.03) {
-  return {.measurements = {made_up_times("naive", naive, noise, 1),
-                           made_up_times("affinity", affinity, noise, 2)}};
+Run timed_run(double naive, double affinity, double noise = 0.03, double control = 1) {
+  Run run{.measurements = {made_up_times("naive", naive, noise, 1),
+                           made_up_times("affinity", affinity, noise, 2),
+                           made_up_times("naive", naive * control, noise, 3)}};
+  run.measurements.back().key.variant = "control";
+  return run;
 }
 
 int status_against(const Run& baseline, Run& run) {
@@ -88,6 +92,12 @@ TEST(Baseline, RatioThatCannotBeJudgedIsNotAPass) {
   const harness::Run baseline = timed_run(100, 20);
   EXPECT_EQ(status_against(baseline, timed_run(100, 30, 0.9)), kExitSkipped);
 
+  EXPECT_EQ(status_against(baseline, timed_run(100, 25.2)), kExitSkipped);
+  EXPECT_EQ(status_against(baseline, timed_run(100, 60, 0.03, 1.2)), kExitSkipped);
+  harness::Run unchecked = timed_run(100, 20);
+  unchecked.measurements.pop_back();
+  EXPECT_EQ(status_against(baseline, unchecked), kExitSkipped);
+
   harness::Run elsewhere = timed_run(100, 60);
   elsewhere.context.machine_key = "other";
   EXPECT_EQ(status_against(baseline, elsewhere), kExitSkipped);
@@ -106,7 +116,8 @@ TEST(Baseline, RatioThatCannotBeJudgedIsNotAPass) {
 TEST(Baseline, EmulatedTimesAreNeverJudged) {
   std::array runs{timed_run(100, 20), timed_run(100, 90)};
   for (harness::Run& run : runs) {
-    for (Measurement& row : run.measurements) row.key.variant = "emulated";
+    for (Measurement& row : run.measurements)
+      row.key.variant = with_tag(row.key.variant, kEmulatedTag);
   }
   status_against(runs[0], runs[1]);
   EXPECT_THAT(runs[1].verdicts, testing::IsEmpty());

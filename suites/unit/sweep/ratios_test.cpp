@@ -78,6 +78,7 @@ TEST(BreakEven, EarlyWinThatALaterLossContradictsDoesNotCount) {
 
 TEST(BreakEven, NoCrossingGivesNoNumber) {
   EXPECT_EQ(break_even_run({4, 3, 2}).break_even[0].operations, std::nullopt);
+  EXPECT_EQ(break_even_run({1.1, 0.9}).break_even[0].operations, std::nullopt);
   EXPECT_THAT(findings_in(break_even_run({4, 3, 2})), HasSubstr("still loses at 4"));
   EXPECT_THAT(findings_in(break_even_run({0.5, 0.4})), HasSubstr("not shown to lose"));
   EXPECT_THAT(findings_in(break_even_run({1.1, 0.9})), HasSubstr("inconclusive"));
