@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "harness/report/history_text.h"
 #include "harness/report/sections.h"
@@ -30,9 +31,9 @@ class HistoryReport {
       several_machines_ = several_machines_ || series.machine != run.series.front().machine;
     }
     // Newest first.
-    for (auto change = run.changes.rbegin(); change != run.changes.rend(); ++change) {
-      views_[{change->series, change->machine}].changes.push_back(&*change);
-      (is_open_regression(*change) ? open_ : others_).push_back(&*change);
+    for (const auto& change : std::views::reverse(run.changes)) {
+      views_[{change.series, change.machine}].changes.push_back(&change);
+      (is_open_regression(change) ? open_ : others_).push_back(&change);
     }
     std::map<std::string, std::size_t> places;
     for (const Change* change : open_) {

@@ -52,9 +52,10 @@ void add_ipi_charts(const SweepView& view, Section& section) {
     const std::size_t least = by_workload.size() == 1 ? 2 : 4;
     if (points.size() < least || chart.series.empty()) continue;
     section.blocks.emplace_back(
-        Figure{fmt::format("IPIs for {}. Dashed lines are the simulator's predictions; solid marks "
-                           "are measured on real kernels.",
-                           workload),
+        Figure{fmt::format(
+                   "IPIs for {}. Dashed lines are the simulator's predictions; solid marks "
+                   "are measured on real kernels. Strategies with equal counts lie on one another.",
+                   workload),
                draw_chart(chart)});
   }
 }

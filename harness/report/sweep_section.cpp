@@ -125,7 +125,9 @@ Table simulated_table(const SweepView& view, const std::string& metric) {
   std::ranges::stable_sort(all.sides, {}, &SweepSide::colour);
   Table table{.columns = {{"CPUs", true}, {"Counting"}}};
   for (const SweepSide& side : all.sides) table.columns.push_back({side.label(), true});
-  for (const SweepPlace& place : view.places()) {
+  std::vector<SweepPlace> places = view.places();
+  std::ranges::stable_sort(places, {}, [](const SweepPlace& place) { return place.key.cpus; });
+  for (const SweepPlace& place : places) {
     if (place.key.on != Source::kSim) continue;
     std::vector<Cell> row{{format_count(place.key.cpus)}, {place.workload()}};
     for (const SweepSide& side : all.sides) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "harness/stats/robust.h"
 #include "harness/stats/shift_search.h"
@@ -67,13 +68,13 @@ bool has_faded(const ScaledSeries& series, const Shift& shift) {
 void mark_gone(const ScaledSeries& series, std::vector<Shift>& shifts) {
   mark_excursions(series, shifts);
   std::vector<const Shift*> lasting;
-  for (auto shift = shifts.rbegin(); shift != shifts.rend(); ++shift) {
-    if (shift->gone) continue;
+  for (auto& shift : std::views::reverse(shifts)) {
+    if (shift.gone) continue;
     const bool undone = std::ranges::any_of(lasting, [&](const Shift* later) {
-      return later->rose() != shift->rose() && undoes(series, *shift, later->after);
+      return later->rose() != shift.rose() && undoes(series, shift, later->after);
     });
-    shift->gone = undone || has_faded(series, *shift);
-    if (undone || !shift->gone) lasting.push_back(&*shift);
+    shift.gone = undone || has_faded(series, shift);
+    if (undone || !shift.gone) lasting.push_back(&shift);
   }
 }
 

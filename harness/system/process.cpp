@@ -59,7 +59,6 @@ class ChildGroup {
     finished.status = finished.signalled ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     finished.cpu = std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                    std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
-    finished.peak_memory_kib = usage.ru_maxrss;
   }
 
  private:

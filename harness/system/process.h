@@ -38,7 +38,6 @@ struct Finished {
   std::chrono::nanoseconds wall{};
   // User and system time, with that of the children it waited for.
   std::chrono::nanoseconds cpu{};
-  long peak_memory_kib = 0;
 
   bool ok() const { return status == 0 && !timed_out; }
 };

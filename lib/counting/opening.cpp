@@ -142,26 +142,27 @@ class Opener {
     });
   }
 
-  // That of the earliest member, at its lowest site. Clears the batch's others.
-  std::optional<Refusal> take_refusal(const Batch& batch) {
-    std::optional<Refusal> first;
-    for (const std::size_t event : batch.events) {
-      for (std::size_t site = 0; site < sites(); ++site) {
-        const int code = std::exchange(table_.at(event, site).refusal, 0);
-        if (code != 0 && !first) first = {event, site, code};
-      }
-    }
-    return first;
+  // For each event, the refusal at its lowest site. Clears them all.
+  std::vector<std::optional<Refusal>> take_refusals() {
+    std::vector<std::optional<Refusal>> refusals(table_.events().size());
+    for_each_counter([&](std::size_t event, std::size_t site, CounterTable::Counter& counter) {
+      const int code = std::exchange(counter.refusal, 0);
+      if (code != 0 && !refusals[event]) refusals[event] = {event, site, code};
+    });
+    return refusals;
   }
 
   // Closes each refused batch everywhere, since other sites may have opened it, and puts what is
   // to be tried next in its place. Gives whether there is anything to try.
   bool revise() {
+    const std::vector<std::optional<Refusal>> refusals = take_refusals();
     std::vector<Batch> refused;
     bool again = false;
     for (Batch& batch : std::exchange(opened_.batches, {})) {
-      if (const std::optional<Refusal> refusal = take_refusal(batch)) {
-        again = fall_back(batch, *refusal) || again;
+      const auto earliest = std::ranges::find_if(
+          batch.events, [&](std::size_t event) { return refusals[event].has_value(); });
+      if (earliest != batch.events.end()) {
+        again = fall_back(batch, *refusals[*earliest]) || again;
         refused.push_back(std::move(batch));
       } else {
         opened_.batches.push_back(std::move(batch));

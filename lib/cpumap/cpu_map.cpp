@@ -78,6 +78,9 @@ CpuMap CpuMap::parse(std::string_view list) {
 }
 
 std::optional<CpuIndex> CpuMap::index_of(Cpu cpu) const {
+  // Most maps are 0 to n-1, and need no search.
+  const auto guess = static_cast<std::size_t>(number(cpu));
+  if (guess < size() && cpus_[guess] == cpu) return CpuIndex{guess};
   const auto found = std::lower_bound(begin(), end(), cpu);
   if (found == end() || *found != cpu) return std::nullopt;
   return CpuIndex{static_cast<std::size_t>(found - begin())};

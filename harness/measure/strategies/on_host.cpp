@@ -61,7 +61,7 @@ std::size_t default_rounds(const SweepCell& cell, double error_rate) {
 // The IPIs that the machine sends while we do nothing.
 struct IdleWindows {
   void add(IpiProbe& probe, double nanoseconds) {
-    constexpr double kLongest = 20e6;
+    constexpr double kLongest = 10e6;
     const std::optional<std::uint64_t> before = probe.count();
     const std::chrono::nanoseconds start = linux_kernel().now();
     std::this_thread::sleep_for(

@@ -14,11 +14,10 @@ Finished compare_on_two_cpus(std::vector<std::string> arguments) {
   return run_perfrig(arguments);
 }
 
-// The count is machine-wide, so other work can only add to it.
-std::optional<double> fewest_read_ipis(const Run& run, const char* subject, Source on) {
+std::optional<double> read_ipis(const Run& run, const char* subject, Source on) {
   for (const auto& [key, value, samples] : run.measurements) {
     if (key.subject == subject && key.on == on && key.phase == "read" && key.metric == "ipis") {
-      return std::ranges::min(samples);
+      return value;
     }
   }
   return std::nullopt;
@@ -28,13 +27,13 @@ std::optional<double> fewest_read_ipis(const Run& run, const char* subject, Sour
 TEST(HostCompare, NaiveSendsThePredictedIpisAndAffinityNextToNone) {
   SKIP_WITHOUT_CPU_WIDE(2);
   const Finished done = compare_on_two_cpus({"--events", "640", "--strategies", "naive,affinity",
-                                             "--load", "busy", "--pairs", "5", "--json", "-"});
+                                             "--load", "busy", "--pairs", "7", "--json", "-"});
   const harness::Run run = run_of(done);
-  const std::optional<double> naive = fewest_read_ipis(run, "naive", Source::kHost);
+  const std::optional<double> naive = read_ipis(run, "naive", Source::kHost);
   if (!naive) GTEST_SKIP() << "/proc/interrupts shows no function call interrupts";
-  EXPECT_EQ(fewest_read_ipis(run, "naive", Source::kSim), 640);
+  EXPECT_EQ(read_ipis(run, "naive", Source::kSim), 640);
   EXPECT_NEAR(*naive, 640, 32);
-  EXPECT_LE(fewest_read_ipis(run, "affinity", Source::kHost), 20);
+  EXPECT_LE(read_ipis(run, "affinity", Source::kHost), 20);
   EXPECT_EQ(schema_errors(done.out), "");
   publish_figure("naive read IPIs, host", *naive);
 }
