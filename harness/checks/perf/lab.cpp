@@ -1,8 +1,6 @@
 #include "harness/checks/perf/lab.h"
 
 #include <fmt/core.h>
-#include <sched.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -15,6 +13,7 @@
 
 #include "embedded/check_workload.h"
 #include "harness/measure/strace.h"
+#include "harness/system/mounts.h"
 #include "perfrig/kernel/kernel.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -22,10 +21,16 @@
 namespace perfrig::harness::conformance {
 namespace {
 
-// Runs between fork and exec. perf mounts tracefs unasked; whoever may not have a namespace may
-// not mount either.
+// Root may lack the right in a container, and unshare(1) fails in a chroot.
+bool unshare_works() {
+  static const bool works =
+      find_program("unshare") && run_command({.arguments = {"unshare", "-m", "true"}}).ok();
+  return works;
+}
+
+// Runs between fork and exec.
 void confine() {
-  if (::unshare(CLONE_NEWNS) == 0) ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr);
+  keep_mounts_private();
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
   const rlimit largest_file{256 * kMebibyte, 256 * kMebibyte};
@@ -100,7 +105,7 @@ Words Lab::subject_words(const Words& arguments, const Launch& launch) const {
 }
 
 void Lab::note(const Words& words, int tries, const Finished& finished) {
-  Words removed = ::geteuid() == 0 ? Words{"unshare", "-m", "env"} : Words{"env"};
+  Words removed = unshare_works() ? Words{"unshare", "-m", "env"} : Words{"env"};
   Words assigned;
   for (const auto& [name, value] : environment_) {
     if (value) {

@@ -1,11 +1,10 @@
 // `perfrig stat` beside the installed `perf stat`, as whole processes, in alternating order.
 #include <benchmark/benchmark.h>
-#include <sched.h>
-#include <sys/mount.h>
 
 #include "harness/measure/strategies/cell.h"
 #include "harness/stats/interval.h"
 #include "harness/stats/robust.h"
+#include "harness/system/mounts.h"
 #include "perfrig/support/text.h"
 #include "suites/support/support.h"
 
@@ -23,8 +22,7 @@ void stat_beside_perf(benchmark::State& state) {
   if (const auto why = why_not_cpu_wide(1)) return state.SkipWithError(why->c_str());
   const std::optional<std::string> perf = find_program("perf");
   if (!perf || !find_program("time")) return state.SkipWithError("needs perf and GNU time");
-  // perf may mount tracefs unasked. Without the right to unshare, it has none to mount.
-  if (::unshare(CLONE_NEWNS) == 0) ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr);
+  keep_mounts_private();
 
   std::vector<std::string> names;
   for (const Event& event : SweepCell{.events = static_cast<int>(state.range(0))}.event_list()) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/system/files.h"
+#include "harness/system/mounts.h"
 #include "perfrig/events/parser.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "suites/cli/stat/driver.h"
@@ -16,13 +17,13 @@ namespace {
 Finished run_real_perf(std::vector<std::string> arguments, const ScratchFolder& home,
                        std::optional<std::string> sysfs = {}) {
   arguments.insert(arguments.begin(), {"perf", "stat"});
-  if (::geteuid() == 0) arguments.insert(arguments.begin(), {"unshare", "-m"});
   // With a CPU id that it does not know, perf adds no events of its own tables.
   return run_command({.arguments = std::move(arguments),
                       .environment = {{"HOME", home.path()},
                                       {"LC_ALL", "C"},
                                       {"PERF_CPUID", "none-0-0-0"},
-                                      {"SYSFS_PATH", std::move(sysfs)}}});
+                                      {"SYSFS_PATH", std::move(sysfs)}},
+                      .before_exec = keep_mounts_private});
 }
 
 #define SKIP_WITHOUT_REAL_PERF(home)                                                 \
