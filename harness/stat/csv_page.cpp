@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "harness/stat/formats.h"
+#include "harness/system/csv.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -8,20 +9,12 @@ namespace {
 
 using CsvFields = std::vector<std::string>;
 
-// A spreadsheet would run a name that starts like a formula.
-std::string inert_name(const std::string& name) {
-  return name.find_first_of("=+-@\t\r") == 0 ? "'" + name : name;
-}
-
 void add_csv_line(std::string& out, CsvFields fields, const std::string& separator) {
   for (std::string& field : fields) {
-    if (field.find(separator) == std::string::npos &&
-        field.find_first_of("\"\n\r") == std::string::npos && !field.starts_with('#')) {
-      continue;
+    if (field.find(separator) != std::string::npos ||
+        field.find_first_of("\"\n\r") != std::string::npos || field.starts_with('#')) {
+      field = csv_quoted(field);
     }
-    std::string quoted = "\"";
-    for (const char letter : field) quoted.append(letter == '"' ? 2 : 1, letter);
-    field = quoted + '"';
   }
   out.append(join(fields, separator)).push_back('\n');
 }
@@ -33,13 +26,13 @@ CsvFields csv_place(const StatRow& row, const StatPage& page, const StatOptions&
   } else if ((options.summary || options.interval.count() > 0) && options.summary_column) {
     fields.emplace_back("summary");
   }
-  if (options.breakdown != StatBreakdown::kNone) fields.push_back(inert_name(row.place));
+  if (options.breakdown != StatBreakdown::kNone) fields.push_back(csv_inert(row.place));
   if (breakdown_has_cpus(options.breakdown)) fields.push_back(std::to_string(row.cpus));
   return fields;
 }
 
 CsvFields csv_count(const StatRow& row, const StatOptions& options) {
-  CsvFields fields{stat_count_text(row), inert_name(row.unit), inert_name(row.event)};
+  CsvFields fields{stat_count_text(row), csv_inert(row.unit), csv_inert(row.event)};
   if (options.runs > 1) fields.push_back(fmt::format("{:.2f}%", 100 * row.count.noise));
   fields.push_back(fmt::format("{:.0f}", row.count.running));
   fields.push_back(fmt::format("{:.2f}", percent_running(row.count)));
@@ -57,7 +50,7 @@ void add_csv_row(std::string& out, const StatRow& row, const StatPage& page,
     }
     const StatFigure* figure = at < row.figures.size() ? &row.figures[at] : nullptr;
     fields.push_back(figure != nullptr ? stat_figure_text(figure->value, figure->decimals) : "");
-    fields.push_back(figure != nullptr ? inert_name(figure->unit) : "");
+    fields.push_back(figure != nullptr ? csv_inert(figure->unit) : "");
     add_csv_line(out, std::move(fields), options.separator);
   }
 }
@@ -73,7 +66,7 @@ std::string csv_metric_table(const StatPage& page, const StatOptions& options) {
     }
     if (breakdown_has_cpus(options.breakdown)) names.emplace_back("cpus");
     for (const StatFigure& figure : page.rows.front().figures) {
-      names.push_back(inert_name(figure.unit));
+      names.push_back(csv_inert(figure.unit));
     }
     names.emplace_back();
     add_csv_line(out, std::move(names), options.separator);

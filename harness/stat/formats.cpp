@@ -19,7 +19,11 @@ std::string stat_count_text(const StatRow& row, std::optional<int> decimals) {
   if (row.count.state == StatCell::State::kNotSupported) return "<not supported>";
   if (row.count.state != StatCell::State::kCounted) return "<not counted>";
   const bool whole = std::floor(row.scale) == row.scale;
-  return fmt::format("{:.{}f}", row.count.value * row.scale, decimals.value_or(whole ? 0 : 2));
+  const int places = decimals.value_or(whole ? 0 : 2);
+  const long double value = row.count.value * row.scale;
+  // A long double is slow to print, and only a count past 2^53 needs one.
+  return std::fabs(value) < 0x1p53L ? fmt::format("{:.{}f}", static_cast<double>(value), places)
+                                    : fmt::format("{:.{}f}", value, places);
 }
 
 std::string stat_figure_text(double value, int decimals) {

@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "harness/system/process.h"
 #include "perfrig/counting/strategy.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
@@ -181,9 +182,8 @@ void refuse_contradictions(const StatOptions& options) {
             "-o and --log-fd are two destinations; choose one");
   refuse_if(options.interval_count > 0 && !intervals, "--interval-count needs -I");
   refuse_if(timed && intervals, "--timeout does not go with -I; use --interval-count");
-  refuse_if(options.runs != 1 && intervals, "-r does not go with -I; choose one");
-  refuse_if(options.runs != 1 && options.workload.empty() && !timed,
-            "-r needs a command or --timeout, to end each run");
+  refuse_if(options.runs != 1 && options.workload.empty() && !timed && options.interval_count == 0,
+            "-r needs a command, --timeout or --interval-count, to end each run");
 }
 
 }  // namespace
@@ -201,10 +201,7 @@ StatOptions parse_stat_options(std::vector<std::string> arguments) {
   }
   names.emplace_back();
   arguments.insert(arguments.begin(), "stat");
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = null_terminated(arguments);
 
   StatOptions options;
   optind = 0;

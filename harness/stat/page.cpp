@@ -21,6 +21,14 @@ StatRow row_of_line(const Event& event, const StatLine& line, const StatCell& ce
           .scale = event.scale};
 }
 
+// No counter of this thread ever ran.
+bool slept_through(const std::vector<StatCell>& cells, const EventList& events) {
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    if (!events[event].tool && cells[event].state == StatCell::State::kCounted) return false;
+  }
+  return true;
+}
+
 // A row, and its line; figures of no line come after the last.
 using LineRow = std::pair<std::size_t, StatRow>;
 
@@ -49,18 +57,23 @@ StatPage lay_out_page(const StatTally& tally, const StatSetup& setup, const Stat
   StatPage page{.subject = setup.subject, .runs = tally.runs, .elapsed = tally.elapsed};
   const std::vector<StatLine> lines = stat_lines(setup.events, options.merge_pmus);
   const StatFigures figures(setup, lines, options.metric_only);
+  const bool by_thread = options.breakdown == StatBreakdown::kThread;
+  // Most of a machine's threads sleep, and get no row.
+  const bool all_threads = by_thread && options.processes.empty() && options.threads.empty();
+  const auto slept = [&](const auto& cells) { return slept_through(cells, setup.events); };
+  const bool hides_sleepers = all_threads && !std::ranges::all_of(tally.cells, slept);
   std::vector<LineRow> rows;
+  rows.reserve(lines.size());
   for (std::size_t aggregate = 0; aggregate < tally.aggregates.size(); ++aggregate) {
     if (options.metric_only) {
+      if (hides_sleepers && slept(tally.cells[aggregate])) continue;
       rows.emplace_back(0,
                         row_of_figures(tally.aggregates[aggregate], figures.of(tally, aggregate)));
     } else {
       add_aggregate_rows(rows, tally, aggregate, lines, setup.events, figures.of(tally, aggregate));
     }
   }
-  const bool by_thread = options.breakdown == StatBreakdown::kThread;
-  if (by_thread && options.processes.empty() && options.threads.empty()) {
-    // Most of a machine's threads sleep.
+  if (all_threads) {
     std::erase_if(rows, [](const LineRow& row) {
       const StatCell& count = row.second.count;
       return count.state >= StatCell::State::kNotCounted && count.value == 0;

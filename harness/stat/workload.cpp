@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 
+#include "harness/system/process.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -29,13 +30,10 @@ std::chrono::nanoseconds duration_of_timeval(const timeval& time) {
 
 }  // namespace
 
-StatWorkload::StatWorkload(std::vector<std::string> arguments, const SignalWatch& signals,
+StatWorkload::StatWorkload(const std::vector<std::string>& arguments, const SignalWatch& signals,
                            const rlimit& descriptors)
     : signals_(signals) {
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = null_terminated(arguments);
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw_errno("cannot start " + arguments[0]);

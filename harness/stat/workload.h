@@ -25,7 +25,7 @@ class StatWorkload {
   };
 
   // `descriptors` is the caller's limit, which an earlier run's counters may have raised.
-  StatWorkload(std::vector<std::string> arguments, const SignalWatch& signals,
+  StatWorkload(const std::vector<std::string>& arguments, const SignalWatch& signals,
                const rlimit& descriptors);
   StatWorkload(const StatWorkload&) = delete;
   StatWorkload& operator=(const StatWorkload&) = delete;

@@ -38,11 +38,19 @@ std::string column_title(std::string_view cell) {
 
 }  // namespace
 
-std::string csv_cell(std::string_view text) {
-  std::string cell = reads_as_formula(text) ? "'" : "";
-  if (text.find_first_of(",;|\"\n\r\t") == std::string_view::npos) return cell += text;
+std::string csv_inert(std::string_view text) {
+  return std::string(reads_as_formula(text) ? "'" : "").append(text);
+}
+
+std::string csv_quoted(std::string_view text) {
+  std::string cell = "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return '"' + cell + '"';
+  return cell + '"';
+}
+
+std::string csv_cell(std::string_view text) {
+  const bool plain = text.find_first_of(",;|\"\n\r\t") == std::string_view::npos;
+  return plain ? csv_inert(text) : csv_quoted(csv_inert(text));
 }
 
 std::string quote_input(std::string_view text) {

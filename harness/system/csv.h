@@ -10,8 +10,10 @@
 
 namespace perfrig::harness {
 
-// `text` as one cell, quoted if need be. Text that a spreadsheet would run as a formula gets an
-// apostrophe, which CsvReader takes off again.
+// With an apostrophe before text that a spreadsheet would run as a formula. CsvReader takes it off.
+std::string csv_inert(std::string_view text);
+std::string csv_quoted(std::string_view text);
+// `text` as one cell: inert, and quoted if need be.
 std::string csv_cell(std::string_view text);
 
 // Reads rows by their columns' names. Lines above the header, empty rows, repeats of the header and

@@ -77,14 +77,6 @@ std::vector<std::string> environment_of(const Command& command) {
   return entries;
 }
 
-std::vector<char*> null_terminated(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1);
-  for (std::size_t i = 0; i < strings.size(); ++i) {
-    pointers[i] = const_cast<char*>(strings[i].c_str());
-  }
-  return pointers;
-}
-
 Descriptor file_holding(const std::string& text) {
   Descriptor file(::memfd_create("input", MFD_CLOEXEC));
   if (!file || ::pwrite(file.get(), text.data(), text.size(), 0) < 0) {
@@ -193,6 +185,14 @@ std::string shell_words(const std::vector<std::string>& arguments) {
     quoted.push_back(plain ? word : "'" + join({pieces.begin(), pieces.end()}, "'\\''") + "'");
   }
   return join(quoted, " ");
+}
+
+std::vector<char*> null_terminated(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  for (std::size_t i = 0; i < strings.size(); ++i) {
+    pointers[i] = const_cast<char*>(strings[i].c_str());
+  }
+  return pointers;
 }
 
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }

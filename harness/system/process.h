@@ -51,6 +51,9 @@ std::optional<std::string> find_program(const std::string& name);
 // The words as one line that a POSIX shell splits into the same words again.
 std::string shell_words(const std::vector<std::string>& arguments);
 
+// An argv that points into `strings`.
+std::vector<char*> null_terminated(const std::vector<std::string>& strings);
+
 // The path of the running program.
 std::string own_program();
 

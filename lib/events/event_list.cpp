@@ -18,12 +18,16 @@ std::size_t EventList::add_group(std::vector<Event> events, bool weak) {
   return first;
 }
 
-std::size_t EventList::append(const EventList& other) {
+std::size_t EventList::append(EventList other) {
   const std::size_t first = size();
+  if (first == 0) {
+    *this = std::move(other);
+    return first;
+  }
   for (const EventGroup& group : other.groups_) {
     groups_.push_back({first + group.first, group.size, group.weak});
   }
-  for (Event event : other) {
+  for (Event& event : other) {
     if (event.merge_key) *event.merge_key += first;
     events_.push_back(std::move(event));
   }

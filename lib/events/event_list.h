@@ -21,7 +21,9 @@ class EventList {
   // Each gives the position in the list of the first event that it adds.
   std::size_t add(Event event);
   std::size_t add_group(std::vector<Event> events, bool weak = false);
-  std::size_t append(const EventList& other);
+  std::size_t append(EventList other);
+
+  void reserve(std::size_t events) { events_.reserve(events); }
 
   std::size_t size() const { return events_.size(); }
   bool empty() const { return events_.empty(); }

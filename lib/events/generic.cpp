@@ -105,13 +105,16 @@ std::optional<Event> generic_event(std::string_view name) {
   if (const auto config = number_of_spelling(name, kHardwareNames)) {
     return Event{.type = PERF_TYPE_HARDWARE, .config = *config, .pmu = "cpu"};
   }
-  if (const auto tool = number_of_spelling(name, kToolNames)) {
-    return Event{.tool = static_cast<ToolEvent>(*tool), .pmu = "tool", .unit = "ns"};
-  }
+  if (const auto tool = tool_event(name)) return Event{.tool = tool, .pmu = "tool", .unit = "ns"};
   if (const auto config = cache_event_config(name)) {
     return Event{.type = PERF_TYPE_HW_CACHE, .config = *config, .pmu = "cpu"};
   }
   return std::nullopt;
+}
+
+std::optional<ToolEvent> tool_event(std::string_view name) {
+  const auto number = number_of_spelling(name, kToolNames);
+  return number ? std::optional(static_cast<ToolEvent>(*number)) : std::nullopt;
 }
 
 std::optional<std::uint64_t> raw_event_config(std::string_view name) {

@@ -14,6 +14,8 @@ namespace perfrig {
 // The event of this name, but for a raw one. Its own `name` is left empty.
 std::optional<Event> generic_event(std::string_view name);
 
+std::optional<ToolEvent> tool_event(std::string_view name);
+
 // The config that "r1a8" or "r0x1a8" spells.
 std::optional<std::uint64_t> raw_event_config(std::string_view name);
 

@@ -106,9 +106,9 @@ void add_written_group(EventList& list, const GroupSyntax& group, EventResolver&
 EventList parse_events(std::string_view text, EventCatalogue& catalogue) {
   EventList list;
   EventResolver resolver(text, catalogue);
-  for (const GroupSyntax& group : bounded_syntax(text)) {
-    add_written_group(list, group, resolver, text);
-  }
+  const std::vector<GroupSyntax> groups = bounded_syntax(text);
+  list.reserve(std::min(groups.size(), kMostEvents));
+  for (const GroupSyntax& group : groups) add_written_group(list, group, resolver, text);
   return list;
 }
 

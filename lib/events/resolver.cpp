@@ -14,7 +14,6 @@ namespace {
 
 // p, P and S concern sampling, and change nothing in a count.
 constexpr std::string_view kTakenModifiers = "ukhDWpPS";
-constexpr std::string_view kAllModifiers = "ukhDWpPSGHIebR";
 
 std::string in_quotes(std::string_view text) { return "'" + std::string(text) + "'"; }
 
@@ -25,8 +24,8 @@ void extend_names(std::vector<std::string>& names, const std::vector<std::string
 bool is_tracepoint_syntax(const EventSyntax& syntax) {
   if (syntax.parts.empty()) return false;
   if (syntax.parts.size() == 2) return true;
-  return syntax.parts[0].find_first_not_of(kAllModifiers) != std::string_view::npos &&
-         !generic_event(syntax.name) && !raw_event_config(syntax.name);
+  return !is_event_modifiers(syntax.parts[0]) && !generic_event(syntax.name) &&
+         !raw_event_config(syntax.name);
 }
 
 // A term that sets no bit of the event.
@@ -36,9 +35,7 @@ bool is_label_term(const TermSyntax& term) {
 
 // A term without a value is 1.
 std::optional<std::uint64_t> term_number(const TermSyntax& term) {
-  const std::string_view text = term.value.value_or("1");
-  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-  return parse_number<std::uint64_t>(text.substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : 10);
+  return parse_decimal_or_hex(term.value.value_or("1"));
 }
 
 const TermSyntax* find_term(const std::vector<TermSyntax>& terms, std::string_view name) {

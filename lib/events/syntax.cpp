@@ -109,6 +109,10 @@ void refuse_event(std::string_view text, std::string_view place, std::string_vie
   throw ParseError("event", text, static_cast<std::size_t>(place.data() - text.data()), cause);
 }
 
+bool is_event_modifiers(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("ukhHGIpPSDWebR") == std::string_view::npos;
+}
+
 std::vector<GroupSyntax> parse_event_syntax(std::string_view text) {
   event_grammar::Builder builder{.text = text};
   event_grammar::build<event_grammar::WholeList>(builder);

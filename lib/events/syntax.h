@@ -28,6 +28,9 @@ struct GroupSyntax {
   std::string_view modifiers;
 };
 
+// Whether `text` is one or more of perf's modifier letters, taken here or not.
+bool is_event_modifiers(std::string_view text);
+
 // Both throw ParseError.
 std::vector<GroupSyntax> parse_event_syntax(std::string_view text);
 std::vector<TermSyntax> parse_term_syntax(std::string_view text);

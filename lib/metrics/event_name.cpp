@@ -1,5 +1,7 @@
 #include "perfrig/metrics/event_name.h"
 
+#include "perfrig/events/generic.h"
+#include "perfrig/events/syntax.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig {
@@ -23,19 +25,12 @@ std::string unescape_event_name(std::string_view name) {
   return plain;
 }
 
-bool is_event_modifiers(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("ukhHGIpPSDWebR") == std::string_view::npos;
-}
-
 std::string event_name_key(std::string_view name) {
   const std::size_t start = modifiers_start(name);
   return to_lower(name.substr(0, start)).append(name.substr(start));
 }
 
-bool is_tool_event_name(std::string_view name) {
-  const std::string lower = to_lower(name);
-  return lower == "duration_time" || lower == "user_time" || lower == "system_time";
-}
+bool is_tool_event_name(std::string_view name) { return tool_event(to_lower(name)).has_value(); }
 
 std::string with_event_modifiers(std::string name, std::string_view modifiers) {
   if (modifiers.empty() || is_tool_event_name(name)) return name;

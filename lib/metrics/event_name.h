@@ -9,9 +9,6 @@ namespace perfrig {
 // From a formula's spelling to that of `-e`: `cpu@a\,b\=1@` is "cpu/a,b=1/".
 std::string unescape_event_name(std::string_view name);
 
-// Whether `text` is one or more of perf's modifier letters.
-bool is_event_modifiers(std::string_view text);
-
 // Equal for two spellings of one event. Letter case matters only in modifiers.
 std::string event_name_key(std::string_view name);
 

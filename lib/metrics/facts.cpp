@@ -20,12 +20,6 @@
 namespace perfrig {
 namespace {
 
-std::optional<std::uint64_t> hex_number(std::string_view text) {
-  const std::string lower = to_lower(text);
-  if (!lower.starts_with("0x")) return std::nullopt;
-  return parse_number<std::uint64_t>(std::string_view(lower).substr(2), 16);
-}
-
 template <typename Value>
 void set_literal(MetricFacts& facts, const char* name, const std::optional<Value>& value) {
   if (value) facts.literals[name] = static_cast<double>(*value);
@@ -53,7 +47,7 @@ std::optional<std::uint64_t> slots_per_cycle(const Sysfs& sysfs) {
   for (const std::string& pmu : sysfs.list(kPmuFolder)) {
     const auto text = sysfs.read(join({kPmuFolder, pmu, "caps/slots"}, "/"));
     if (!text) continue;
-    const auto slots = hex_number(*text) ? hex_number(*text) : parse_number<std::uint64_t>(*text);
+    const auto slots = parse_decimal_or_hex(*text);
     // The kernel writes 0 where the CPU does not say.
     if (slots.value_or(0) != 0) return slots;
   }
@@ -144,8 +138,8 @@ void add_host_facts(MetricFacts& facts) {
 }
 
 bool cpuid_matches(std::string_view wanted, std::string_view cpuid) {
-  const auto least = hex_number(wanted);
-  const auto midr = hex_number(cpuid);
+  const auto least = parse_decimal_or_hex(wanted);
+  const auto midr = parse_decimal_or_hex(cpuid);
   if (least && midr) {
     // The variant and the revision; the variant is the higher, so they compare as one number.
     constexpr std::uint64_t kVersion = 0xf0000f;

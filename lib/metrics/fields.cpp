@@ -116,9 +116,7 @@ MetricGrouping grouping_of_entry(const FileEntry& entry) {
 std::optional<std::uint64_t> number_field(const FileEntry& entry, std::string_view key) {
   const std::string_view text = short_field(entry, key);
   if (text.empty()) return std::nullopt;
-  const std::string first = to_lower(trim(text.substr(0, text.find(','))));
-  const auto number = first.starts_with("0x") ? parse_number<std::uint64_t>(first.substr(2), 16)
-                                              : parse_number<std::uint64_t>(first);
+  const auto number = parse_decimal_or_hex(trim(text.substr(0, text.find(','))));
   if (!number) {
     entry.refuse(std::string(key) + " '" + std::string(text) +
                  "' is not a decimal or 0x number of 64 bits");

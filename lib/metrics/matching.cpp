@@ -1,7 +1,7 @@
 // The part of resolve.h that matches the items of `-M`.
 #include <algorithm>
 
-#include "perfrig/metrics/event_name.h"
+#include "perfrig/events/syntax.h"
 #include "perfrig/metrics/resolve.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"

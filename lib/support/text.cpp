@@ -67,6 +67,11 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
   return joined;
 }
 
+std::optional<std::uint64_t> parse_decimal_or_hex(std::string_view text) {
+  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  return parse_number<std::uint64_t>(text.substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : 10);
+}
+
 std::string suggest(std::string_view name, const std::vector<std::string>& known) {
   constexpr std::size_t kLongestName = 200;
   if (name.size() > kLongestName) return "";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +32,9 @@ std::optional<Number> parse_number(std::string_view text, Base... base) {
   if (error != std::errc() || stop != end) return std::nullopt;
   return value;
 }
+
+// A decimal number, or a hexadecimal one after "0x" or "0X".
+std::optional<std::uint64_t> parse_decimal_or_hex(std::string_view text);
 
 // "; did you mean 'X'?" for the known name nearest to `name`, or "" when none is near.
 std::string suggest(std::string_view name, const std::vector<std::string>& known);

@@ -127,6 +127,10 @@ TEST_F(StatProcess, AllThreadsLeavesOutThoseThatSlept) {
   if (run.status == 77) GTEST_SKIP() << run.err;
   EXPECT_THAT(run.err, HasSubstr("perfrig-"));
   EXPECT_THAT(run.err, testing::Not(HasSubstr("<not counted>")));
+  const Finished table =
+      run_stat_script("stat -x, -a --per-thread --metric-only -e task-clock --timeout 20");
+  EXPECT_THAT(table.err, HasSubstr("perfrig-"));
+  EXPECT_THAT(table.err, testing::Not(HasSubstr(",nan,")));
 }
 
 TEST_F(StatProcess, OutputIsReplacedOrAppendedTo) {

@@ -66,7 +66,7 @@ TEST(StatOptions, MistakeNamesTheOption) {
       {"-o f --log-fd 3", "two destinations"},
       {"--interval-count 2", "needs -I"},
       {"-I 10 --timeout 10", "does not go with -I"},
-      {"-I 10 -r 2 true", "does not go with -I"},
+      {"-I 10 -r 2", "to end each run"},
       {"-a -r 2", "needs a command"}};
   for (const auto& mistake : cases) {
     EXPECT_THAT(message_of<InputError>([&] { options_of(mistake.first); }),

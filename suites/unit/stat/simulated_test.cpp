@@ -219,6 +219,13 @@ TEST(SimulatedStat, FilterReachesEachCpusTracepoint) {
   EXPECT_EQ(filters, 2);
 }
 
+TEST(SimulatedStat, RepeatsPrintEachRunsIntervalsAndOneSummary) {
+  SimulatedStat stat({});
+  const auto interval = testing::MatchesRegex("[0-9]+\\.[0-9]{9},.*,cs,0.00%,.*");
+  EXPECT_THAT(stat.run("-a -x, -e cs -r 2 -I 1 --interval-count 2 --summary"),
+              ElementsAre(interval, interval, interval, interval, StartsWith("summary,")));
+}
+
 TEST(SimulatedStat, BadRequestIsNamedAndLeavesTheOutputFileAlone) {
   SimulatedStat stat({});
   write_file(stat.scratch / "counts", "earlier");
