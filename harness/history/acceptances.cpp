@@ -8,6 +8,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "harness/history/date_order.h"
 #include "harness/history/spelt_number.h"
 #include "harness/system/csv.h"
 #include "harness/system/files.h"
@@ -58,8 +59,8 @@ std::string acceptances_text(const std::string& path) {
   return text;
 }
 
-Acceptance read_acceptance(const CsvReader& row) {
-  const std::optional<Moment> date = parse_moment(row[kAcceptedDate]);
+Acceptance read_acceptance(const CsvReader& row, DateOrder order) {
+  const std::optional<Moment> date = parse_moment(row[kAcceptedDate], order);
   if (!date)
     row.refuse(quote_input(row[kAcceptedDate]) + " is not a sure date; write it as 2026-03-04");
   if (row[kAcceptedSeries].empty()) row.refuse("the series has no name");
@@ -110,9 +111,9 @@ Descriptor lock_folder_of(const std::string& path) {
 std::vector<Acceptance> load_acceptances(const std::string& path) {
   const std::string text = acceptances_text(path);
   std::vector<Acceptance> acceptances;
-  for (CsvReader row(text, path, acceptance_columns(), kAcceptedMachine); row.next();) {
-    acceptances.push_back(read_acceptance(row));
-  }
+  CsvReader row(text, path, acceptance_columns(), kAcceptedMachine);
+  const DateOrder order = date_order_shown(row, kAcceptedDate);
+  while (row.next()) acceptances.push_back(read_acceptance(row, order));
   return acceptances;
 }
 

@@ -18,34 +18,42 @@ namespace {
 
 using BenchmarkJson = nlohmann::json;
 
-// The library writes these bare, which JSON forbids.
+// Of the NaN or infinity that `json` starts with, or 0.
+std::size_t non_finite_length(std::string_view json) {
+  const std::size_t sign = json.starts_with('-') ? 1 : 0;
+  json.remove_prefix(sign);
+  if (json.starts_with("NaN") || json.starts_with("nan") || json.starts_with("inf"))
+    return sign + 3;
+  return json.starts_with("Infinity") ? sign + 8 : 0;
+}
+
+// The library writes these bare as a field's value, which JSON forbids.
 std::string with_null_for_non_finite(std::string_view json) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"NaN", "-NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"});
   std::string mended;
   mended.reserve(json.size());
+  std::size_t copied = 0;
   bool quoted = false;
+  bool value_next = false;
   for (std::size_t at = 0; at < json.size(); ++at) {
     const char c = json[at];
     if (c == '"') quoted = !quoted;
-    if (!quoted && (c == '-' || c == 'N' || c == 'n' || c == 'I' || c == 'i')) {
-      const auto* word =
-          std::ranges::find_if(kWords, [&](auto it) { return json.substr(at).starts_with(it); });
-      if (word != kWords.end()) {
-        mended += "null";
-        at += word->size() - 1;
-        continue;
-      }
+    if (quoted && c == '\\') ++at;
+    if (quoted || c <= ' ') continue;
+    if (const std::size_t length = value_next ? non_finite_length(json.substr(at)) : 0) {
+      mended.append(json, copied, at - copied).append("null");
+      copied = at + length;
     }
-    mended += c;
-    if (quoted && c == '\\' && at + 1 < json.size()) mended += json[++at];
+    value_next = c == ':';
   }
+  mended.append(json, copied);
   return mended;
 }
 
 std::string text_field(const BenchmarkJson& object, const char* name) {
   const auto found = object.find(name);
   if (found == object.end() || found->is_null()) return "";
+  // A script that rewrote 8 as 8.0 has not made it another machine.
+  if (found->is_number_float()) return fmt::format("{}", found->get<double>());
   return found->is_string() ? found->get<std::string>() : found->dump();
 }
 

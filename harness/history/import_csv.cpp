@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/history/date_order.h"
 #include "harness/history/history_csv.h"
 #include "harness/history/import.h"
 #include "harness/history/spelt_number.h"
@@ -31,17 +32,6 @@ enum HistoryColumn : std::size_t {
 constexpr std::size_t kMostCsvLines = 12'000'000;
 constexpr std::size_t kMostCsvSeries = 200'000;
 constexpr std::size_t kLongestCsvText = 4096;
-
-// The order of day and month, if some date can only be read in one.
-DateOrder date_order_shown(CsvReader rows) {
-  while (rows.next()) {
-    throw_if_interrupted();
-    const bool day_first = parse_moment(rows[kDateCell], DateOrder::kDayFirst).has_value();
-    const bool month_first = parse_moment(rows[kDateCell], DateOrder::kMonthFirst).has_value();
-    if (day_first != month_first) return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-  }
-  return DateOrder::kUnknown;
-}
 
 // The decimal mark, if some value can only be read with one, or if a point is all but certain.
 std::optional<char> decimal_mark_shown(CsvReader rows) {
@@ -119,7 +109,7 @@ class CsvImporter {
     const std::string_view cell = rows_[kDateCell];
     // Only a file with such dates is searched for their order.
     if (!sought_order_ && date_order_ == DateOrder::kUnknown && cell.find_first_of("/-") < 3) {
-      date_order_ = date_order_shown(top_);
+      date_order_ = date_order_shown(top_, kDateCell);
       sought_order_ = true;
     }
     if (const std::optional<Moment> when = parse_moment(cell, date_order_)) return *when;

@@ -192,6 +192,23 @@ class SeriesReview {
   std::vector<Shift> shifts_;
 };
 
+// A line written by hand easily lacks the machine, or misspells it.
+void note_idle_acceptances(const std::vector<Acceptance>& acceptances,
+                           const std::set<SeriesId>& ids, Run& run) {
+  std::map<std::string, const Change*> open;
+  for (const Change& change : run.changes) {
+    if (is_open_regression(change)) open[change.series] = &change;
+  }
+  for (const Acceptance& it : acceptances) {
+    if (ids.contains(it.series)) continue;
+    const auto change = open.extract(it.series.name);
+    if (!change) continue;
+    run.notes.push_back(fmt::format(
+        "The acceptance of '{}' is for the machine '{}', but the regression is on '{}'.",
+        it.series.name, it.series.machine, change.mapped()->machine));
+  }
+}
+
 // Series with an open regression keep their detail; the others share what is left.
 void fit_plot_budget(Run& run) {
   std::set<SeriesId> regressed;
@@ -226,6 +243,7 @@ void review_history(HistoryStore& store, const ReviewOptions& options, Run& run)
     run.series[i].stopped = newest >= overdue[i] && run.series[i].better != Better::kNeither;
   }
 
+  note_idle_acceptances(options.acceptances, ids, run);
   std::ranges::stable_sort(run.changes, {}, &Change::date);
   tell_code_from_machine(run.changes, ids);
   group_into_alerts(run.changes);

@@ -33,8 +33,13 @@ std::optional<double> unit_factor(std::string_view from, std::string_view to) {
 }
 
 std::optional<Better> parse_better(std::string_view text) {
-  // Such as "Higher is better".
-  const std::string word = to_lower(text.substr(0, text.find_first_of(" _-")));
+  // Such as "Higher is better", but never "higher is worse".
+  std::string phrase = to_lower(text);
+  std::erase_if(phrase, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  std::string_view word = phrase;
+  for (const std::string_view tail : {"better", "is"}) {
+    if (word.ends_with(tail)) word.remove_suffix(tail.size());
+  }
   const auto among = [&](std::initializer_list<std::string_view> known) {
     return std::ranges::count(known, word) > 0;
   };

@@ -22,8 +22,13 @@ bool take_group_mark(std::string_view& text, char decimal_mark) {
 
 // The plain spelling, or "" if the groups are not thousands.
 std::string without_groups(std::string_view text, char decimal_mark) {
-  std::string plain = text.starts_with('-') ? "-" : "";
-  text.remove_prefix(plain.size());
+  std::string plain;
+  // Nordic locales write the typographer's minus.
+  for (const std::string_view minus : {"-", "\u2212"}) {
+    if (!text.starts_with(minus)) continue;
+    plain += '-';
+    text.remove_prefix(minus.size());
+  }
   const auto take_digits = [&] {
     const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
     plain += digits;

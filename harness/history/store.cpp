@@ -235,7 +235,6 @@ std::vector<HistoryPoint> stored_points(SQLite::Statement& row, StoredBuilds& bu
 }  // namespace
 
 HistoryStore::HistoryStore(std::string path, Mode mode) : path_(std::move(path)) {
-  if (path_.empty()) throw InputError("--db is empty; give the history's path");
   std::error_code error;
   // SQLite gives a meaning of its own to relative names such as ":memory:" and "file:x".
   const std::filesystem::path whole = std::filesystem::absolute(path_);

@@ -74,6 +74,7 @@ TEST(HistoryCsv, ARefusalNamesTheLineAndTheCause) {
            {"2026-03-15,\"a\"b,1", "text follows the closing quote"},
            {"2026-03-15,caf\xE9,1", "is not UTF-8"},
            {"2026-03-15,a,1,,sideways", "not lower, higher or neither"},
+           {"2026-03-15,a,1,,higher is worse", "not lower, higher or neither"},
            {"2026-03-15,\"a\nb\",1,,higher", "unlike in the series' earlier rows"},
            {"2026-03-15,\"a\nb\",1,MB", "the unit is 'MB', but 'ms'"},
            {"2026-03-15," + std::string(5000, 'a') + ",1", "limit of 4096 bytes"},
@@ -86,6 +87,16 @@ TEST(HistoryCsv, ARefusalNamesTheLineAndTheCause) {
   EXPECT_THAT(csv_refusal("date,series,value,value\n"), HasSubstr("'value' stands twice"));
   EXPECT_THAT(csv_refusal("date,series,value\n14/03/2026,a,1\n03/15/2026,a,1"),
               HasSubstr("the other order"));
+}
+
+TEST(HistoryCsv, ATypographersMinusIsAMinus) {
+  EXPECT_EQ(csv_points("date;series;value\n2026-03-04;a;\u22121 234,5\n"), "a 2026-03-04 -1234.5");
+}
+
+TEST(HistoryCsv, ADirectionMayBeAPhrase) {
+  for (const char* phrase : {"Higher is better", "higher_is_better", "HigherIsBetter", "up"}) {
+    EXPECT_EQ(parse_better(phrase), Better::kHigher) << phrase;
+  }
 }
 
 TEST(HistoryCsv, TimesInSeveralUnitsBecomeTheFirst) {
@@ -102,7 +113,7 @@ TEST(HistoryCsv, MissingValuesAndOtherColumnsAreNamed) {
 
 Batch benchmarks(const std::string& rows, const ImportOptions& options = {}) {
   return *import_benchmarks(
-      R"({"context": {"date": "2026-03-04T03:00:00+01:00", "host_name": "box7", "num_cpus": 8,
+      R"({"context": {"date": "2026-03-04T03:00:00+01:00", "host_name": "box7", "num_cpus": 8.0,
     "mhz_per_cpu": 3012, "caches": [{"type": "Data", "level": 1, "size": 32768}, {"type": "Instruction", "level": 1, "size": 1}]},
     "benchmarks": [)" +
           rows + "]}",

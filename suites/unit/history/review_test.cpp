@@ -192,6 +192,13 @@ TEST_F(History, AnAcceptanceHoldsWhenTheDateMovesButNotForAnotherStep) {
   EXPECT_EQ(review().changes.at(0).state, ChangeState::kOpen);
 }
 
+TEST_F(History, AnAcceptanceForAnotherMachineIsNamed) {
+  add_text("date,series,value,machine,exact\n2026-03-04,a,1,big,yes\n2026-03-05,a,2,big\n");
+  accept("2026-03-05,a,by 1,meant\n");
+  EXPECT_EQ(review().changes.at(0).state, ChangeState::kOpen);
+  EXPECT_THAT(review().notes, ::testing::ElementsAre(HasSubstr("the regression is on 'big'")));
+}
+
 TEST_F(History, AChangeThatOutgrowsItsAcceptanceIsOpenAgain) {
   add("a", stepping(60, 40, 1.2));
   accept(night_date(40) + ",a,10%,meant\n");
@@ -220,6 +227,11 @@ TEST_F(History, AcceptancesSavedByASpreadsheetAreReadAndExtendedInTheirOwnLayout
   append_acceptances(accepted, changes, "x");
   EXPECT_THAT(read_file(accepted, kMebibyte), ::testing::EndsWith("%\r\nb;2026-03-05;x;10.0%\r\n"));
   EXPECT_DOUBLE_EQ(load_acceptances(accepted).at(0).size, 0.065);
+}
+
+TEST_F(History, OneAcceptanceSettlesTheOrderOfDayAndMonthForTheOthers) {
+  accept("3/4/2026,a,6%,x\n3/15/2026,b,6%,x\n");
+  EXPECT_EQ(to_string(load_acceptances(accepted).at(0).date), "2026-03-04");
 }
 
 TEST_F(History, AcceptancesThatCannotBeReadAreRefusedByLine) {
