@@ -45,10 +45,8 @@ void add_marker(pugi::xml_node parent, Marker marker, const std::string& x, cons
                 const std::string& tooltip = "") {
   if (marker == Marker::kNone && tooltip.empty()) return;
   pugi::xml_node shape;
-  if (marker == Marker::kSquare || marker == Marker::kDiamond || marker == Marker::kTriangle) {
-    const char* outline = marker == Marker::kSquare    ? "M-4-4h8v8h-8z"
-                          : marker == Marker::kDiamond ? "M0-6l6 6-6 6-6-6z"
-                                                       : "M0-6l5.5 10h-11z";
+  if (marker == Marker::kSquare || marker == Marker::kDiamond) {
+    const char* outline = marker == Marker::kSquare ? "M-4-4h8v8h-8z" : "M0-6l6 6-6 6-6-6z";
     shape = chart_node(chart_node(parent, "svg", {{"x", x}, {"y", y}}), "path",
                        {{"class", "dot"}, {"d", outline}});
   } else {
@@ -168,20 +166,19 @@ void add_xy_series(pugi::xml_node group, const ChartSeries& series, const Fitted
 }
 
 void add_category_value(pugi::xml_node group, const CategoryValue& value, const FittedAxis& axis,
-                        bool bar, int middle) {
+                        int middle) {
   const std::string y = std::to_string(middle);
   const double percent = axis.percent(value.value);
   double right = percent;
   add_tooltip(group, value.tooltip);
-  add_svg_line(group, bar ? "bar" : "leader",
-               {bar ? svg_percent(axis.percent(0)) : "0", y, svg_percent(percent), y});
+  add_svg_line(group, "leader", {"0", y, svg_percent(percent), y});
   if (value.interval) {
     const auto [low, high] = *value.interval;
     right = std::max(right, axis.percent(high));
     add_svg_line(group, "interval",
                  {svg_percent(axis.percent(low)), y, svg_percent(axis.percent(high)), y});
   }
-  if (!bar) add_marker(group, Marker::kCircle, svg_percent(percent), y);
+  add_marker(group, Marker::kCircle, svg_percent(percent), y);
   chart_node(group, "text",
              {{"class", "value"}, {"x", svg_percent(right)}, {"y", y}, {"dx", "8"}, {"dy", "4"}},
              value.label);
@@ -230,7 +227,6 @@ std::string draw_chart(const CategoryChart& chart) {
   constexpr int kNameHeight = 24;
   constexpr int kRowHeight = 15;
   std::vector<double> values = marked_values(chart.marks);
-  if (chart.bars) values.push_back(0);
   int height = kRowHeight / 2;
   for (const ChartCategory& category : chart.categories) {
     height += kNameHeight + kRowHeight * static_cast<int>(category.values.size());
@@ -260,7 +256,7 @@ std::string draw_chart(const CategoryChart& chart) {
       }
       if (!std::isfinite(value.value)) continue;
       add_category_value(chart_node(canvas.plot(), "g", {{"class", series_class(colour)}}), value,
-                         axis, chart.bars, y - kRowHeight / 2);
+                         axis, y - kRowHeight / 2);
     }
   }
   return canvas.markup();

@@ -26,13 +26,9 @@ struct Axis {
   AxisScale scale = AxisScale::kLinear;
   // Spells a tick, as format_duration does. By default a short number or a date.
   std::function<std::string(double)> label;
-  // A linear axis reaches 0, even if no value does.
-  bool from_zero = false;
-  // By default, round values.
-  std::vector<double> ticks;
 };
 
-enum class Marker { kNone, kCircle, kSquare, kDiamond, kTriangle, kRing };
+enum class Marker { kNone, kCircle, kSquare, kDiamond, kRing };
 
 struct ChartPoint {
   double x = 0;
@@ -93,8 +89,6 @@ struct ChartCategory {
 struct CategoryChart {
   Axis axis;
   std::vector<ChartCategory> categories;
-  // Bars from zero, not dots.
-  bool bars = false;
   std::vector<ChartMark> marks;
 };
 

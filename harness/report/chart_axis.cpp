@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
+
+#include "harness/system/moment.h"
 
 namespace perfrig::harness {
 namespace {
 
-constexpr double kAxisDay = 86400;
+constexpr double kAxisDay = kSecondsPerDay;
 
 // The least of 1, 2 and 5 times a power of ten that is at least `rough`.
 double round_axis_step(double rough) {
@@ -42,21 +43,16 @@ std::string short_axis_number(double value) {
 
 std::string axis_date(double seconds) {
   constexpr double kFarthestDay = 3e6;
-  const double days = std::clamp(std::floor(seconds / kAxisDay), -kFarthestDay, kFarthestDay);
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days(std::chrono::days(static_cast<int>(days)))};
-  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  const double day = std::clamp(seconds / kAxisDay, 0.0, kFarthestDay);
+  return to_string(Moment{static_cast<std::int64_t>(day) * kSecondsPerDay});
 }
 
 }  // namespace
 
 FittedAxis::FittedAxis(const Axis& axis, std::vector<double> values)
     : log_(axis.scale == AxisScale::kLog) {
-  values.insert(values.end(), axis.ticks.begin(), axis.ticks.end());
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
   const bool with_zero = log_ && std::erase_if(values, [](double it) { return it <= 0; }) > 0;
-  if (axis.from_zero && !log_) values.push_back(0);
   if (values.empty()) values.push_back(1);
   const auto [least, most] = std::ranges::minmax(values);
 
@@ -71,9 +67,13 @@ FittedAxis::FittedAxis(const Axis& axis, std::vector<double> values)
     round = fit_linear(least, most);
   }
   const auto usual = axis.scale == AxisScale::kDate ? axis_date : short_axis_number;
-  for (const double value : axis.ticks.empty() ? round : axis.ticks) {
+  for (const double value : round) {
     ticks_.push_back({value, axis.label ? axis.label(value) : usual(value)});
   }
+  // A large count that rose by one needs all its digits.
+  if (axis.label || axis.scale != AxisScale::kLinear) return;
+  if (std::ranges::adjacent_find(ticks_, {}, &AxisTick::label) == ticks_.end()) return;
+  for (AxisTick& tick : ticks_) tick.label = fmt::format("{:.12g}", tick.value);
 }
 
 std::vector<double> FittedAxis::fit_linear(double least, double most) {

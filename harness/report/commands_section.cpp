@@ -127,30 +127,33 @@ Table command_metrics_table(const CommandRows& rows) {
   return table;
 }
 
+double difference_in(const CommandRow& row) { return row.after->value - row.before->value; }
+
 // The greatest differences first.
-Table command_calls_table(const CommandRows& rows, bool only_changed) {
-  const auto difference = [](const CommandRow& row) {
-    return row.after->value - row.before->value;
-  };
-  const auto varies = [](const Measurement* side) {
-    return std::ranges::any_of(side->samples, [&](double count) { return count != side->value; });
-  };
+std::vector<CommandRow> named_calls(const CommandRows& rows, bool only_changed) {
   std::vector<CommandRow> calls;
   for (const auto& [metric, row] : rows) {
     if (!metric.starts_with(kNamedCallPrefix) || !row.measured()) continue;
-    if (!only_changed || difference(row) != 0) calls.push_back(row);
+    if (!only_changed || difference_in(row) != 0) calls.push_back(row);
   }
   std::ranges::stable_sort(calls, std::greater(),
-                           [&](const CommandRow& row) { return std::abs(difference(row)); });
+                           [](const CommandRow& row) { return std::abs(difference_in(row)); });
+  return calls;
+}
+
+Table command_calls_table(const CommandRows& rows, bool only_changed) {
+  const auto varies = [](const Measurement* side) {
+    return std::ranges::any_of(side->samples, [&](double count) { return count != side->value; });
+  };
   Table table{
       .columns = {
           {"Syscall"}, {"Before", true}, {"After", true}, {"Difference", true}, {"Between runs"}}};
-  for (const CommandRow& row : calls) {
+  for (const CommandRow& row : named_calls(rows, only_changed)) {
     table.rows.push_back(
         {{row.after->key.metric.substr(kNamedCallPrefix.size())},
          {command_value(row.before)},
          {command_value(row.after)},
-         {(difference(row) > 0 ? "+" : "") + format_count(difference(row)),
+         {(difference_in(row) > 0 ? "+" : "") + format_count(difference_in(row)),
           row.verdict != nullptr ? tone_of(row.verdict->outcome) : Tone::kPlain},
          {varies(row.before) || varies(row.after) ? "varies" : "steady", Tone::kMuted}});
   }
@@ -200,8 +203,8 @@ void add_command_sentences(const Key& key, const CommandRows& rows, Outcome outc
   for (const auto& known : kCommandMetrics) add(known.first);
   // A few names explain the total; more than that are the table's to show.
   constexpr std::size_t kMostClauses = 5;
-  for (const auto& row : rows) {
-    if (row.first.starts_with(kNamedCallPrefix) && clauses.size() < kMostClauses) add(row.first);
+  for (const CommandRow& row : named_calls(rows, false)) {
+    if (clauses.size() < kMostClauses) add(row.after->key.metric);
   }
   if (clauses.empty()) return;
   const bool open = outcome == Outcome::kInconclusive;

@@ -1,8 +1,6 @@
 // The sections that are the same whichever command made the run.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "harness/report/sections.h"
 #include "harness/report/text_format.h"
 #include "harness/results/exit_status.h"
@@ -68,16 +66,11 @@ void describe_status(const Run& run, Document& document) {
   if (status == kExitOk) return;
   const bool failed = status == kExitFailed;
   const Tone tone = failed ? Tone::kBad : Tone::kWarning;
-  std::vector<Paragraph>& findings = document.findings;
-  const auto found = std::ranges::find(findings, tone, &Paragraph::tone);
-  if (found != findings.end()) {
-    std::rotate(findings.begin(), found, found + 1);
-  } else {
-    const char* text = failed
-                           ? "The run failed: it has a regression or a failed check."
-                           : "The run is inconclusive: something could not be measured or decided.";
-    findings.insert(findings.begin(), {text, tone});
-  }
+  if (lead_with(tone, document.findings)) return;
+  const char* text = failed
+                         ? "The run failed: it has a regression or a failed check."
+                         : "The run is inconclusive: something could not be measured or decided.";
+  document.findings.insert(document.findings.begin(), {text, tone});
 }
 
 void describe_notes(const Run& run, Document& document) {

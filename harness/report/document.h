@@ -76,4 +76,9 @@ struct Document {
   Table data;
 };
 
+void drop_empty_columns(Table& table);
+
+// Moves the first finding of that tone to the front. False if there is none.
+bool lead_with(Tone tone, std::vector<Paragraph>& findings);
+
 }  // namespace perfrig::harness

@@ -79,7 +79,7 @@ class HistoryReport {
     std::string newest;
     for (const TrackedSeries& series : run_.series) newest = std::max(newest, series.last_date);
     const std::string as_of = newest.empty() ? "" : ", as of " + day_of_date(newest);
-    const std::size_t judged = count_series(SeriesStatus::kJudged);
+    const auto judged = std::ranges::count_if(run_.series, has_verdict);
     std::vector<Paragraph>& findings = document_.findings;
     if (!open_.empty()) {
       findings.push_back({fmt::format("{} in {}{}.", count_of(open_.size(), "open regression"),
@@ -88,7 +88,7 @@ class HistoryReport {
       findings.push_back({fmt::format("To accept one: perfrig track accept {} --reason TEXT",
                                       alerts_[0][0]->alert),
                           Tone::kMuted});
-    } else if (judged > 0 || !run_.changes.empty()) {
+    } else if (judged > 0 || run_.series.empty()) {
       findings.push_back(
           {fmt::format("No open regression in {} series{}.", judged, as_of), Tone::kGood});
     }
@@ -121,11 +121,7 @@ class HistoryReport {
                             {commits_text(change)},
                             {with_state ? state_text(change) : evidence_text(change)}});
     }
-    if (std::ranges::all_of(table.rows,
-                            [](const std::vector<Cell>& row) { return row[4].text.empty(); })) {
-      table.columns.erase(table.columns.begin() + 4);
-      for (std::vector<Cell>& row : table.rows) row.erase(row.begin() + 4);
-    }
+    drop_empty_columns(table);
     return table;
   }
 
@@ -237,7 +233,7 @@ class HistoryReport {
         lines.push_back(sentence_of(*change));
     }
     const TrackedSeries* series = view.series;
-    if (series != nullptr && (series->stopped || series->status != SeriesStatus::kJudged)) {
+    if (series != nullptr && !has_verdict(*series)) {
       if (test.result == Result::kPass) test.result = Result::kSkip;
       lines.push_back(series_state(*series));
     }

@@ -20,6 +20,12 @@ std::string short_commit(const std::string& commit) {
   return hash ? commit.substr(0, 12) : commit;
 }
 
+std::string level_text(double value, const std::string& unit) {
+  if (unit == "ns") return format_duration(value);
+  if (std::abs(value) >= 1000) value = std::round(value);
+  return unit.empty() ? format_count(value) : format_count(value) + " " + unit;
+}
+
 const char* cause_text(ChangeCause cause) {
   switch (cause) {
     case ChangeCause::kCode:
@@ -57,12 +63,6 @@ ChartSeries level_line(const TrackedSeries& series, const std::vector<const Chan
 }  // namespace
 
 std::string day_of_date(const std::string& date) { return date.substr(0, date.find('T')); }
-
-std::string level_text(double value, const std::string& unit) {
-  if (unit == "ns") return format_duration(value);
-  if (std::abs(value) >= 1000) value = std::round(value);
-  return unit.empty() ? format_count(value) : format_count(value) + " " + unit;
-}
 
 std::string size_text(const Change& change) {
   if (change.ratio && std::abs(*change.ratio - 1) >= 0.001) return format_change(*change.ratio);

@@ -13,9 +13,6 @@ namespace perfrig::harness {
 // Without the time of day.
 std::string day_of_date(const std::string& date);
 
-// A duration if the unit is "ns"; else the number and its unit.
-std::string level_text(double value, const std::string& unit);
-
 // "+6.0%", or "+3" for a count that has no ratio or hardly moved it.
 std::string size_text(const Change& change);
 // "1.20 ms → 1.27 ms".

@@ -67,6 +67,7 @@ Document combine(const std::vector<Document>& parts) {
     append_rows(all.data, part.data, label);
   }
   for (std::vector<Cell>& row : all.data.rows) row.resize(all.data.columns.size());
+  if (!lead_with(Tone::kBad, all.findings)) lead_with(Tone::kWarning, all.findings);
   return all;
 }
 

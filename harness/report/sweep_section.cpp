@@ -28,16 +28,6 @@ void append_ratio_cells(std::vector<Cell>& row, const Verdict* verdict) {
   row.push_back({std::string(name(verdict->outcome)), tone_of(verdict->outcome)});
 }
 
-void drop_empty_columns(Table& table) {
-  for (std::size_t column = table.columns.size(); column-- > 0;) {
-    const auto filled = [&](const std::vector<Cell>& row) { return !row[column].text.empty(); };
-    if (std::ranges::any_of(table.rows, filled)) continue;
-    const auto offset = static_cast<std::ptrdiff_t>(column);
-    table.columns.erase(table.columns.begin() + offset);
-    for (std::vector<Cell>& row : table.rows) row.erase(row.begin() + offset);
-  }
-}
-
 Table phase_table(const SweepView& view, const SweepPlace& place) {
   const std::string& reference = place.sides.front().strategy;
   Table table{.columns = {{"Phase"},

@@ -40,9 +40,7 @@ int exit_status(const Run& run) {
       !run.checks.empty() && std::ranges::all_of(run.checks, skipped) && run.measurements.empty();
   const bool undecided =
       a_gate_is(Outcome::kInconclusive) || std::ranges::any_of(run.checks, no_longer_runs);
-  const bool nothing_judged =
-      !run.series.empty() &&
-      std::ranges::count(run.series, SeriesStatus::kJudged, &TrackedSeries::status) == 0;
+  const bool nothing_judged = !run.series.empty() && std::ranges::none_of(run.series, has_verdict);
   if (verified_without_counters(run)) return kExitSkipped;
   return undecided || nothing_ran || nothing_judged ? kExitSkipped : kExitOk;
 }

@@ -38,4 +38,9 @@ struct TrackedSeries {
   std::vector<VersionChange> versions;
 };
 
+// One that has stopped says nothing about the newest build.
+inline bool has_verdict(const TrackedSeries& series) {
+  return series.status == SeriesStatus::kJudged && !series.stopped;
+}
+
 }  // namespace perfrig::harness

@@ -22,8 +22,8 @@ std::vector<std::string> tick_labels(const Axis& axis, const std::vector<double>
 
 TEST(ChartAxis, TicksAreRoundAndCoverTheValues) {
   EXPECT_THAT(tick_labels({}, {1020, 1390}), ElementsAre("1k", "1.1k", "1.2k", "1.3k", "1.4k"));
-  EXPECT_THAT(tick_labels({.from_zero = true}, {7}), ElementsAre("0", "2", "4", "6", "8"));
-  EXPECT_THAT(tick_labels({.ticks = {1, 94}}, {2}), ElementsAre("1", "94"));
+  EXPECT_THAT(tick_labels({}, {1308670, 1308673}),
+              ElementsAre("1308670", "1308671", "1308672", "1308673"));
   EXPECT_THAT(tick_labels({.scale = AxisScale::kLog, .label = format_duration}, {210, 900}),
               ElementsAre("200 ns", "500 ns", "1.00 µs"));
   EXPECT_THAT(tick_labels({.scale = AxisScale::kDate}, {1772589600, 1772589600 + 86400}),
@@ -74,13 +74,11 @@ TEST(Chart, PutsPointsIntervalsAndMarksWhereTheAxesSay) {
 }
 
 TEST(Chart, ASeriesKeepsItsColourAcrossCategories) {
-  CategoryChart chart{.categories = {{"open", {{"a", 10}, {"b", 4, {{2, 6}}, "4 µs"}}},
-                                     {"read", {{"b", 0}, {"a", NAN}}}}};
+  const CategoryChart chart{.categories = {{"open", {{"a", 10}, {"b", 4, {{2, 6}}, "4 µs"}}},
+                                           {"read", {{"b", 0}, {"a", NAN}}}}};
   EXPECT_THAT(draw_chart(chart),
               HasSubstr(R"(<g class="series s1"><line class="leader" x1="0" y1="86" x2="0.00%")"));
   EXPECT_THAT(draw_chart(chart), HasSubstr(R"("interval" x1="20.00%" y1="47" x2="60.00%")"));
-  chart.bars = true;
-  EXPECT_THAT(draw_chart(chart), HasSubstr(R"("bar" x1="0.00%" y1="47" x2="40.00%")"));
 }
 
 }  // namespace

@@ -181,6 +181,19 @@ TEST(Sections, AFailedRunNeverOpensWithGoodNews) {
   describe_status({}, document);
   describe_status(failed, document);
   EXPECT_EQ(document.findings.size(), 1);
+  const Document fine{.findings = {{"Faster.", Tone::kGood}}};
+  EXPECT_EQ(combine({fine, document}).findings.at(0).tone, Tone::kBad);
+}
+
+TEST(Sections, TheCallsThatRoseMostAreNamedFirst) {
+  harness::Run run;
+  for (const auto& [call, count] : {std::pair{"syscalls:close", 2.0}, {"syscalls:write", 90.0}}) {
+    const Key after{.subject = "after", .metric = call};
+    run.measurements.push_back({{.subject = "before", .metric = call}, 1});
+    run.measurements.push_back({after, count});
+    run.verdicts.push_back({.key = after, .outcome = Outcome::kRegressed, .gate = true});
+  }
+  EXPECT_THAT(describe(run).findings.at(0).text, HasSubstr(": write calls from 1 to 90; close"));
 }
 
 TEST(Sections, SeveralRunsKeepTheirOwnColumnsAndNames) {
