@@ -82,8 +82,7 @@ int run_check_command(const CheckArguments& arguments) {
     baseline = conformance::load_check_baseline(*arguments.baseline);
     inputs.push_back(*arguments.baseline);
   }
-  check_outputs(arguments.outputs, inputs);
-  Run run = begin_run("check", arguments.outputs);
+  Run run = begin_run("check", arguments.outputs, inputs);
   conformance::run_perf_checks(request, run);
   if (baseline) conformance::apply_check_baseline(run, *baseline, !arguments.only.empty());
   return finish_run(run, arguments.outputs);
@@ -107,9 +106,8 @@ void add_check_command(CLI::App& app, int& status) {
       ->delimiter(',')
       ->allow_extra_args(false);
   command
-      .add_option_function<std::string>(
-          "--baseline", [arguments](const std::string& path) { arguments->baseline = path; },
-          "An earlier run's --json; the failures that it has too do not give status 1")
+      .add_option("--baseline", arguments->baseline,
+                  "An earlier run's --json; the failures that it has too do not give status 1")
       ->type_name("RUN.json");
   command
       .add_option("--on", arguments->on, "guest adds the checks of dies, hotplug and wide masks")

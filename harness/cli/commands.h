@@ -19,8 +19,9 @@ void add_metrics_command(CLI::App& app, int& status);
 
 void add_report_command(CLI::App& app, int& status);
 
-// `stat` has perf's command line, and reads it itself; `app` only lists it in the help.
-void list_stat_command(CLI::App& app);
+// `stat` has perf's command line, and reads it itself; `app` has it only for the help, the manual
+// and the completion.
+CLI::App& list_stat_command(CLI::App& app);
 int run_stat_command(std::vector<std::string> arguments);
 
 void add_track_command(CLI::App& app, int& status);

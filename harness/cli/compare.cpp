@@ -4,6 +4,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/compare_arguments.h"
 #include "harness/cli/guest_options.h"
+#include "harness/cli/values.h"
 
 namespace perfrig::harness {
 namespace {
@@ -37,10 +38,7 @@ void add_shared_options(CLI::App& command, CompareArguments& arguments) {
       .add_option("--threshold", arguments.threshold,
                   "The least rise in time that is a regression, in percent (default: 2 for "
                   "commands, 25 against a baseline)")
-      ->transform([](const std::string& text) {
-        return text.ends_with('%') ? text.substr(0, text.size() - 1) : text;
-      })
-      ->check(CLI::Range(0.0, 1000.0).description(""))
+      ->transform(percentage())
       ->type_name("PERCENT");
 }
 

@@ -2,9 +2,26 @@
 
 #include "harness/cli/compare_arguments.h"
 #include "harness/guest/guest_compare.h"
+#include "harness/measure/commands/comparison.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
+namespace {
+
+CommandComparison command_comparison(const CommandOptions& options) {
+  constexpr double kSecondsInAnHour = 3600;
+  const bool sensible = options.budget_seconds > 0 && options.budget_seconds <= kSecondsInAnHour;
+  if (!sensible) throw InputError("--budget takes seconds, above 0 and up to 3600");
+  CommandComparison comparison{.commands = {options.before.value(), options.after.value()},
+                               .budget = std::chrono::duration<double>(options.budget_seconds)};
+  if (!options.gates.empty()) comparison.rules.gates.clear();
+  for (const std::string& gate : options.gates) {
+    comparison.rules.gates.insert(command_gate_names().at(gate));
+  }
+  return comparison;
+}
+
+}  // namespace
 
 CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options) {
   CLI::Option* before = compare.add_option(
@@ -32,19 +49,6 @@ CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options) {
                            ->needs(before);
   for (CLI::Option* option : {before, after, budget, gates}) option->group("Two commands");
   return before;
-}
-
-CommandComparison command_comparison(const CommandOptions& options) {
-  constexpr double kSecondsInAnHour = 3600;
-  const bool sensible = options.budget_seconds > 0 && options.budget_seconds <= kSecondsInAnHour;
-  if (!sensible) throw InputError("--budget takes seconds, above 0 and up to 3600");
-  CommandComparison comparison{.commands = {options.before.value(), options.after.value()},
-                               .budget = std::chrono::duration<double>(options.budget_seconds)};
-  if (!options.gates.empty()) comparison.rules.gates.clear();
-  for (const std::string& gate : options.gates) {
-    comparison.rules.gates.insert(command_gate_names().at(gate));
-  }
-  return comparison;
 }
 
 int run_command_comparison(const CompareArguments& arguments) {

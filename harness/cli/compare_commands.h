@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "harness/measure/commands/comparison.h"
-
 namespace perfrig::harness {
 
 struct CommandOptions {
@@ -20,8 +18,5 @@ struct CommandOptions {
 
 // Returns --before, so that the caller can exclude the options that make no sense with it.
 CLI::Option* add_command_options(CLI::App& compare, CommandOptions& options);
-
-// The caller adds what all comparisons have: CPU counts, loads, pairs, seed and threshold.
-CommandComparison command_comparison(const CommandOptions& options);
 
 }  // namespace perfrig::harness

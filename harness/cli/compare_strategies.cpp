@@ -114,8 +114,8 @@ int run_strategy_comparison(const CompareArguments& arguments) {
   }
   const std::optional<Run> baseline =
       arguments.baseline ? std::optional(load_sweep_baseline(*arguments.baseline)) : std::nullopt;
-  if (baseline) check_outputs(arguments.outputs, {*arguments.baseline});
-  Run run = begin_run("compare", arguments.outputs);
+  Run run = begin_run("compare", arguments.outputs,
+                      {arguments.baseline.value_or(""), arguments.machine.value_or("")});
   run.context.seed = *arguments.seed;
   if (arguments.untimed) {
     sweep_host(arguments, run);

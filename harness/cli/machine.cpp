@@ -1,5 +1,6 @@
 #include "harness/snapshots/machine.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "harness/checks/machine/verify.h"
@@ -9,6 +10,7 @@
 #include "harness/guest/guest_machine.h"
 #include "harness/results/exit_status.h"
 #include "harness/snapshots/capture.h"
+#include "harness/system/interrupt.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/error.h"
 
@@ -32,8 +34,13 @@ Run begin_machine_run(const std::string& verb, const MachineArguments& arguments
   if (arguments.on_guest && arguments.snapshot) {
     throw InputError("a snapshot and --on guest are two machines; give one of them");
   }
-  if (arguments.snapshot) check_outputs(arguments.outputs, {*arguments.snapshot});
-  return begin_run("machine " + verb, arguments.outputs);
+  return begin_run("machine " + verb, arguments.outputs,
+                   {arguments.snapshot.value_or(""), arguments.out});
+}
+
+Machine read_machine(const MachineArguments& arguments) {
+  const EndAtInterrupt reading;
+  return open_machine(arguments.snapshot);
 }
 
 int machine_show(const MachineArguments& arguments) {
@@ -44,7 +51,7 @@ int machine_show(const MachineArguments& arguments) {
     if (arguments.scope.list) inside.insert(inside.end(), {"-C", *arguments.scope.list});
     add_guest_machine(run, chosen_guest(arguments.guest), inside);
   } else {
-    add_machine_summary(run, open_machine(arguments.snapshot), arguments.scope);
+    add_machine_summary(run, read_machine(arguments), arguments.scope);
   }
   return finish_run(run, arguments.outputs);
 }
@@ -52,23 +59,24 @@ int machine_show(const MachineArguments& arguments) {
 int machine_verify(const MachineArguments& arguments) {
   Run run = begin_machine_run("verify", arguments);
   if (arguments.on_guest) {
-    const int status = add_guest_machine(run, chosen_guest(arguments.guest), {"verify"});
-    finish_run(run, arguments.outputs);
-    return status;
+    add_guest_machine(run, chosen_guest(arguments.guest), {"verify"});
+  } else {
+    // The workloads meet the real kernel, whatever SYSFS_PATH says.
+    const FolderSysfs real("/sys");
+    machine_checks::verify_machine(read_machine(arguments), {linux_kernel(), real}, run);
   }
-  const Machine machine = open_machine(arguments.snapshot);
-  // The workloads meet the real kernel, whatever SYSFS_PATH says.
-  const FolderSysfs real("/sys");
-  const bool counted = machine_checks::verify_machine(machine, {linux_kernel(), real}, run);
-  const int status = finish_run(run, arguments.outputs);
-  return status == kExitOk && !counted ? kExitSkipped : status;
+  return finish_run(run, arguments.outputs);
 }
 
 int machine_capture(const MachineArguments& arguments) {
-  check_outputs(arguments.outputs, {arguments.out});
+  const auto asked = [](const auto& format) { return !format.second.empty(); };
+  if (arguments.out == "-" &&
+      (!arguments.outputs.folder.empty() || std::ranges::any_of(arguments.outputs.paths, asked))) {
+    throw InputError("a capture to standard output has no reports; capture to a file");
+  }
   Run run = begin_machine_run("capture", arguments);
-  const Machine machine = arguments.on_guest ? capture_guest(chosen_guest(arguments.guest))
-                                             : open_machine(arguments.snapshot);
+  const Machine machine =
+      arguments.on_guest ? capture_guest(chosen_guest(arguments.guest)) : read_machine(arguments);
   if (arguments.on_guest)
     run.notes.emplace_back("This is a guest; the kernel and machine in the heading only ran it.");
   save_snapshot(capture_machine(*machine.sysfs), arguments.out);
@@ -98,23 +106,16 @@ void add_machine_command(CLI::App& app, int& status) {
     add_output_options(command, arguments->outputs);
     command.callback([arguments, action, &status] { status = action(*arguments); });
   };
-  // CLI11 would take an empty path for no path, and so show this machine in place of another.
-  const auto add_text = [](CLI::App& command, const char* name, std::optional<std::string>& text,
-                           const char* help) {
-    return command.add_option_function<std::string>(
-        name, [&text](const std::string& given) { text = given; }, help);
-  };
-
   add("show", "Print the topology", machine_show, [&](CLI::App& show, MachineArguments& given) {
-    add_text(show, "snapshot", given.snapshot, kSnapshotHelp)->type_name("SNAPSHOT");
+    show.add_option("snapshot", given.snapshot, kSnapshotHelp)->type_name("SNAPSHOT");
     show.add_flag("-a,--all-cpus", given.scope.system_wide, "Give core_wide as for perf stat -a");
-    add_text(show, "-C,--cpu", given.scope.list, "Give core_wide as for perf stat -C")
+    show.add_option("-C,--cpu", given.scope.list, "Give core_wide as for perf stat -C")
         ->type_name("LIST");
     show.footer("Example:\n  perfrig machine show server.tar.xz -a -C 0,8 --html server.html");
   });
   add("verify", "Check the topology and, on this machine, the counters", machine_verify,
       [&](CLI::App& verify, MachineArguments& given) {
-        add_text(verify, "snapshot", given.snapshot, kSnapshotHelp)->type_name("SNAPSHOT");
+        verify.add_option("snapshot", given.snapshot, kSnapshotHelp)->type_name("SNAPSHOT");
         verify.footer("Example:\n  perfrig machine verify --junit verify.xml");
       });
   add("capture", "Write the topology and PMUs as a snapshot", machine_capture,
@@ -125,7 +126,7 @@ void add_machine_command(CLI::App& app, int& status) {
                         ".tar.bz2, .tar.xz or .tar.zst; a folder if it ends in /")
             ->type_name("OUT")
             ->required();
-        add_text(capture, "--from", given.snapshot, "Convert this snapshot, not this machine")
+        capture.add_option("--from", given.snapshot, "Convert this snapshot, not this machine")
             ->type_name("SNAPSHOT");
         capture.footer("Example:\n  perfrig machine capture server.snapshot");
       });

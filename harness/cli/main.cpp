@@ -8,6 +8,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/manual.h"
+#include "harness/cli/values.h"
 #include "harness/results/exit_status.h"
 #include "harness/system/files.h"
 #include "harness/system/interrupt.h"
@@ -70,6 +71,7 @@ int dispatch(int argc, char** argv) {
     return run_stat_command({argv + 2, argv + argc});
   }
   CLI::App app("Tests and measures Linux perf tooling.", "perfrig");
+  use_plain_help(app);
   app.set_version_flag("--version", "perfrig " PERFRIG_VERSION);
   add_printing_flag(app, "--manual", "Print the manual page, as roff", manual_page);
   add_printing_flag(app, "--bash-completion", "Print bash's completion script", bash_completion);
@@ -86,6 +88,7 @@ int dispatch(int argc, char** argv) {
   add_track_command(app, status);
   add_report_command(app, status);
   list_stat_command(app);
+  refuse_empty_values(app);
   // Last, since commands inherit a footer.
   app.footer(kProgramFooter);
   try {

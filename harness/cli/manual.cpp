@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <memory>
+
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -45,17 +47,40 @@ std::string roff_text(std::string_view text) {
   return escaped;
 }
 
-std::string roff_option(const CLI::Option& option) {
-  const std::string names =
-      option.nonpositional() ? join(dashed_names(option), ", ") : option.get_name(true);
+std::string option_names(const CLI::Option& option) {
+  return option.nonpositional() ? join(dashed_names(option), ", ") : option.get_name(true);
+}
+
+// Such as "PATH" or "{a,b}"; empty for a flag.
+std::string option_value(const CLI::Option& option) {
+  if (option.get_items_expected_max() == 0) return "";
   // What follows a colon is a validator's description of itself.
   const std::string type = option.get_type_name();
-  const std::string value =
-      option.get_items_expected_max() > 0 ? type.substr(0, type.find(':')) : "";
+  if (type.ends_with('}')) return type.substr(type.find('{'));
+  return option.nonpositional() || type != "TEXT" ? type.substr(0, type.find(':')) : "";
+}
+
+std::string option_help(const CLI::Option& option) {
   const std::string usual = option.get_default_str();
-  return fmt::format(
-      ".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff_text(names), roff_text(value),
-      roff_text(option.get_description() + (usual.empty() ? "" : " (default: " + usual + ")")));
+  return option.get_description() + (usual.empty() ? "" : " (default: " + usual + ")");
+}
+
+class PlainHelp : public CLI::Formatter {
+ public:
+  std::string make_option_name(const CLI::Option* option, bool /*positional*/) const override {
+    return option_names(*option);
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return " " + option_value(*option);
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    return option_help(*option);
+  }
+};
+
+std::string roff_option(const CLI::Option& option) {
+  return fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff_text(option_names(option)),
+                     roff_text(option_value(option)), roff_text(option_help(option)));
 }
 
 std::string roff_command(const CLI::App& command) {
@@ -80,6 +105,8 @@ std::string listed_values(const CLI::Option& option) {
 }
 
 }  // namespace
+
+void use_plain_help(CLI::App& app) { app.formatter(std::make_shared<PlainHelp>()); }
 
 std::string manual_page(const CLI::App& app) {
   std::string page = R"(.TH PERFRIG 1 "" "perfrig )" PERFRIG_VERSION R"(" "User Commands"

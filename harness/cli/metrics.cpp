@@ -3,6 +3,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
 #include "harness/metrics/listing.h"
+#include "harness/system/interrupt.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -19,9 +20,11 @@ int run_metrics_command(MetricsArguments& arguments) {
   if (!arguments.selections.empty()) query.selection = join(arguments.selections, ",");
   std::vector<std::string> inputs = find_metric_files(query.path);
   if (query.machine) inputs.push_back(*query.machine);
-  check_outputs(arguments.outputs, inputs);
-  Run run = begin_run("metrics", arguments.outputs);
-  list_metrics(query, run);
+  Run run = begin_run("metrics", arguments.outputs, inputs);
+  {
+    const EndAtInterrupt reading;
+    list_metrics(query, run);
+  }
   return finish_run(run, arguments.outputs);
 }
 

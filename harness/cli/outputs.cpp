@@ -73,9 +73,7 @@ void require_writable_output(const Destination& destination) {
 
 void add_output_options(CLI::App& command, Outputs& outputs) {
   const auto add = [&](const std::string& name, std::string& value, const char* help) {
-    const auto named = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
     return command.add_option("--" + name, value, help)
-        ->check(CLI::Validator(named, ""))
         ->group("Reports (a PATH of - is standard output)");
   };
   add("json", outputs.paths["json"], "Write the run file")->type_name("PATH");
@@ -91,8 +89,8 @@ void check_outputs(const Outputs& outputs, const std::vector<std::string>& input
                    bool inputs_are_runs) {
   std::map<std::filesystem::path, std::string> taken;
   for (const Destination& destination : destinations_of(outputs)) {
-    const bool piped = destination.path == "-";
-    if (!piped) require_writable_output(destination);
+    const bool piped = descriptor_named(destination.path) == STDOUT_FILENO;
+    if (!descriptor_named(destination.path)) require_writable_output(destination);
     const std::filesystem::path place = piped ? "-" : resolved_output(destination.path);
     const auto [other, fresh] = taken.emplace(place, destination.format);
     if (!fresh && place != "/dev/null") {
@@ -101,16 +99,17 @@ void check_outputs(const Outputs& outputs, const std::vector<std::string>& input
                                    piped ? "standard output" : destination.path));
     }
     for (const std::string& input : inputs) {
-      if ((inputs_are_runs && destination.render == nullptr) || place != resolved_output(input))
-        continue;
+      const bool replaces_run = inputs_are_runs && destination.render == nullptr;
+      if (input.empty() || replaces_run || place != resolved_output(input)) continue;
       throw InputError(fmt::format("--{} would overwrite {}, which is an input; give another path",
                                    destination.format, input));
     }
   }
 }
 
-Run begin_run(const std::string& command, const Outputs& outputs) {
-  check_outputs(outputs, {});
+Run begin_run(const std::string& command, const Outputs& outputs,
+              const std::vector<std::string>& inputs) {
+  check_outputs(outputs, inputs);
   Run run{.context = current_context()};
   run.context.command = command;
   run.context.commit = outputs.commit;
@@ -137,7 +136,7 @@ void write_reports(const Run* run, const std::function<Document()>& make_documen
   };
   bool piped = false;
   for (const Destination& destination : destinations_of(outputs)) {
-    piped = piped || destination.path == "-" || destination.path == "/dev/stdout";
+    piped = piped || descriptor_named(destination.path) == STDOUT_FILENO;
     if (destination.render != nullptr) {
       attempt(destination.path, destination.render(document()));
     } else if (run != nullptr) {

@@ -22,9 +22,10 @@ struct Outputs {
 
 void add_output_options(CLI::App& command, Outputs& outputs);
 
-// An empty run with this machine's context. Refuses, before any work is done, outputs that clash
-// or cannot be written.
-Run begin_run(const std::string& command, const Outputs& outputs);
+// An empty run with this machine's context. Refuses, before any work is done, outputs that clash,
+// cannot be written, or would overwrite one of the `inputs`.
+Run begin_run(const std::string& command, const Outputs& outputs,
+              const std::vector<std::string>& inputs = {});
 
 // Writes the reports asked for, and the terminal's unless one of them goes to standard output.
 // Returns the run's exit status.
@@ -34,8 +35,8 @@ int finish_run(const Run& run, const Outputs& outputs);
 // with a failed check that says so.
 void keep_what_is_measured(Run& run, const Outputs& outputs, const std::function<void()>& measure);
 
-// The parts of those two, for a command that makes no run of its own. No report may overwrite one
-// of the `inputs`, but a run file may replace a run. Without a `run`, no run file is written.
+// The parts of those two, for a command that makes no run of its own. A run file may replace an
+// input that is a run. Without a `run`, no run file is written.
 void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
                    bool inputs_are_runs = false);
 void write_reports(const Run* run, const std::function<Document()>& make_document,

@@ -5,6 +5,7 @@
 #include "harness/report/sections.h"
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
+#include "harness/system/interrupt.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -17,6 +18,7 @@ struct ReportArguments {
 };
 
 Run load_run_to_redraw(const std::string& file, const Outputs& outputs) {
+  const EndAtInterrupt reading;
   Run run = load_run(file == "-" ? "/dev/stdin" : file);
   if (!outputs.commit.empty()) run.context.commit = outputs.commit;
   return run;

@@ -7,6 +7,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
+#include "harness/cli/values.h"
 #include "harness/history/history_csv.h"
 #include "harness/history/import.h"
 #include "harness/history/review.h"
@@ -16,6 +17,7 @@
 #include "harness/results/run_file.h"
 #include "harness/system/csv.h"
 #include "harness/system/files.h"
+#include "harness/system/interrupt.h"
 #include "harness/system/progress.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
@@ -45,11 +47,10 @@ struct TrackArguments {
 };
 
 // No report may replace the history, the acceptances or a file being added.
-Run begin_track_run(const std::string& command, const TrackArguments& arguments) {
+std::vector<std::string> track_inputs(const TrackArguments& arguments) {
   std::vector<std::string> inputs = arguments.files;
   inputs.insert(inputs.end(), {arguments.db, arguments.accepted});
-  check_outputs(arguments.outputs, inputs);
-  return begin_run("track " + command, arguments.outputs);
+  return inputs;
 }
 
 BetterRule parse_better_rule(const std::string& text) {
@@ -95,10 +96,11 @@ void note_idle_rules(const std::vector<BetterRule>& rules, const std::vector<Bat
 }
 
 int track_add(const TrackArguments& arguments) {
-  Run run = begin_track_run("add", arguments);
+  Run run = begin_run("track add", arguments.outputs, track_inputs(arguments));
   const ImportOptions options = import_options(arguments, run.context);
   std::vector<Batch> batches;
   for (const std::string& file : arguments.files) {
+    const EndAtInterrupt reading;
     show_progress("Reading " + file);
     batches.push_back(import_file(file, options));
     for (const std::string& note : batches.back().notes)
@@ -130,7 +132,7 @@ void review_into(Run& run, const TrackArguments& arguments) {
 }
 
 int track_check(const TrackArguments& arguments) {
-  Run run = begin_track_run("check", arguments);
+  Run run = begin_run("track check", arguments.outputs, track_inputs(arguments));
   // The history has its own machines and kernels; the one that reads it is beside the point.
   run.context.machine_key.clear();
   run.context.kernel.clear();
@@ -141,11 +143,14 @@ int track_check(const TrackArguments& arguments) {
     run.notes.push_back("There is no " + arguments.accepted + ", so nothing is accepted.");
   }
   if (run.series.empty()) {
-    run.notes.push_back(fmt::format("{} has no points{}, so nothing was checked.", arguments.db,
-                                    arguments.as_of ? " up to " + *arguments.as_of : ""));
+    run.checks.push_back(
+        {.name = "history",
+         .subject = arguments.db,
+         .result = Result::kSkip,
+         .detail = fmt::format("it has no points{}, so nothing was checked",
+                               arguments.as_of ? " up to " + *arguments.as_of : "")});
   }
-  const int status = finish_run(run, arguments.outputs);
-  return run.series.empty() ? kExitSkipped : status;
+  return finish_run(run, arguments.outputs);
 }
 
 // The open regressions that the arguments name. Each name must have one.
@@ -174,7 +179,7 @@ int track_accept(const TrackArguments& arguments) {
     throw InputError("--reason is empty; say why the regression is accepted");
   if (arguments.names.empty() != arguments.all)
     throw InputError("name the alerts or series to accept, or give --all");
-  Run run = begin_track_run("accept", arguments);
+  Run run = begin_run("track accept", arguments.outputs, track_inputs(arguments));
   Run found;
   review_into(found, arguments);
   const std::vector<Change> changes = changes_to_accept(std::move(found.changes), arguments);
@@ -189,7 +194,7 @@ int track_accept(const TrackArguments& arguments) {
 }
 
 int track_export(const TrackArguments& arguments) {
-  begin_track_run("export", arguments);
+  check_outputs(arguments.outputs, track_inputs(arguments));
   HistoryStore store(arguments.db, HistoryStore::Mode::kExisting);
   const std::string& path = arguments.outputs.paths.at("csv");
   write_file(path.empty() ? "-" : path, export_csv(store));
@@ -228,7 +233,7 @@ void add_review_options(CLI::App& command, TrackArguments& arguments) {
       .add_option("--min-change", arguments.least_percent,
                   "Pass over a noisy series' smaller changes")
       ->type_name("PERCENT")
-      ->check(CLI::Range(0.0, 1000.0).description(""))
+      ->transform(percentage())
       ->capture_default_str();
 }
 

@@ -239,6 +239,7 @@ std::string snapshot_archive(const Sysfs& tree, const std::string& name) {
   const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                             archive_entry_free);
   walk_tree(tree, [&](const std::string& path, const std::optional<std::string>& text) {
+    throw_if_interrupted();
     const std::string content = text ? *text + "\n" : "";
     archive_entry_clear(entry.get());
     archive_entry_set_pathname(entry.get(), ("sys/" + path).c_str());

@@ -222,18 +222,13 @@ StatOptions parse_stat_options(std::vector<std::string> arguments) {
   return options;
 }
 
-std::string stat_help() {
-  std::string help =
-      "Count events, as perf stat does\n"
-      "Usage: perfrig stat [OPTIONS] [--] [COMMAND...]\n\nOptions:\n";
+std::vector<StatOptionHelp> stat_option_help() {
+  std::vector<StatOptionHelp> options;
+  options.reserve(kOptionRules.size());
   for (const OptionRule& rule : kOptionRules) {
-    help += fmt::format("  {:<28}{}\n", fmt::format("{} {}", option_spelling(rule), rule.value),
-                        rule.help);
+    options.push_back({option_spelling(rule), std::string(rule.value), std::string(rule.help)});
   }
-  return help +
-         "\nExample:\n"
-         "  perfrig stat -e task-clock,page-faults -- make\n"
-         "  perfrig stat -a -A -x, -I 1000 --interval-count 5 -M Scheduler\n";
+  return options;
 }
 
 }  // namespace perfrig::harness

@@ -67,6 +67,14 @@ struct StatOptions {
 // one may be cut short. Throws InputError, also for options that contradict each other.
 StatOptions parse_stat_options(std::vector<std::string> arguments);
 
-std::string stat_help();
+struct StatOptionHelp {
+  // Such as "-e, --event".
+  std::string names;
+  // Empty for a flag.
+  std::string value;
+  std::string help;
+};
+
+std::vector<StatOptionHelp> stat_option_help();
 
 }  // namespace perfrig::harness

@@ -10,6 +10,7 @@
 
 #include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
@@ -30,10 +31,19 @@ void write_all(int fd, std::string_view content, const std::string& action) {
   }
 }
 
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (path.starts_with(folder)) return parse_number<int>(path.substr(folder.size()));
+  }
+  return std::nullopt;
+}
+
 void write_file(const std::string& path, std::string_view content) {
   namespace fs = std::filesystem;
-  if (path == "-") return write_all(STDOUT_FILENO, content, "cannot write to standard output");
-  const std::string action = "cannot write " + path;
+  const std::string action = "cannot write " + (path == "-" ? "to standard output" : path);
+  if (const std::optional<int> fd = descriptor_named(path)) return write_all(*fd, content, action);
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
   // A device or a pipe cannot be replaced.

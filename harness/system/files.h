@@ -1,13 +1,17 @@
 // Writing files safely, and scratch space.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace perfrig::harness {
 
-// Writes all of `content` or leaves the old file as it was; makes missing folders. "-" is standard
-// output. Throws Error, naming the path.
+// The descriptor that "-", /dev/stdout, /dev/fd/3 and the like stand for.
+std::optional<int> descriptor_named(std::string_view path);
+
+// Writes all of `content` or leaves the old file as it was; makes missing folders. A descriptor is
+// written where it stands, since its file may be a log. Throws Error, naming the path.
 void write_file(const std::string& path, std::string_view content);
 
 // Writes all of `content` to an open descriptor. Throws Error, which starts with `action`.

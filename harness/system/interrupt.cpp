@@ -8,9 +8,10 @@ namespace perfrig::harness {
 namespace {
 
 volatile std::sig_atomic_t noted_signal = 0;
+volatile std::sig_atomic_t ends_at_once = 0;
 
 void note_signal(int signal) {
-  if (noted_signal != 0) ::_exit(128 + signal);
+  if (noted_signal != 0 || ends_at_once != 0) ::_exit(128 + signal);
   noted_signal = signal;
 }
 
@@ -26,6 +27,13 @@ void catch_interrupts() {
     ::sigaction(signal, &action, nullptr);
   }
 }
+
+EndAtInterrupt::EndAtInterrupt() {
+  ends_at_once = 1;
+  if (noted_signal != 0) ::_exit(128 + noted_signal);
+}
+
+EndAtInterrupt::~EndAtInterrupt() { ends_at_once = 0; }
 
 void forget_interrupt() { noted_signal = 0; }
 

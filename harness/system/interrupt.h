@@ -19,6 +19,16 @@ class Interrupted : public Error {
 // From now on the first such signal is only noted; a second one ends the process.
 void catch_interrupts();
 
+// While one lives, the first signal ends the process. For reading input, which may block for ever
+// and leaves nothing to clean up.
+class EndAtInterrupt {
+ public:
+  EndAtInterrupt();
+  EndAtInterrupt(const EndAtInterrupt&) = delete;
+  EndAtInterrupt& operator=(const EndAtInterrupt&) = delete;
+  ~EndAtInterrupt();
+};
+
 // Long loops call this.
 void throw_if_interrupted();
 

@@ -29,7 +29,7 @@ TEST(CheckCommand, BadUsageIsRefusedWithItsCause) {
       {{"--perf", bench.folder / "text"}, "is not executable"},
       {{"--perf", "sh", "--self"}, "excludes"},
       {{"--self", "--only", "per-pkg-totl"}, "did you mean 'per-pkg-total'"},
-      {{"--self", "--only", ""}, "no check named"},
+      {{"--self", "--only", ""}, "it is empty"},
       {{"--self", "--only", "top-starts"}, "does not concern `stat`"},
       {{"--self", "--on", "sim"}, "sim"},
       {{"--self", "--on", "guest", "--shape", "4"}, "chooses its own"},

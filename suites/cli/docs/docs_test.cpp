@@ -1,4 +1,6 @@
 // The manual's commands and links work.
+#include <algorithm>
+#include <cctype>
 #include <filesystem>
 
 #include "harness/system/files.h"
@@ -96,13 +98,31 @@ TEST(Manual, CommandsRunOrAtLeastParse) {
   EXPECT_GE(ran, 12);
 }
 
-TEST(Manual, LinksLeadToFiles) {
+// As GitHub names a page's headings.
+std::vector<std::string> anchors_in(const fs::path& page) {
+  const std::string text = to_lower(read_file(page, kMebibyte));
+  std::vector<std::string> anchors;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.starts_with('#')) continue;
+    std::string& anchor = anchors.emplace_back(line.substr(line.find(' ') + 1));
+    std::ranges::replace(anchor, ' ', '-');
+    std::erase_if(anchor, [](unsigned char c) { return c != '-' && std::isalnum(c) == 0; });
+  }
+  return anchors;
+}
+
+TEST(Manual, LinksLeadToFilesAndHeadings) {
   for (const fs::path& page : manual_pages()) {
     const std::string text = read_file(page, kMebibyte);
     for (auto at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
-      const std::string target = text.substr(at + 2, text.find_first_of(")#", at) - at - 2);
-      if (target.starts_with("http")) continue;
-      EXPECT_TRUE(fs::exists(page.parent_path() / target)) << page << " links to " << target;
+      const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
+      if (link.starts_with("http")) continue;
+      SCOPED_TRACE(page.string() + " links to " + link);
+      const std::vector<std::string_view> parts = split(link, '#');
+      const fs::path target = parts[0].empty() ? page : page.parent_path() / parts[0];
+      ASSERT_TRUE(fs::exists(target));
+      if (parts.size() == 1) continue;
+      EXPECT_THAT(anchors_in(target), testing::Contains(parts[1]));
     }
   }
 }

@@ -51,6 +51,13 @@ TEST_F(ReportCommand, AReportOnStandardOutputIsAloneThere) {
   EXPECT_EQ(run_of(finished).measurements.size(), 5);
 }
 
+TEST_F(ReportCommand, ADescriptorThatAppendsKeepsWhatItsFileHeld) {
+  shell(R"(echo earlier | tee log >summary
+           perfrig report run.json --csv /dev/stdout --markdown /dev/fd/3 >>log 3>>summary)");
+  EXPECT_THAT(content("log"), testing::StartsWith("earlier\nsubject,on,"));
+  EXPECT_THAT(content("summary"), testing::StartsWith("earlier\n# perfrig compare"));
+}
+
 TEST_F(ReportCommand, SeveralRunsMakeOneReportWithTheWorstStatus) {
   write_file(scratch / "fine.json", R"({"format": "perfrig-run", "version": 1,
                                         "context": {"date": "today"}, "notes": ["All is well."]})");
@@ -126,19 +133,21 @@ TEST_F(ReportCommand, AClosedPipeEndsItQuietlyWithTheFilesWritten) {
   EXPECT_THAT(content("kept.csv"), HasSubstr("affinity,host"));
 }
 
-TEST_F(ReportCommand, AfterASignalItWritesNothing) {
-  // Opening the pipe waits until perfrig is reading it.
-  const Finished finished = shell(R"(mkfifo pipe; "$0" report pipe --html page.html &
-                                     { kill -TERM $!; cat run.json; } >pipe; wait $!)");
-  EXPECT_EQ(finished.status, 143);
-  EXPECT_EQ(shell("ls -A").out, "pipe\nrun.json\n");
+TEST_F(ReportCommand, OneSignalEndsAWaitForInputAndNothingIsWritten) {
+  for (const std::string command : {"report", "track add", "machine show", "metrics"}) {
+    // Opening the pipe waits until perfrig is reading it.
+    const Finished finished = shell("mkfifo pipe; \"$0\" " + command + R"( pipe --html page.html &
+                                     { kill -TERM $!; wait $!; } >pipe)");
+    EXPECT_EQ(finished.status, 143) << command;
+    EXPECT_EQ(shell("ls -A; rm pipe").out, "pipe\nrun.json\n");
+  }
 }
 
 TEST_F(ReportCommand, BashCompletesCommandsAndTheirOptions) {
   const Finished finished = shell(R"(source <(perfrig --bash-completion)
       offer() { COMP_WORDS=(perfrig "$@") COMP_CWORD=$#; _perfrig; echo "${COMPREPLY[*]}"; }
-      offer rep; offer report a.json --j; offer report --html '')");
-  EXPECT_EQ(finished.out, "report\n--json --junit\n\n") << finished.err;
+      offer rep; offer report a.json --j; offer report --html ''; offer stat --per-s)");
+  EXPECT_EQ(finished.out, "report\n--json --junit\n\n--per-socket\n") << finished.err;
 }
 
 TEST(Usage, AMisspeltCommandGetsASuggestion) {
@@ -147,6 +156,25 @@ TEST(Usage, AMisspeltCommandGetsASuggestion) {
   EXPECT_THAT(finished.err, HasSubstr("'reprot' is not a command; did you mean 'report'?"));
   EXPECT_THAT(run_perfrig({}).err, HasSubstr("a command is needed"));
   EXPECT_THAT(run_perfrig({"report"}).err, HasSubstr("See 'perfrig report --help'."));
+}
+
+TEST(Usage, AnEmptyValueOrNaNNeverTurnsAGateOff) {
+  for (const auto& [arguments, cause] : std::map<std::vector<std::string>, std::string>{
+           {{"compare", "--on", "sim", "--baseline", ""}, "--baseline: it is empty"},
+           {{"compare", "--before", "", "--after", ""}, "--before: it is empty"},
+           {{"compare", "--on", "sim", "--machine", ""}, "--machine: it is empty"},
+           {{"compare", "--before", "true", "--after", "true", "--threshold", "nan"}, "percentage"},
+           {{"check", "--self", "--baseline", ""}, "--baseline: it is empty"},
+           {{"metrics", ""}, "it is empty"},
+           {{"track", "check", "--as-of", ""}, "--as-of: it is empty"},
+           {{"track", "check", "--db", ""}, "--db: it is empty"},
+           {{"track", "check", "--min-change", "nan"}, "percentage"},
+           {{"machine", "capture", "-", "--json", "/dev/null"}, "has no reports"}}) {
+    const Finished refused = run_perfrig(arguments);
+    EXPECT_EQ(refused.status, 2) << join(arguments, " ");
+    EXPECT_THAT(refused.err, HasSubstr(cause));
+  }
+  EXPECT_EQ(run_perfrig({"metrics", "--commit", ""}).status, 0);
 }
 
 TEST(Usage, EveryCommandInTheManualHasHelpWithAnExample) {
@@ -160,6 +188,7 @@ TEST(Usage, EveryCommandInTheManualHasHelpWithAnExample) {
     const Finished help = run_perfrig(arguments);
     EXPECT_EQ(help.status, 0) << line;
     EXPECT_THAT(help.out, testing::ContainsRegex("Examples?:")) << line;
+    EXPECT_THAT(help.out, Not(testing::ContainsRegex("Excludes:|[{]false|TEXT:"))) << line;
   }
 }
 
@@ -169,6 +198,8 @@ TEST(Usage, TheManualIsValidRoff) {
                                       .input = run_perfrig({"--manual"}).out});
   EXPECT_EQ(groff.err, "");
   EXPECT_THAT(groff.out, HasSubstr("--markdown PATH"));
+  EXPECT_THAT(groff.out, HasSubstr("-e, --event EVENTS"));
+  EXPECT_THAT(groff.out, HasSubstr("--decimal {point,comma}"));
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ TEST_F(Track, AsOfSeesToTheEndOfThatDayAndNoFurther) {
       folder / "h.csv",
       "date,series,value,exact\n2026-03-03,a,1,yes\n2026-03-04T23:59:59Z,a,2\n2026-03-05,a,1\n");
   ASSERT_EQ(track({"add", "h.csv"}).status, 0);
-  EXPECT_EQ(track({"check", "--as-of", "2026-03-02"}).status, 77);
+  EXPECT_EQ(track({"check", "--as-of", "2026-03-02", "--json", "none.json"}).status, 77);
+  EXPECT_EQ(shell(R"("$0" report none.json)").status, 77);
   EXPECT_EQ(track({"check", "--as-of", "2026-03-03"}).status, 77);
   EXPECT_EQ(track({"check", "--as-of", "2026-03-04"}).status, 1);
   EXPECT_EQ(track({"check"}).status, 0);
@@ -57,6 +58,15 @@ TEST_F(Track, AHistoryTooShortToJudgeIsASkipAndNoPass) {
   EXPECT_THAT(checked.out, HasSubstr("Too few points"));
   add_nights(csv_nights("steady", with_step(20, 1)));
   EXPECT_EQ(track({"check"}).status, 0);
+}
+
+TEST_F(Track, SeriesThatStoppedEarnNoPassForOnesTooYoungToJudge) {
+  std::string rows = csv_nights("old name", with_step(20, 1));
+  for (std::size_t night = 20; night < 24; ++night) rows += night_date(night) + ",new name,500\n";
+  add_nights(rows);
+  const Finished checked = track({"check"});
+  EXPECT_EQ(checked.status, 77);
+  EXPECT_THAT(checked.out, Not(HasSubstr("No open regression")));
 }
 
 TEST_F(Track, ADirectionThatMatchesNoSeriesIsNamed) {

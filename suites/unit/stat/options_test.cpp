@@ -44,7 +44,6 @@ TEST(StatOptions, StrategyAndHiddenGroupsAreChosen) {
   const CountingOptions counting = options_of("--strategy naive --no-merge-groups").counting;
   EXPECT_EQ(counting.strategy, "naive");
   EXPECT_FALSE(counting.merge_groups);
-  EXPECT_THAT(stat_help(), testing::HasSubstr("--strategy NAME"));
 }
 
 TEST(StatOptions, MistakeNamesTheOption) {
