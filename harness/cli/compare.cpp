@@ -5,13 +5,15 @@
 #include "harness/cli/compare_arguments.h"
 #include "harness/cli/guest_options.h"
 #include "harness/cli/values.h"
+#include "perfrig/counting/strategy.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
 template <typename Value>
 CLI::Option* add_list(CLI::App& command, const char* name, std::vector<Value>& values,
-                      const char* example, const char* help) {
+                      const std::string& example, const char* help) {
   return command.add_option(name, values, help)->delimiter(',')->type_name(example);
 }
 
@@ -48,8 +50,8 @@ std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareArgumen
       "--break-even", arguments.break_even,
       "Find the number of operations a CPU at which moving beats IPIs, idle and busy");
   std::vector<CLI::Option*> options{
-      add_list(command, "--strategies", sweep.strategies, "naive,affinity",
-               "Of naive, grouped, affinity, workers and adaptive (default: all)"),
+      add_list(command, "--strategies", sweep.strategies, join(strategy_names(), ","),
+               "The ways of counting to compare (default: all)"),
       add_list(command, "--events", sweep.events, "4,640", "Events on each CPU")
           ->check(from_one_to(1 << 16)),
       add_list(command, "--group", sweep.groups, "1,8", "Events in each group")

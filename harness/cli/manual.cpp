@@ -97,7 +97,7 @@ std::string listed_values(const CLI::Option& option) {
   const std::size_t open = values.find('{');
   if (open != std::string::npos) {
     values = values.substr(open + 1, values.find('}') - open - 1);
-  } else if (values.find(',') == std::string::npos || values != to_lower(values)) {
+  } else if (values.find(',') == std::string::npos || values[0] < 'a') {
     return "";
   }
   std::replace(values.begin(), values.end(), ',', ' ');
@@ -142,19 +142,20 @@ std::string bash_completion(const CLI::App& app) {
                           join(options, " "), join(children, " "));
   }
   return "# shellcheck shell=bash\n_perfrig() {\n  local -A commands options values\n" + tables +
-         R"(  local word choices path=perfrig
+         R"(  local word choices listed='' path=perfrig
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     [[ -z ${options["$path $word"]+set} ]] || path+=" $word"
   done
   if [[ -n ${values["$path $previous"]+set} ]]; then
     choices=${values["$path $previous"]}
+    [[ $current != *,* ]] || listed=${current%,*}, current=${current##*,}
   elif [[ $current == -* ]]; then
     choices=${options[$path]}
   else
     choices=${commands[$path]}
   fi
-  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$current")
+  mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$choices" -- "$current")
 }
 complete -o default -F _perfrig perfrig
 )";

@@ -10,6 +10,7 @@
 #include "harness/history/alerts.h"
 #include "harness/history/plot_points.h"
 #include "harness/stats/robust.h"
+#include "harness/system/csv.h"
 
 namespace perfrig::harness {
 namespace {
@@ -237,7 +238,8 @@ void review_history(HistoryStore& store, const ReviewOptions& options, Run& run)
     run.series.push_back(review.summary());
     overdue.push_back(review.overdue());
     newest = std::max(newest, series.points.back().when.seconds);
-    std::ranges::move(review.changes(acceptances[id]), std::back_inserter(run.changes));
+    const SeriesId as_in_file{with_plain_spaces(id.name), with_plain_spaces(id.machine)};
+    std::ranges::move(review.changes(acceptances[as_in_file]), std::back_inserter(run.changes));
   });
   for (std::size_t i = 0; i < overdue.size(); ++i) {
     run.series[i].stopped = newest >= overdue[i] && run.series[i].better != Better::kNeither;

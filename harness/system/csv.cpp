@@ -17,8 +17,14 @@ constexpr std::size_t kLongestCsvHeader = 64'000;
 constexpr std::size_t kLongestCsvCell = 1'000'000;
 constexpr std::size_t kMostLinesAboveHeader = 100;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\u00a0";
 
-bool reads_as_formula(std::string_view text) { return trim(text).find_first_of("=+-@") == 0; }
+// Also behind apostrophes of its own, which the reader must not take for ours.
+bool reads_as_formula(std::string_view text) {
+  text = trim(text);
+  while (text.starts_with('\'')) text.remove_prefix(1);
+  return trim(text).find_first_of("=+-@") == 0;
+}
 
 // Without its end, which is taken off `text` too.
 std::string_view take_csv_line(std::string_view& text) {
@@ -51,6 +57,16 @@ std::string csv_quoted(std::string_view text) {
 std::string csv_cell(std::string_view text) {
   const bool plain = text.find_first_of(",;|\"\n\r\t") == std::string_view::npos;
   return plain ? csv_inert(text) : csv_quoted(csv_inert(text));
+}
+
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const bool space = text.starts_with(kNoBreakSpace);
+    plain += space ? ' ' : text.front();
+    text.remove_prefix(space ? kNoBreakSpace.size() : 1);
+  }
+  return std::string(trim(plain));
 }
 
 std::string quote_input(std::string_view text) {
@@ -131,7 +147,8 @@ void CsvReader::read_row() {
     if (cell.size() > kLongestCsvCell) {
       refuse(fmt::format("a cell is longer than the limit of {} bytes", kLongestCsvCell));
     }
-    cell = trim(with_plain_spaces(cell));
+    const bool plain = cell.find(kNoBreakSpace) == std::string_view::npos;
+    cell = plain ? trim(cell) : rewritten_.emplace_back(with_plain_spaces(cell));
     if (cell.starts_with('\'') && reads_as_formula(cell.substr(1))) cell.remove_prefix(1);
     cells_.push_back(cell);
     if (cells_.size() > kMostCsvColumns) {
@@ -141,19 +158,6 @@ void CsvReader::read_row() {
     rest_.remove_prefix(1);
   }
   take_csv_line(rest_);
-}
-
-// A no-break space that was pasted into a name must not make it another name.
-std::string_view CsvReader::with_plain_spaces(std::string_view cell) {
-  constexpr std::string_view kNoBreakSpace = "\u00a0";
-  if (cell.find(kNoBreakSpace) == std::string_view::npos) return cell;
-  std::string& plain = rewritten_.emplace_back();
-  while (!cell.empty()) {
-    const bool space = cell.starts_with(kNoBreakSpace);
-    plain += space ? ' ' : cell.front();
-    cell.remove_prefix(space ? kNoBreakSpace.size() : 1);
-  }
-  return plain;
 }
 
 std::string_view CsvReader::read_cell() {

@@ -16,6 +16,10 @@ std::string csv_quoted(std::string_view text);
 // `text` as one cell: inert, and quoted if need be.
 std::string csv_cell(std::string_view text);
 
+// `text` as CsvReader gives it back: trimmed, and with a space for each no-break space, which must
+// not make a pasted name another name.
+std::string with_plain_spaces(std::string_view text);
+
 // Reads rows by their columns' names. Lines above the header, empty rows, repeats of the header and
 // lines of one cell that start with # are passed over. Failures are InputErrors that name the line.
 class CsvReader {
@@ -46,7 +50,6 @@ class CsvReader {
   bool find_header(std::size_t required);
   bool is_header() const;
   void read_row();
-  std::string_view with_plain_spaces(std::string_view cell);
   std::string_view read_cell();
   std::string_view read_quoted_cell();
 

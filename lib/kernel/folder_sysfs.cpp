@@ -43,13 +43,13 @@ std::optional<std::string> FolderSysfs::read(std::string_view path) const {
   std::array<char, 4096> block;
   while (text.size() <= kMebibyte) {
     const ssize_t got = ::read(file.get(), block.data(), block.size());
-    if (got < 0) break;
+    if (got < 0) return std::nullopt;
     const auto size = static_cast<std::size_t>(got);
     text.append(block.data(), size);
     // A short read is the end, and asking again would be a quarter of all the system calls.
     if (size < block.size()) return std::string(trim(text));
   }
-  return std::nullopt;
+  throw InputError(std::string(path) + " is larger than the limit of 1 MiB");
 }
 
 std::vector<std::string> FolderSysfs::list(std::string_view path) const {

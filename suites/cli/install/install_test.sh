@@ -112,7 +112,9 @@ END
 
 DebianPackageRunsOutsideTheCheckout() {
   need dpkg-shlibdeps file
-  cpack --config "$build/CPackConfig.cmake" -B package
+  (umask 077 && cpack --config "$build/CPackConfig.cmake" -B package)
+  dpkg-deb --contents package/*.deb >contents
+  if grep -v '^.rw.r..r' contents; then return 1; fi
   dpkg-deb --field package/*.deb Depends >depends
   for package in strace libarchive libfmt libpugixml libsqlite libstdc; do expect depends $package; done
   dpkg-deb --extract package/*.deb files

@@ -146,8 +146,10 @@ TEST_F(ReportCommand, OneSignalEndsAWaitForInputAndNothingIsWritten) {
 TEST_F(ReportCommand, BashCompletesCommandsAndTheirOptions) {
   const Finished finished = shell(R"(source <(perfrig --bash-completion)
       offer() { COMP_WORDS=(perfrig "$@") COMP_CWORD=$#; _perfrig; echo "${COMPREPLY[*]}"; }
-      offer rep; offer report a.json --j; offer report --html ''; offer stat --per-s)");
-  EXPECT_EQ(finished.out, "report\n--json --junit\n\n--per-socket\n") << finished.err;
+      offer rep; offer report a.json --j; offer report --html ''; offer stat --per-s
+      offer compare --strategies naive,w; offer compare --cpus '')");
+  EXPECT_EQ(finished.out, "report\n--json --junit\n\n--per-socket\nnaive,workers\n\n")
+      << finished.err;
 }
 
 TEST(Usage, AMisspeltCommandGetsASuggestion) {
@@ -158,7 +160,7 @@ TEST(Usage, AMisspeltCommandGetsASuggestion) {
   EXPECT_THAT(run_perfrig({"report"}).err, HasSubstr("See 'perfrig report --help'."));
 }
 
-TEST(Usage, AnEmptyValueOrNaNNeverTurnsAGateOff) {
+TEST(Usage, AnEmptyValueOrNaNIsRefusedByItsOption) {
   for (const auto& [arguments, cause] : std::map<std::vector<std::string>, std::string>{
            {{"compare", "--on", "sim", "--baseline", ""}, "--baseline: it is empty"},
            {{"compare", "--before", "", "--after", ""}, "--before: it is empty"},

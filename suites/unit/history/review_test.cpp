@@ -219,6 +219,18 @@ TEST_F(History, AFurtherWorseningOfACountAlertsAgain) {
   EXPECT_EQ(review().changes.at(1).state, ChangeState::kOpen);
 }
 
+TEST_F(History, ANameThatCsvWouldChangeCanStillBeAccepted) {
+  Batch batch;
+  const Build* build = &*batch.builds.emplace().first;
+  for (const char* name : {" padded", "no\u00a0break", "'=a"}) {
+    batch.series[{name, "box "}] = {{.exact = true}, {{{0}, 1, build}, {{86400}, 2, build}}};
+  }
+  add_batch(std::move(batch));
+  ASSERT_THAT(review().changes, SizeIs(3));
+  append_acceptances(accepted, review().changes, "meant");
+  EXPECT_EQ(exit_status(review()), kExitOk);
+}
+
 TEST_F(History, AcceptancesSavedByASpreadsheetAreReadAndExtendedInTheirOwnLayout) {
   write_file(accepted,
              "\xEF\xBB\xBF# perfrig acceptances version "

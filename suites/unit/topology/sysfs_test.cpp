@@ -69,7 +69,8 @@ TEST(FolderSysfs, ReadsAndListsAFolder) {
   const FolderSysfs tree(scratch.path());
   EXPECT_EQ(tree.read("a/two"), "2");
   EXPECT_THAT(tree.list("a"), ElementsAre("one", "two"));
-  for (const char* path : {"a", "absent", "huge"}) EXPECT_EQ(tree.read(path), std::nullopt) << path;
+  for (const char* path : {"a", "absent"}) EXPECT_EQ(tree.read(path), std::nullopt) << path;
+  EXPECT_THROW(tree.read("huge"), InputError);
   EXPECT_THAT(FolderSysfs(scratch / "absent").list(""), IsEmpty());
 }
 
