@@ -117,11 +117,4 @@ void run_in_guest(const Guest& guest, const GuestJob& job, const StepHandler& on
   }
 }
 
-std::vector<StepResult> run_in_guest(const Guest& guest, const GuestJob& job) {
-  std::vector<StepResult> results;
-  run_in_guest(guest, job,
-               [&](std::size_t, StepResult result) { results.push_back(std::move(result)); });
-  return results;
-}
-
 }  // namespace perfrig::harness

@@ -70,7 +70,4 @@ struct StepResult {
 void run_in_guest(const Guest& guest, const GuestJob& job,
                   const std::function<void(std::size_t, StepResult)>& on_step);
 
-// The same, for a caller that has no use for a part of the results.
-std::vector<StepResult> run_in_guest(const Guest& guest, const GuestJob& job);
-
 }  // namespace perfrig::harness

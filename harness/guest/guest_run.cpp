@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
 #include "harness/results/variant.h"
@@ -15,10 +13,6 @@ namespace perfrig::harness {
 namespace {
 
 constexpr const char* kGuestRunFile = "/perfrig/run.json";
-
-void add_note_once(Run& run, const std::string& note) {
-  if (std::ranges::find(run.notes, note) == run.notes.end()) run.notes.push_back(note);
-}
 
 void merge_figures(Run& run, Run& inner, const TaggedGuest& guest) {
   const auto is_emulated_time = [&](const Key& key) {
@@ -86,16 +80,6 @@ GuestEnding add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job) {
            result.status == kExitSkipped;
   });
   return ending;
-}
-
-Run perfrig_in_guest(const Guest& guest, std::vector<std::string> arguments,
-                     std::vector<std::string> programs) {
-  Run run;
-  GuestJob job{.programs = std::move(programs), .steps = {{.arguments = std::move(arguments)}}};
-  Context context = add_guest_runs(run, {guest}, std::move(job)).context;
-  context.versions.merge(run.context.versions);
-  run.context = std::move(context);
-  return run;
 }
 
 void merge_guest_run(Run& run, Run inner, const TaggedGuest& guest) {

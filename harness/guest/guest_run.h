@@ -23,10 +23,6 @@ struct GuestEnding {
 // keeps it if a later step throws. Gives the last step's context and exit status.
 GuestEnding add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job);
 
-// The run of one command, such as {"check", "--perf", path}, which needs `programs` beside perfrig.
-Run perfrig_in_guest(const Guest& guest, std::vector<std::string> arguments,
-                     std::vector<std::string> programs = {});
-
 // Adds `inner`, made inside `guest`, to `run`. What was the host's there is the guest's here.
 // Under emulation, times are tagged "emulated" and lose their verdicts.
 void merge_guest_run(Run& run, Run inner, const TaggedGuest& guest);

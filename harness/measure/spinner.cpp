@@ -1,6 +1,5 @@
 #include "harness/measure/spinner.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -10,9 +9,9 @@
 #include <cerrno>
 #include <csignal>
 
+#include "harness/system/pipe.h"
 #include "perfrig/kernel/affinity_mask.h"
 #include "perfrig/kernel/spin.h"
-#include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -50,18 +49,15 @@ Spinner::Spinner(const CpuMap& cpus, std::chrono::milliseconds limit) {
 
 void Spinner::start(Cpu cpu, std::chrono::steady_clock::time_point end) {
   AffinityMask mask({&cpu, 1});
-  int ends[2];
-  if (::pipe2(ends, O_CLOEXEC) != 0) throw_errno("cannot make a pipe for a spinner");
-  const Descriptor reader(ends[0]);
-  Descriptor writer(ends[1]);
+  Pipe report;
   const pid_t parent = ::getpid();
   const pid_t child = ::fork();
   if (child < 0) throw_errno("cannot start a spinner");
-  if (child == 0) spin_in_child(mask, parent, writer.get(), end);
+  if (child == 0) spin_in_child(mask, parent, report.writer.get(), end);
   processes_.push_back(child);
-  writer.reset();
+  report.writer.reset();
   int code = ECHILD;
-  while (::read(reader.get(), &code, sizeof code) < 0 && errno == EINTR) {
+  while (::read(report.reader.get(), &code, sizeof code) < 0 && errno == EINTR) {
   }
   if (code != 0) {
     throw Unavailable(with_errno(fmt::format("cannot run a spinner on CPU {}", number(cpu)), code),
@@ -83,6 +79,14 @@ void Spinner::stop() {
     while (::waitpid(process, nullptr, 0) < 0 && errno == EINTR) {
     }
   }
+}
+
+HostLoad::HostLoad(const std::string& load, const CpuMap& cpus) {
+  if (load == "busy") spinner_.emplace(subtract(cpus, cpus.lowest(1)), std::chrono::hours(2));
+}
+
+void HostLoad::require_unbroken() const {
+  if (spinner_ && !spinner_->spinning()) throw Error("a spinner ended before the measurement did");
 }
 
 }  // namespace perfrig::harness

@@ -5,6 +5,8 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "perfrig/cpumap/cpu_map.h"
@@ -28,6 +30,17 @@ class Spinner {
   void stop();
 
   std::vector<pid_t> processes_;
+};
+
+// For "busy", a spinner on each of `cpus` but the first; for "idle", nothing.
+class HostLoad {
+ public:
+  HostLoad(const std::string& load, const CpuMap& cpus);
+  // Throws if a spinner has ended, so that nothing is called busy that was not.
+  void require_unbroken() const;
+
+ private:
+  std::optional<Spinner> spinner_;
 };
 
 }  // namespace perfrig::harness

@@ -15,7 +15,7 @@ Straced run_straced(Command command, StraceMode mode, const std::vector<std::str
   const auto strace = find_program("strace");
   if (!strace) throw Unavailable("strace is not installed; install the package strace");
   const ScratchFolder scratch;
-  const std::string path = std::filesystem::absolute(scratch / "strace.txt");
+  const std::string path = scratch / "strace.txt";
   std::vector<std::string> prefix = {*strace, "-f", "-q", "-o", path};
   if (mode == StraceMode::kTable) prefix.emplace_back("-c");
   prefix.insert(prefix.end(), options.begin(), options.end());

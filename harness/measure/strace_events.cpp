@@ -81,7 +81,7 @@ class EventFollower {
     } else if (name.starts_with("clone") || name == "fork" || name == "vfork") {
       spawn(self, call);
     } else if (name.starts_with("execve")) {
-      execute(self, call);
+      std::erase_if(*self.handles, [](const auto& entry) { return entry.second.close_on_exec; });
     }
   }
 
@@ -126,15 +126,11 @@ class EventFollower {
 
   void open(const Thread& self, const TracedCall& call) {
     const std::size_t index = trace_.events.size();
-    TracedEvent event{.attributes = std::string(call_argument(call, 0)), .leader = index};
-    // With PERF_FLAG_PID_CGROUP that argument is a cgroup's descriptor, and the event CPU-wide.
-    if (call_number(call, 1) >= 0 && !call_mentions(call, "PERF_FLAG_PID_CGROUP")) {
-      event.task = static_cast<pid_t>(call_number(call, 1));
-    }
+    TracedEvent event{.leader = index};
     if (call_number(call, 2) >= 0) event.cpu = static_cast<Cpu>(call_number(call, 2));
     const Handle* leader = find(self, call_number(call, 3));
     if (leader != nullptr && !call_mentions(call, "FD_NO_GROUP")) event.leader = leader->event;
-    trace_.events.push_back(std::move(event));
+    trace_.events.push_back(event);
     (*self.handles)[*call.result] = {index, call_mentions(call, "FD_CLOEXEC")};
     record(self, call, EventAction::kOpen, index);
   }
@@ -188,13 +184,6 @@ class EventFollower {
       for (auto& [fd, handle] : *child.handles) handle.inherited = true;
     }
     threads_[static_cast<pid_t>(*call.result)] = std::move(child);
-  }
-
-  void execute(const Thread& self, const TracedCall& call) {
-    std::erase_if(*self.handles, [](const auto& entry) { return entry.second.close_on_exec; });
-    std::string path(call_argument(call, call.name == "execveat" ? 1 : 0));
-    if (path.size() >= 2 && path.starts_with('"')) path = path.substr(1, path.size() - 2);
-    trace_.programs.push_back({call.pid, std::move(path), self.affinity});
   }
 
   const CpuMap& first_affinity_;

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <map>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "harness/measure/strace_log.h"
@@ -15,12 +14,8 @@ namespace perfrig::harness {
 
 // One successful perf_event_open.
 struct TracedEvent {
-  // As strace spells them; strace_field() gives "type", "config", "read_format" or "disabled".
-  std::string attributes;
   // Absent for "any CPU".
   std::optional<Cpu> cpu;
-  // The task that it counts, where 0 is the opener; absent if it is CPU-wide.
-  std::optional<pid_t> task;
   // The index of its group's leader, which is its own if it was opened without one.
   std::size_t leader = 0;
 };
@@ -41,19 +36,9 @@ struct EventOperation {
   std::size_t line = 0;
 };
 
-// One successful execve.
-struct TracedProgram {
-  pid_t pid = 0;
-  // As strace spells it, without the quotes.
-  std::string path;
-  // What it started with.
-  CpuMap affinity;
-};
-
 struct EventTrace {
   std::vector<TracedEvent> events;
   std::vector<EventOperation> operations;
-  std::vector<TracedProgram> programs;
   // By thread.
   std::map<pid_t, CpuMap> last_affinity;
 };

@@ -19,16 +19,11 @@ bool take_log_prefix(std::string_view& text, std::string_view prefix) {
 
 std::string_view first_log_word(std::string_view text) { return text.substr(0, text.find(' ')); }
 
-// Removes "123 " or "[pid 123] ", and the time that -t or -r adds.
+// Removes the thread's id, with which every line starts.
 pid_t take_log_pid(std::string_view& line) {
-  pid_t pid = 0;
-  if (take_log_prefix(line, "[pid")) line = trim(line);
-  while (!line.empty() && line[0] >= '0' && line[0] <= '9') {
-    const std::string_view word = first_log_word(line);
-    if (pid == 0) pid = parse_number<pid_t>(word.substr(0, word.find_first_of("]<"))).value_or(0);
-    line = trim(line.substr(word.size()));
-  }
-  return pid;
+  const std::string_view word = first_log_word(line);
+  line = trim(line.substr(word.size()));
+  return parse_number<pid_t>(word).value_or(0);
 }
 
 // The position of the quote that ends the string which opens at `at`.
@@ -76,9 +71,7 @@ class StraceLogReader {
   void add(std::string_view line) {
     ++line_;
     const pid_t pid = take_log_pid(line);
-    if (take_log_prefix(line, "--- ")) {
-      if (line.starts_with("SIG")) log_.signals.push_back({pid, std::string(first_log_word(line))});
-    } else if (take_log_prefix(line, "+++ ")) {
+    if (take_log_prefix(line, "+++ ")) {
       end_thread(pid, line);
     } else if (take_log_prefix(line, "<... ")) {
       resume(pid, line);
@@ -116,14 +109,6 @@ class StraceLogReader {
   }
 
   void resume(pid_t pid, std::string_view line) {
-    // On standard error strace names the thread only while there are several.
-    if (!unfinished_.contains(pid)) {
-      if (pid != 0) {
-        hand_over(0, pid);
-      } else if (unfinished_.size() == 1) {
-        pid = unfinished_.begin()->first;
-      }
-    }
     line.remove_prefix(line.find('>') + 1);
     line = trim(line);
     take_log_prefix(line, "<unfinished ...>");
@@ -138,21 +123,12 @@ class StraceLogReader {
     complete_traced_call(call, std::string(trim(entry.mapped().text)).append(rest));
   }
 
-  void hand_over(pid_t from, pid_t to) {
-    auto entry = unfinished_.extract(from);
-    if (entry) unfinished_[to] = std::move(entry.mapped());
-  }
-
   void end_thread(pid_t pid, std::string_view line) {
     leave(pid, "");
-    if (take_log_prefix(line, "exited with ")) {
-      log_.exits.push_back({.pid = pid, .status = parse_number<int>(first_log_word(line))});
-    } else if (take_log_prefix(line, "killed by ")) {
-      log_.exits.push_back({.pid = pid, .signal = std::string(first_log_word(line))});
-    } else if (take_log_prefix(line, "superseded by execve in pid ")) {
-      // A thread that calls execve returns from it under its leader's id.
-      hand_over(parse_number<pid_t>(first_log_word(line)).value_or(0), pid);
-    }
+    if (!take_log_prefix(line, "superseded by execve in pid ")) return;
+    // A thread that calls execve returns from it under its leader's id.
+    auto entry = unfinished_.extract(take_log_pid(line));
+    if (entry) unfinished_[pid] = std::move(entry.mapped());
   }
 
   StraceLog log_;
@@ -174,16 +150,6 @@ SyscallCounts count_calls(const StraceLog& log) {
     if (call.result || !call.error.empty()) ++counts[call.name];
   }
   return counts;
-}
-
-std::optional<std::string> strace_field(std::string_view structure, std::string_view name) {
-  if (!take_log_prefix(structure, "{")) return std::nullopt;
-  std::vector<std::string> fields;
-  split_log_list(structure, fields);
-  for (std::string_view field : fields) {
-    if (take_log_prefix(field, name) && take_log_prefix(field, "=")) return std::string(field);
-  }
-  return std::nullopt;
 }
 
 std::optional<std::int64_t> strace_number(std::string_view text) {

@@ -33,8 +33,8 @@ std::string_view strace_cell(StraceCells titles, const StraceCells& cells, std::
 
 }  // namespace
 
-StraceTable parse_strace_table(std::string_view text) {
-  StraceTable table;
+SyscallCounts parse_strace_table(std::string_view text) {
+  SyscallCounts table;
   std::optional<StraceCells> titles;
   std::uint64_t sum = 0;
   bool found = false;
@@ -59,19 +59,11 @@ StraceTable parse_strace_table(std::string_view text) {
     const auto cell = [&](std::string_view title) { return strace_cell(*titles, cells, title); };
     const auto calls = parse_number<std::uint64_t>(cell("calls"));
     if (!calls) throw InputError(fmt::format("strace's table has a bad row: '{}'", trim(line)));
-    StraceRow& row = table[std::string(cell("syscall"))];
-    row.calls += *calls;
-    row.errors += parse_number<std::uint64_t>(cell("errors")).value_or(0);
+    table[std::string(cell("syscall"))] += *calls;
     sum += *calls;
   }
   if (!found || titles) throw InputError("strace's output has no whole table of calls");
   return table;
-}
-
-SyscallCounts count_calls(const StraceTable& table) {
-  SyscallCounts counts;
-  for (const auto& [name, row] : table) counts[name] = row.calls;
-  return counts;
 }
 
 }  // namespace perfrig::harness

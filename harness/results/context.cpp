@@ -12,6 +12,7 @@
 #include <cpuid.h>
 #endif
 
+#include "harness/system/moment.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
 
@@ -66,15 +67,6 @@ std::string running_hypervisor() {
 #endif
 }
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm fields{};
-  ::gmtime_r(&now, &fields);
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &fields);
-  return text.data();
-}
-
 }  // namespace
 
 std::string machine_key(std::string_view cpuinfo, long cpus, std::string_view hypervisor) {
@@ -87,7 +79,7 @@ Context current_context() {
   ::uname(&system);
   const std::string cpuinfo = try_read_file("/proc/cpuinfo", 64 * kMebibyte).value_or("");
   return {
-      .date = utc_now(),
+      .date = to_string(Moment{std::time(nullptr), true}),
       .kernel = system.release,
       .machine_key = machine_key(cpuinfo, ::sysconf(_SC_NPROCESSORS_ONLN), running_hypervisor()),
       .versions = {{"perfrig", PERFRIG_VERSION}}};

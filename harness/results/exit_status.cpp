@@ -19,11 +19,6 @@ bool verified_without_counters(const Run& run) {
 }  // namespace
 
 int exit_status(const Run& run) {
-  const auto a_gate_is = [&](Outcome outcome) {
-    return std::ranges::any_of(run.verdicts, [&](const Verdict& verdict) {
-      return verdict.gate && verdict.outcome == outcome;
-    });
-  };
   const auto newly_failed = [](const Check& check) {
     return check.result == Result::kFail && !check.known;
   };
@@ -32,14 +27,15 @@ int exit_status(const Run& run) {
     return skipped(check) && check.baseline == Result::kPass;
   };
 
-  if (a_gate_is(Outcome::kRegressed) || std::ranges::any_of(run.checks, newly_failed) ||
+  if (a_gate_is(run.verdicts, Outcome::kRegressed) ||
+      std::ranges::any_of(run.checks, newly_failed) ||
       std::ranges::any_of(run.changes, is_open_regression)) {
     return kExitFailed;
   }
   const bool nothing_ran =
       !run.checks.empty() && std::ranges::all_of(run.checks, skipped) && run.measurements.empty();
-  const bool undecided =
-      a_gate_is(Outcome::kInconclusive) || std::ranges::any_of(run.checks, no_longer_runs);
+  const bool undecided = a_gate_is(run.verdicts, Outcome::kInconclusive) ||
+                         std::ranges::any_of(run.checks, no_longer_runs);
   const bool nothing_judged = !run.series.empty() && std::ranges::none_of(run.series, has_verdict);
   if (verified_without_counters(run)) return kExitSkipped;
   return undecided || nothing_ran || nothing_judged ? kExitSkipped : kExitOk;

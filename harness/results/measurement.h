@@ -1,6 +1,7 @@
 // Figures, and the verdicts on their ratios.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <optional>
@@ -55,5 +56,10 @@ struct Verdict {
   bool gate = false;
   std::string detail;
 };
+
+inline bool a_gate_is(const std::vector<Verdict>& verdicts, Outcome outcome) {
+  return std::ranges::any_of(
+      verdicts, [&](const Verdict& verdict) { return verdict.gate && verdict.outcome == outcome; });
+}
 
 }  // namespace perfrig::harness

@@ -2,6 +2,7 @@
 // nothing else. docs/formats.md describes each field.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -54,5 +55,9 @@ struct Run {
   // What the reader must know about this run, such as a part that was left out and why.
   std::vector<std::string> notes;
 };
+
+inline void add_note_once(Run& run, const std::string& note) {
+  if (std::ranges::find(run.notes, note) == run.notes.end()) run.notes.push_back(note);
+}
 
 }  // namespace perfrig::harness

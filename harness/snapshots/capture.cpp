@@ -1,7 +1,6 @@
 #include "harness/snapshots/capture.h"
 
 #include <filesystem>
-#include <fstream>
 #include <initializer_list>
 #include <span>
 
@@ -104,15 +103,12 @@ void write_snapshot_folder(const Sysfs& tree, const std::filesystem::path& root)
   try {
     walk_tree(tree, [&](const std::string& path, const std::optional<std::string>& text) {
       throw_if_interrupted();
-      fs::create_directories(text ? (root / path).parent_path() : root / path);
-      if (text && !(std::ofstream(root / path) << *text << '\n' << std::flush)) {
-        throw_errno("cannot write " + (root / path).string());
-      }
+      if (text) return write_file_in_place(root / path, *text + "\n");
+      fs::create_directories(root / path);
     });
   } catch (...) {
     // Part of a machine would pass for a smaller one.
-    std::error_code ignored;
-    fs::remove_all(root, ignored);
+    discard_folder(root);
     throw;
   }
 }

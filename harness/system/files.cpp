@@ -21,6 +21,12 @@ Descriptor open_to_write(const std::string& path, const std::string& action) {
   return file;
 }
 
+void make_folders_for(const std::filesystem::path& file, const std::string& action) {
+  std::error_code error;
+  std::filesystem::create_directories(file.parent_path(), error);
+  if (error) throw Error(with_errno(action, error.value()), error.value());
+}
+
 }  // namespace
 
 void write_all(int fd, std::string_view content, const std::string& action) {
@@ -50,8 +56,8 @@ void write_file(const std::string& path, std::string_view content) {
   if (fs::is_other(old)) return write_all(open_to_write(path, action).get(), content, action);
 
   const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-  if (!error) fs::create_directories(target.parent_path(), error);
   if (error) throw Error(with_errno(action, error.value()), error.value());
+  make_folders_for(target, action);
   const std::string draft = target.parent_path() / fmt::format(".perfrig-{}.tmp", ::getpid());
   try {
     const Descriptor file = open_to_write(draft, action);
@@ -66,14 +72,32 @@ void write_file(const std::string& path, std::string_view content) {
   }
 }
 
-ScratchFolder::ScratchFolder()
-    : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "perfrig-XXXXXX") {
-  if (::mkdtemp(path_.data()) == nullptr) throw_errno("cannot make the folder " + path_);
+void write_file_in_place(const std::string& path, std::string_view content) {
+  const std::string action = "cannot write " + path;
+  make_folders_for(std::filesystem::absolute(path), action);
+  write_all(open_to_write(path, action).get(), content, action);
+}
+
+void discard_folder(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+ScratchFolder::ScratchFolder(const std::string& parent, const std::string& prefix) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path base = parent.empty() ? fs::temp_directory_path(error) : fs::path(parent);
+  if (!error) fs::create_directories(base, error);
+  if (!error) path_ = fs::absolute(base, error) / (prefix + "-XXXXXX");
+  if (error || ::mkdtemp(path_.data()) == nullptr) {
+    const int code = error ? error.value() : errno;
+    throw InputError(
+        with_errno("cannot make a folder in " + (parent.empty() ? "TMPDIR" : parent), code), code);
+  }
 }
 
 ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  if (!kept_) discard_folder(path_);
 }
 
 }  // namespace perfrig::harness

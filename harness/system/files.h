@@ -17,10 +17,18 @@ void write_file(const std::string& path, std::string_view content);
 // Writes all of `content` to an open descriptor. Throws Error, which starts with `action`.
 void write_all(int fd, std::string_view content, const std::string& action);
 
+// For one of thousands of files that need not survive a crash. Makes missing folders.
+void write_file_in_place(const std::string& path, std::string_view content);
+
+// Removes what it can of a folder and its content.
+void discard_folder(const std::string& path);
+
 // A new private folder, removed with its content on destruction.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  ScratchFolder() : ScratchFolder("", "perfrig") {}
+  // `parent` is made if it is missing; empty for TMPDIR. Throws InputError.
+  ScratchFolder(const std::string& parent, const std::string& prefix);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
@@ -28,8 +36,12 @@ class ScratchFolder {
   const std::string& path() const { return path_; }
   std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
 
+  // From now on it outlives this object.
+  void keep() { kept_ = true; }
+
  private:
   std::string path_;
+  bool kept_ = false;
 };
 
 }  // namespace perfrig::harness

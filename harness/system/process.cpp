@@ -1,6 +1,5 @@
 #include "harness/system/process.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -15,6 +14,7 @@
 #include <filesystem>
 
 #include "harness/system/interrupt.h"
+#include "harness/system/pipe.h"
 #include "perfrig/support/descriptor.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -23,17 +23,6 @@ namespace perfrig::harness {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-struct Pipe {
-  Pipe() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
-    reader.reset(ends[0]);
-    writer.reset(ends[1]);
-  }
-  Descriptor reader;
-  Descriptor writer;
-};
 
 // A child that leads its own process group.
 class ChildGroup {

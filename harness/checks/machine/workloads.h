@@ -8,6 +8,7 @@
 
 #include "harness/checks/machine/counted_loop.h"
 #include "harness/checks/machine/judges.h"
+#include "harness/measure/pinning.h"
 #include "perfrig/counting/counters.h"
 #include "perfrig/kernel/sysfs.h"
 
@@ -50,23 +51,5 @@ inline const Target kThisThread{.threads = {0}};
 
 // Opened in place, with one read a group. Throws Unavailable if the kernel refuses an event.
 Counters open_all(const LiveMachine& machine, EventList events, const Target& target);
-
-// Gives the calling thread its CPUs back on destruction.
-class Pinning {
- public:
-  explicit Pinning(Kernel& kernel);
-  Pinning(const Pinning&) = delete;
-  Pinning& operator=(const Pinning&) = delete;
-  ~Pinning();
-
-  // Those that the thread had.
-  const CpuMap& allowed() const { return allowed_; }
-  // Throws Unavailable.
-  void move_to(const CpuMap& cpus);
-
- private:
-  Kernel& kernel_;
-  CpuMap allowed_;
-};
 
 }  // namespace perfrig::harness::machine_checks

@@ -9,12 +9,11 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "embedded/check_workload.h"
 #include "harness/measure/strace.h"
+#include "harness/system/files.h"
 #include "harness/system/mounts.h"
-#include "perfrig/kernel/kernel.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
 
@@ -75,11 +74,7 @@ Lab::Lab(const Subject& subject, std::string folder, std::chrono::milliseconds l
 }
 
 void Lab::write(const std::string& path, std::string_view content) const {
-  // A made-up tree has thousands of files on a large machine, and none need survive a crash.
-  const std::filesystem::path whole = folder_ + "/" + path;
-  std::filesystem::create_directories(whole.parent_path());
-  std::ofstream file(whole, std::ios::binary);
-  if (!(file << content).flush()) throw_errno("cannot write " + whole.string());
+  write_file_in_place(folder_ + "/" + path, content);
 }
 
 std::optional<std::string> Lab::read(const std::string& path) const {
@@ -202,14 +197,6 @@ void require_success(const Words& arguments, const Finished& finished) {
   throw Broke(fmt::format("expected `{}` to succeed, got status {} with {}", arguments.front(),
                           finished.status,
                           excerpt(finished.err.empty() ? finished.out : finished.err)));
-}
-
-CpuMap allowed_cpus() {
-  CpuMap cpus;
-  if (const int result = linux_kernel().get_affinity(cpus); result < 0) {
-    throw Error(with_errno("cannot read this process's affinity", -result), -result);
-  }
-  return cpus;
 }
 
 std::string comma_list(const CpuMap& cpus) {

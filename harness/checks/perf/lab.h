@@ -12,6 +12,7 @@
 
 #include "harness/checks/perf/judging.h"
 #include "harness/checks/perf/subject.h"
+#include "harness/measure/pinning.h"
 #include "harness/measure/strace_events.h"
 #include "harness/system/process.h"
 
@@ -91,9 +92,6 @@ class Lab {
 
 // Throws Broke unless it exited with 0, or Lacking if `stat` has not yet got one of the options.
 void require_success(const Words& arguments, const Finished& finished);
-
-// The CPUs that this process may run on.
-CpuMap allowed_cpus();
 
 // Such as "0,1,2", which both perf and the workload read.
 std::string comma_list(const CpuMap& cpus);

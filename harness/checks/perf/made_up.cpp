@@ -84,7 +84,7 @@ void MadeUpSysfs::add_masked_pmu(const CpuMap& cpumask) const {
   set(pmu + "type", FolderSysfs("/sys").read(kPmuFolder + "/msr/type").value_or(""));
   set(pmu + "format/event", "config:0-63");
   set(pmu + "events/tsc", "event=0");
-  if (!cpumask.empty()) set(pmu + "cpumask", cpumask.to_string());
+  set(pmu + "cpumask", cpumask.to_string());
 }
 
 void MadeUpSysfs::add_sandy_bridge() const {

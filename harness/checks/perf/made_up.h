@@ -33,8 +33,8 @@ class MadeUpSysfs {
   void add_clock_pmu() const;
   static constexpr double kScale = 2.5e-5;
 
-  // The PMU `rig`, whose event `tsc` counts on `cpumask` alone, if that is not empty. It has the
-  // type of the real msr PMU, because perf 6.12 imposes a type 1 PMU's mask on cpu-clock too.
+  // The PMU `rig`, whose event `tsc` counts on `cpumask` alone. It has the type of the real msr
+  // PMU, because perf 6.12 imposes a type 1 PMU's mask on cpu-clock too.
   void add_masked_pmu(const CpuMap& cpumask) const;
 
   // The PMUs that Sandy Bridge's metrics use, and the CPU id that selects those metrics.

@@ -3,48 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 
 #include "harness/checks/perf/in_guest.h"
+#include "harness/system/files.h"
 #include "harness/system/progress.h"
 
 namespace perfrig::harness::conformance {
 namespace {
-
-// The folder of a run's labs. It goes unless the run ends with something in it.
-class LabFolder {
- public:
-  explicit LabFolder(const std::string& parent) {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    const fs::path base = parent.empty() ? fs::temp_directory_path(error) : fs::absolute(parent);
-    if (!error) fs::create_directories(base, error);
-    path_ = base / "perfrig-check-XXXXXX";
-    if (error || ::mkdtemp(path_.data()) == nullptr) {
-      throw InputError(with_errno("cannot make a folder in " + (parent.empty() ? "TMPDIR" : parent),
-                                  error ? error.value() : errno));
-    }
-  }
-  LabFolder(const LabFolder&) = delete;
-  LabFolder& operator=(const LabFolder&) = delete;
-  ~LabFolder() {
-    if (!kept_) discard(path_);
-  }
-
-  const std::string& path() const { return path_; }
-  bool keep() { return kept_ = !std::filesystem::is_empty(path_); }
-
-  static void discard(const std::string& folder) {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  }
-
- private:
-  std::string path_;
-  bool kept_ = false;
-};
 
 void identify(Subject& subject, const std::string& folder, std::chrono::milliseconds limit) {
   if (subject.self) return;
@@ -54,7 +21,7 @@ void identify(Subject& subject, const std::string& folder, std::chrono::millisec
   } catch (const Broke&) {
     // It keeps its file's name, and the checks will say what is wrong with it.
   }
-  LabFolder::discard(folder);
+  discard_folder(folder);
 }
 
 // Builds of one series are told apart by version, else by path, else by position.
@@ -93,14 +60,14 @@ Check judge_in(Lab& lab, const PerfCheck& check) {
     row.reproduce = lab.reproduction();
     lab.write("commands.log", lab.transcript());
   }
-  if (row.result != Result::kFail) LabFolder::discard(lab.folder());
+  if (row.result != Result::kFail) discard_folder(lab.folder());
   return row;
 }
 
 }  // namespace
 
 void run_perf_checks(CheckRequest request, Run& run) {
-  LabFolder labs(request.folder);
+  ScratchFolder labs(request.folder, "perfrig-check");
   for (Subject& subject : request.subjects) {
     identify(subject, labs.path() + "/version", request.limit);
   }
@@ -126,7 +93,8 @@ void run_perf_checks(CheckRequest request, Run& run) {
     }
   }
   show_progress("");
-  if (labs.keep()) {
+  if (!std::filesystem::is_empty(labs.path())) {
+    labs.keep();
     run.notes.push_back("The failed checks' files, with a commands.log each, are kept in " +
                         labs.path() + ".");
   }

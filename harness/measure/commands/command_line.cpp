@@ -97,10 +97,6 @@ class CommandSplitter {
 
 CommandLine parse_command_line(std::string_view text) { return CommandSplitter(text).split(); }
 
-std::vector<std::string> split_command(std::string_view text) {
-  return parse_command_line(text).words;
-}
-
 CommandLine with_cpu_list(CommandLine line, const CpuMap& cpus) {
   constexpr std::string_view kMark = "{cpus}";
   const std::string list = cpus.to_string();

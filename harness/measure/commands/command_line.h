@@ -23,9 +23,6 @@ struct CommandLine {
 // Throws ParseError for an open quote, or if there is no program.
 CommandLine parse_command_line(std::string_view text);
 
-// Only the program and its arguments.
-std::vector<std::string> split_command(std::string_view text);
-
 // With each "{cpus}" replaced by the list.
 CommandLine with_cpu_list(CommandLine line, const CpuMap& cpus);
 

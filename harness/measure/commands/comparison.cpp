@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "harness/measure/commands/sampling.h"
-#include "harness/measure/strategies/host_stage.h"
+#include "harness/measure/pinning.h"
+#include "harness/measure/spinner.h"
 #include "harness/stats/robust.h"
 #include "harness/system/process.h"
 #include "harness/system/progress.h"
@@ -15,43 +16,19 @@
 namespace perfrig::harness {
 namespace {
 
-// Pins this thread, and gives it its affinity back.
-class CommandConfinement {
- public:
-  CommandConfinement() {
-    const int result = linux_kernel().get_affinity(allowed_);
-    if (result < 0) throw Error(with_errno("cannot read this process's affinity", -result));
-  }
-  CommandConfinement(const CommandConfinement&) = delete;
-  CommandConfinement& operator=(const CommandConfinement&) = delete;
-  ~CommandConfinement() { linux_kernel().set_affinity({allowed_.begin(), allowed_.end()}); }
-
-  const CpuMap& allowed() const { return allowed_; }
-
-  // A measurer that roams makes the two runs of a pair land on different CPUs, whose speeds may
-  // differ. It stays where the scheduler found room for it, unless a spinner is to run there.
-  static void settle_among(const CpuMap& cpus, bool busy) {
-    const Cpu here = linux_kernel().current_cpu();
-    const Cpu cpu = !busy && cpus.contains(here) ? here : cpus.front();
-    const int result = linux_kernel().set_affinity({&cpu, 1});
-    if (result < 0)
-      throw Error(with_errno(fmt::format("cannot move to CPU {}", number(cpu)), -result));
-  }
-
- private:
-  CpuMap allowed_;
-};
-
-void note_for_commands(Run& run, const std::string& note) {
-  if (std::ranges::find(run.notes, note) == run.notes.end()) run.notes.push_back(note);
+// A measurer that roams makes the two runs of a pair land on different CPUs, whose speeds may
+// differ. It stays where the scheduler found room for it, unless a spinner is to run there.
+CpuMap home_among(const CpuMap& cpus, bool busy) {
+  const Cpu here = linux_kernel().current_cpu();
+  return CpuMap({!busy && cpus.contains(here) ? here : cpus.front()});
 }
 
 CommandLine read_command(const std::string& text, CommandSide side, Run& run) {
   CommandLine line = parse_command_line(text);
   if (line.shell_syntax) {
-    note_for_commands(run, fmt::format("No shell ran the --{} command, so it got its {} as plain "
-                                       "text; for a shell, write sh -c '...'.",
-                                       name(side), *line.shell_syntax));
+    add_note_once(run, fmt::format("No shell ran the --{} command, so it got its {} as plain "
+                                   "text; for a shell, write sh -c '...'.",
+                                   name(side), *line.shell_syntax));
   }
   return line;
 }
@@ -106,7 +83,7 @@ void add_command_findings(CommandFindings findings, Key key, Run& run) {
     verdict.against = name(CommandSide::kBefore);
     run.verdicts.push_back(std::move(verdict));
   }
-  for (const std::string& note : findings.notes) note_for_commands(run, note);
+  for (const std::string& note : findings.notes) add_note_once(run, note);
 }
 
 // Operations away have no verdict without perf events, and a run that judged nothing has not
@@ -128,8 +105,8 @@ void compare_commands(const CommandComparison& comparison, Run& run) {
   const auto& [before_text, after_text] = comparison.commands;
   const CommandLine before = read_command(before_text, CommandSide::kBefore, run);
   const CommandLine after = read_command(after_text, CommandSide::kAfter, run);
-  const CommandConfinement confinement;
-  const std::vector<Key> cases = command_cases(comparison, confinement.allowed());
+  Pinning pinning;
+  const std::vector<Key> cases = command_cases(comparison, pinning.allowed());
   run.context.seed = comparison.seed;
   run.context.versions["command before"] = before_text;
   run.context.versions["command after"] = after_text;
@@ -143,8 +120,8 @@ void compare_commands(const CommandComparison& comparison, Run& run) {
 
   for (std::size_t done = 0; done < cases.size(); ++done) {
     const Key& key = cases[done];
-    const CpuMap cpus = confinement.allowed().lowest(static_cast<std::size_t>(key.cpus));
-    CommandConfinement::settle_among(cpus, key.load == "busy");
+    const CpuMap cpus = pinning.allowed().lowest(static_cast<std::size_t>(key.cpus));
+    pinning.move_to(home_among(cpus, key.load == "busy"));
     const HostLoad load(key.load, cpus);
     const auto runner = host_command_runner(
         {with_cpu_list(before, cpus), with_cpu_list(after, cpus)}, cpus, run_limit);

@@ -74,8 +74,7 @@ class HostCommandRunner : public CommandRunner {
   TracedRun trace(CommandSide side, std::chrono::nanoseconds limit) override {
     // The table is much cheaper than the log, and enough unless there are events to follow.
     if (!follows_events_) {
-      const SyscallCounts calls =
-          count_calls(parse_strace_table(strace(side, StraceMode::kTable, limit)));
+      const SyscallCounts calls = parse_strace_table(strace(side, StraceMode::kTable, limit));
       follows_events_ = calls.contains("perf_event_open");
       if (!follows_events_) return {calls};
     }

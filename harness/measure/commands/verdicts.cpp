@@ -58,11 +58,6 @@ const std::map<std::string, CommandGate>& command_gate_names() {
   return names;
 }
 
-bool CommandFindings::a_gate_is(Outcome outcome) const {
-  return std::ranges::any_of(
-      verdicts, [&](const Verdict& verdict) { return verdict.gate && verdict.outcome == outcome; });
-}
-
 CommandJudge::CommandJudge(CommandRules rules)
     : rules_(std::move(rules)),
       metric_rate_(rules_.error_rate / kJudgedMetrics),

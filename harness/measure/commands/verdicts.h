@@ -42,7 +42,7 @@ struct CommandFindings {
   // Why a metric has no verdict.
   std::vector<std::string> notes;
 
-  bool a_gate_is(Outcome outcome) const;
+  bool a_gate_is(Outcome outcome) const { return harness::a_gate_is(verdicts, outcome); }
 };
 
 class CommandJudge {

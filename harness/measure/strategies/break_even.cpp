@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "harness/measure/spinner.h"
 #include "harness/measure/strategies/ratios.h"
 #include "harness/measure/strategies/trial.h"
 #include "harness/results/variant.h"

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
-#include "harness/measure/spinner.h"
+#include "harness/measure/pinning.h"
 #include "perfrig/counting/counters.h"
 
 namespace perfrig::harness {
@@ -13,9 +12,6 @@ class HostStage {
  public:
   // Throws Unavailable, saying what to do, if this user may not count CPU-wide.
   HostStage();
-  HostStage(const HostStage&) = delete;
-  HostStage& operator=(const HostStage&) = delete;
-  ~HostStage();
 
   // The online CPUs that this process's cpuset allows.
   const CpuMap& usable() const { return usable_; }
@@ -24,22 +20,11 @@ class HostStage {
   static void start_on(const CpuMap& cpus);
 
  private:
-  CpuMap callers_;
+  Pinning pinning_;
   CpuMap usable_;
   // The first open and the last close of each kind of software event patch the kernel's code,
   // which interrupts every CPU. Holding one of each keeps that out of the trials.
   std::optional<Counters> held_;
-};
-
-// For "busy", a spinner on each of `cpus` but the first; for "idle", nothing.
-class HostLoad {
- public:
-  HostLoad(const std::string& load, const CpuMap& cpus);
-  // Throws if a spinner has ended, so that nothing is called busy that was not.
-  void require_unbroken() const;
-
- private:
-  std::optional<Spinner> spinner_;
 };
 
 }  // namespace perfrig::harness

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "harness/measure/ipi_probe.h"
+#include "harness/measure/spinner.h"
 #include "harness/measure/strace.h"
 #include "harness/measure/strategies/ratios.h"
 #include "harness/measure/strategies/sweep.h"

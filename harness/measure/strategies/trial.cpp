@@ -4,6 +4,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "harness/measure/all_open.h"
 #include "harness/stats/robust.h"
 #include "harness/system/interrupt.h"
 #include "perfrig/counting/counters.h"
@@ -58,13 +59,6 @@ PhaseCost sum_of(PhaseCost sum, const PhaseCost& more) {
   return sum;
 }
 
-void require_whole(const Counters& counters) {
-  for (std::size_t event = 0; event < counters.events().size(); ++event) {
-    const EventStatus& status = counters.status(event);
-    if (status.state != EventStatus::State::kOpen) throw Unavailable(status.reason, status.code);
-  }
-}
-
 }  // namespace
 
 Trial run_trial(const TrialRig& rig, const SweepCell& cell, const Contender& contender,
@@ -80,7 +74,7 @@ Trial run_trial(const TrialRig& rig, const SweepCell& cell, const Contender& con
   auto& [open, enable, read, disable, close, total] = trial;
   open = cost_of(
       rig, [&] { counters.emplace(std::move(events), target, options, kernel, rig.executor); });
-  require_whole(*counters);
+  require_all_open(*counters);
   enable = cost_of(rig, [&] { counters->enable(); });
   read = cost_of(rig, [&] { counters->read(); });
   if (rig.timed) read.skew_ns = kernel.skew();

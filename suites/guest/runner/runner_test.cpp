@@ -19,6 +19,8 @@ GuestStep shell_step(const std::string& script, std::vector<std::string> fetch =
 
 bool has_no_child() { return ::waitpid(-1, nullptr, WNOHANG) < 0 && errno == ECHILD; }
 
+void ignore_step(std::size_t /*step*/, const StepResult& /*result*/) {}
+
 TEST(GuestRunner, StepsComeBackExactlyAndAPanicKeepsThem) {
   SKIP_WITHOUT_GUEST();
   const ScratchFolder scratch;
@@ -64,7 +66,7 @@ TEST(GuestRunner, HangNamesTheStepAndShowsTheConsole) {
   hang.title = "waiting";
   hang.limit = std::chrono::seconds(2);
   const GuestJob job{.steps = {shell_step("echo '<0>last words' >/dev/kmsg"), hang}};
-  EXPECT_THAT(message_of<Error>([&] { run_in_guest({.shape = plain_shape(1)}, job); }),
+  EXPECT_THAT(message_of<Error>([&] { run_in_guest({.shape = plain_shape(1)}, job, ignore_step); }),
               AllOf(HasSubstr("did not answer within 2 s during step 2 of 2 (waiting)"),
                     HasSubstr("last words")));
   EXPECT_TRUE(has_no_child());
@@ -74,8 +76,9 @@ TEST(GuestRunner, FileThatIsNoKernelGivesQemusReason) {
   SKIP_WITHOUT_GUEST();
   const ScratchFolder scratch;
   write_file(scratch / "notes", "not a kernel\n");
-  EXPECT_THAT(message_of<Error>([&] { run_in_guest({.kernel = scratch / "notes"}, {}); }),
-              AllOf(HasSubstr("during its boot"), HasSubstr("qemu")));
+  EXPECT_THAT(
+      message_of<Error>([&] { run_in_guest({.kernel = scratch / "notes"}, {}, ignore_step); }),
+      AllOf(HasSubstr("during its boot"), HasSubstr("qemu")));
 }
 
 }  // namespace

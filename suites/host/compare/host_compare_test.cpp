@@ -48,7 +48,7 @@ TEST(HostCompare, SeamsCountsEqualStraces) {
       Command command{.arguments = {perfrig_program(), "compare", "--cpus=2", trials},
                       .environment = {{"ASAN_OPTIONS", "detect_leaks=0"}}};
       command.arguments.insert(command.arguments.end(), cell.begin(), cell.end());
-      return count_calls(parse_strace_table(run_straced(command, StraceMode::kTable).text));
+      return parse_strace_table(run_straced(command, StraceMode::kTable).text);
     };
     // The difference is one trial, without the program's start.
     SyscallCounts before = traced("--untimed=1");

@@ -79,9 +79,8 @@ TEST(Strace, LogAndTableOfOneRunAgreeAndIncludeChildren) {
   EXPECT_EQ(run.finished.status, 7);
   EXPECT_EQ(run.finished.out, "a\n");
   const StraceLog log = parse_strace_log(run.text);
-  EXPECT_EQ(count_calls(log), count_calls(parse_strace_table(run.text)));
+  EXPECT_EQ(count_calls(log), parse_strace_table(run.text));
   EXPECT_EQ(count_calls(log).at("execve"), 2);
-  EXPECT_EQ(log.exits.back().status, 7);
 }
 
 TEST(Strace, AProgramThatCannotStartIsBadInput) {

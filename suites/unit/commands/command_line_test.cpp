@@ -14,7 +14,7 @@ TEST(CommandLine, SplitsAsTheShellDoes) {
        {"a  b\tc", R"(a 'b c' "d e" f\ g)", R"(a '' "" x''y)", R"(a "\"\\\$\`\n" '\n' \n)",
         "a b\\\nc \\\n d \"e\\\nf\"", "a b#c # d", R"(a 'it'\''s' "'" é -e '{x,y}:W')"}) {
     std::string ours;
-    for (const std::string& word : split_command(text)) ours += "<" + word + ">";
+    for (const std::string& word : parse_command_line(text).words) ours += "<" + word + ">";
     EXPECT_EQ(ours, run_command({.arguments = {"sh", "-c", "printf '<%s>' " + text}}).out);
   }
 }
@@ -34,10 +34,10 @@ TEST(CommandLine, LeadingAssignmentsAreTheEnvironment) {
 }
 
 TEST(CommandLine, RefusesAnOpenQuoteAndNoProgram) {
-  EXPECT_THAT(message_of<ParseError>([] { split_command("a 'b"); }),
+  EXPECT_THAT(message_of<ParseError>([] { parse_command_line("a 'b"); }),
               HasSubstr("position 3: this quote is never closed"));
   for (const char* text : {"", "  ", "A=1", "# a"}) {
-    EXPECT_THAT(message_of<ParseError>([&] { split_command(text); }), HasSubstr("a program"));
+    EXPECT_THAT(message_of<ParseError>([&] { parse_command_line(text); }), HasSubstr("a program"));
   }
 }
 

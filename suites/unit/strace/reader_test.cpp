@@ -56,11 +56,7 @@ TEST(StraceLog, TakesSignalsExitsAndCallsThatNeverReturn) {
 1 exit_group(7) = ?
 1 +++ exited with 7 +++
 )");
-  ASSERT_EQ(log.signals.size(), 1);
-  EXPECT_EQ(log.signals[0].name, "SIGALRM");
-  ASSERT_EQ(log.exits.size(), 2);
-  EXPECT_EQ(log.exits[0].signal, "SIGSEGV");
-  EXPECT_EQ(log.exits[1].status, 7);
+  ASSERT_EQ(log.calls.size(), 4);
   EXPECT_THAT(log.calls[1].arguments, ElementsAre("0"));
   EXPECT_EQ(log.calls[2].arguments.size(), 3);
   EXPECT_EQ(count_calls(log), (SyscallCounts{{"wait4", 1}}));
@@ -75,34 +71,14 @@ TEST(StraceLog, FollowsAThreadsExecveToItsLeader) {
   EXPECT_EQ(count_calls(log), (SyscallCounts{{"execve", 1}}));
 }
 
-TEST(StraceLog, TakesTheFormOfStandardErrorAndTimestamps) {
-  const StraceLog log = parse_strace_log(
-      "10:00:00.01 vfork( <unfinished ...>\r\nstrace: Process 9 attached\r\n"
-      "[pid     8] 10:00:00.02 <... vfork resumed>) = 9 <0.000100>\r\n"
-      "[pid     8] 10:00:00.03 wait4(9,  <unfinished ...>\r\n"
-      "[pid     9] 10:00:00.04 dup(3</dev/null>) = 4</dev/null>\r\n"
-      "10:00:00.05 <... wait4 resumed>NULL, 0, NULL) = 9\r\n");
-  EXPECT_EQ(count_calls(log), (SyscallCounts{{"vfork", 1}, {"wait4", 1}, {"dup", 1}}));
-  EXPECT_EQ(log.calls[2].pid, 9);
-  EXPECT_EQ(log.calls[2].result, 4);
-}
-
 TEST(StraceLog, ALogCutAnywhereGainsNoCall) {
   const std::string text =
-      "1 read(3, \"a\\\"\" <unfinished ...>\n[pid 2] +++ exited with 0 +++\n"
+      "1 read(3, \"a\\\"\" <unfinished ...>\n2 +++ exited with 0 +++\n"
       "1 <... read resumed>, {a=[1]}) = -1 EIO (x)\n";
   for (std::size_t size = 0; size <= text.size(); ++size) {
     EXPECT_LE(parse_strace_log(text.substr(0, size)).calls.size(), 1);
     EXPECT_LE(parse_strace_log(text.substr(size)).calls.size(), 1);
   }
-}
-
-TEST(StraceLog, FindsAFieldByItsWholeName) {
-  const char* attributes = "{type=1, sample_type=A|B, inner={config=9, x=1}, config=0x3, ...}";
-  EXPECT_EQ(strace_field(attributes, "type"), "1");
-  EXPECT_EQ(strace_field(attributes, "config"), "0x3");
-  EXPECT_EQ(strace_field(attributes, "sample"), std::nullopt);
-  EXPECT_EQ(strace_field("NULL", "type"), std::nullopt);
 }
 
 const std::string kTableHead = R"(% time     seconds  usecs/call     calls    errors syscall
@@ -116,11 +92,9 @@ const std::string kNewTotal = "100.00    0.001000          15 4000000060        
 
 TEST(StraceTable, OldAndNewLayoutsAgree) {
   for (const std::string& total : {kOldTotal, kNewTotal}) {
-    const StraceTable table =
+    const SyscallCounts table =
         parse_strace_table(("the command's output\n" + kTableHead).append(total));
-    EXPECT_EQ(count_calls(table), (SyscallCounts{{"read", 60}, {"openat", 4'000'000'000}}));
-    EXPECT_EQ(table.at("openat").errors, 2);
-    EXPECT_EQ(table.at("read").errors, 0);
+    EXPECT_EQ(table, (SyscallCounts{{"read", 60}, {"openat", 4'000'000'000}}));
   }
 }
 
@@ -129,21 +103,19 @@ TEST(StraceTable, TotalsWithoutErrorsAreNotMisread) {
        {"100.00 0.1 5 total", "100.00 0.1 20 5 total", "100.00 0.1 5 0 total"}) {
     const std::string text =
         "% time seconds usecs/call calls errors syscall\n100.00 0.1 20 5 read\n";
-    EXPECT_EQ(parse_strace_table(text + total).at("read").calls, 5);
+    EXPECT_EQ(parse_strace_table(text + total).at("read"), 5);
   }
 }
 
 TEST(StraceTable, AddsUpTheTablesOfBothWordSizes) {
   const std::string one = kTableHead + kNewTotal;
-  EXPECT_EQ(parse_strace_table(one + "System call usage summary for 32 bit mode:\n" + one)
-                .at("read")
-                .calls,
-            120);
+  EXPECT_EQ(
+      parse_strace_table(one + "System call usage summary for 32 bit mode:\n" + one).at("read"),
+      120);
 }
 
 TEST(StraceTable, TakesChosenColumns) {
-  EXPECT_EQ(parse_strace_table("syscall calls\n------- -----\nread 3\ntotal 3\n").at("read").calls,
-            3);
+  EXPECT_EQ(parse_strace_table("syscall calls\n------- -----\nread 3\ntotal 3\n").at("read"), 3);
 }
 
 TEST(StraceTable, RefusesWhatIsNotAWholeTable) {

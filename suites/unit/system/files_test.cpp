@@ -60,5 +60,19 @@ TEST(ScratchFolder, GoesWithItsContent) {
   EXPECT_FALSE(std::filesystem::exists(path));
 }
 
+TEST(ScratchFolder, StaysIfKeptAndNamesAParentThatCannotBeMade) {
+  const ScratchFolder outer;
+  std::string path;
+  {
+    ScratchFolder scratch(outer / "new", "lab");
+    path = scratch.path();
+    scratch.keep();
+  }
+  EXPECT_THAT(path, testing::StartsWith(outer / "new/lab-"));
+  EXPECT_TRUE(std::filesystem::exists(path));
+  EXPECT_EQ(message_of<InputError>([] { const ScratchFolder scratch("/dev/null/a", "lab"); }),
+            "cannot make a folder in /dev/null/a: Not a directory");
+}
+
 }  // namespace
 }  // namespace perfrig::harness
