@@ -22,14 +22,18 @@ Straced run_straced(Command command, StraceMode mode, const std::vector<std::str
   prefix.emplace_back("--");
   command.arguments.insert(command.arguments.begin(), prefix.begin(), prefix.end());
 
+  const auto log_fits = [&] {
+    std::error_code absent;
+    return std::filesystem::file_size(path, absent) <= kLargestStraceLog || absent;
+  };
+  // Or it could fill the disk before the time is up.
+  command.watch = [&](const Finished& /*so_far*/) { return log_fits(); };
   Straced run{.finished = run_command(command)};
-  std::error_code absent;
-  const std::uintmax_t size = std::filesystem::file_size(path, absent);
-  if (!absent && size > kLargestStraceLog) {
+  if (!log_fits()) {
     throw Unavailable(fmt::format("strace's log is larger than {} MiB; trace a shorter run",
                                   kLargestStraceLog / kMebibyte));
   }
-  if (!absent) run.text = read_file(path, kLargestStraceLog);
+  if (std::filesystem::exists(path)) run.text = read_file(path, kLargestStraceLog);
 
   // strace passes on the command's status, so only its words tell its own failure from that.
   const std::string_view said = trim(run.finished.err);

@@ -29,8 +29,8 @@ struct Straced {
 inline constexpr std::size_t kLargestStraceLog = std::size_t{128} << 20;
 
 // `options` are more of strace's, such as {"-e", "trace=read"}. `command.before_exec` runs before
-// strace does. Throws Unavailable if strace is missing or may not trace here, or if its log is
-// larger than kLargestStraceLog; InputError if the command cannot be started.
+// strace does. Throws Unavailable if strace is missing or may not trace here, or once its log
+// passes kLargestStraceLog; InputError if the command cannot be started.
 Straced run_straced(Command command, StraceMode mode, const std::vector<std::string>& options = {});
 
 // Why run_straced() cannot work here, if it cannot. Tries it.

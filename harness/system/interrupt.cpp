@@ -2,16 +2,27 @@
 
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
 #include <csignal>
 
 namespace perfrig::harness {
 namespace {
 
-volatile std::sig_atomic_t noted_signal = 0;
-volatile std::sig_atomic_t ends_at_once = 0;
+using SignalClock = std::chrono::steady_clock;
+
+// Any thread may take a signal.
+std::atomic<int> noted_signal = 0;
+std::atomic<bool> ends_at_once = false;
+std::atomic<SignalClock::time_point> echoes_end = SignalClock::time_point::min();
 
 void note_signal(int signal) {
-  if (noted_signal != 0 || ends_at_once != 0) ::_exit(128 + signal);
+  if (ends_at_once) ::_exit(128 + signal);
+  // timeout(1) signals the process and then its group, and a terminal that closes sends two too.
+  const SignalClock::time_point now = SignalClock::now();
+  if (now < echoes_end.load()) return;
+  if (noted_signal != 0) ::_exit(128 + signal);
+  echoes_end = now + std::chrono::seconds(1);
   noted_signal = signal;
 }
 
@@ -29,11 +40,11 @@ void catch_interrupts() {
 }
 
 EndAtInterrupt::EndAtInterrupt() {
-  ends_at_once = 1;
+  ends_at_once = true;
   if (noted_signal != 0) ::_exit(128 + noted_signal);
 }
 
-EndAtInterrupt::~EndAtInterrupt() { ends_at_once = 0; }
+EndAtInterrupt::~EndAtInterrupt() { ends_at_once = false; }
 
 void forget_interrupt() { noted_signal = 0; }
 

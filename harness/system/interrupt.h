@@ -16,7 +16,8 @@ class Interrupted : public Error {
   int signal_;
 };
 
-// From now on the first such signal is only noted; a second one ends the process.
+// From now on the first such signal is only noted; another, over a second later, ends the
+// process.
 void catch_interrupts();
 
 // While one lives, the first signal ends the process. For reading input, which may block for ever

@@ -54,6 +54,15 @@ class ChildGroup {
   pid_t pid_;
 };
 
+// While SIGCHLD is ignored, as whoever started us may have left it, the kernel discards exit
+// statuses, and every failure would read as a success.
+void keep_exit_statuses() {
+  struct sigaction action {};
+  if (::sigaction(SIGCHLD, nullptr, &action) == 0 && action.sa_handler == SIG_IGN) {
+    ::signal(SIGCHLD, SIG_DFL);
+  }
+}
+
 std::vector<std::string> environment_of(const Command& command) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -101,6 +110,7 @@ Finished run_command(const Command& command) {
   Pipe out;
   Pipe err;
   Pipe failure;
+  keep_exit_statuses();
 
   const Clock::time_point start = Clock::now();
   const pid_t pid = ::fork();

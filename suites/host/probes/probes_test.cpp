@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <thread>
 
+#include "harness/measure/pinning.h"
 #include "harness/measure/spinner.h"
 #include "harness/measure/strace.h"
 #include "harness/measure/strace_table.h"
 #include "harness/system/files.h"
-#include "perfrig/kernel/kernel.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -21,11 +21,7 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-CpuMap last_allowed_cpu() {
-  CpuMap allowed;
-  linux_kernel().get_affinity(allowed);
-  return CpuMap({allowed.back()});
-}
+CpuMap last_allowed_cpu() { return CpuMap({allowed_cpus().back()}); }
 
 // The /proc folders of this process's children.
 std::vector<std::string> child_folders() {
@@ -88,6 +84,18 @@ TEST(Strace, AProgramThatCannotStartIsBadInput) {
   for (const char* program : {"no-such-program", "/etc/passwd"}) {
     EXPECT_THROW(run_straced({.arguments = {program}}, StraceMode::kTable), InputError) << program;
   }
+}
+
+TEST(Strace, ACommandWithoutEndIsStoppedWhenItsLogIsFull) {
+  if (const auto why = why_no_strace()) GTEST_SKIP() << *why;
+  const auto start = std::chrono::steady_clock::now();
+  EXPECT_THAT(message_of<Unavailable>([] {
+                run_straced(
+                    {.arguments = {"dd", "if=/dev/zero", "of=/dev/null", "bs=64K"}, .limit = 60s},
+                    StraceMode::kLog, {"-s", "65536"});
+              }),
+              HasSubstr("larger than 128 MiB"));
+  EXPECT_LT(std::chrono::steady_clock::now() - start, 60s);
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include "harness/system/files.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <csignal>
 #include <filesystem>
 
+#include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
 #include "suites/support/support.h"
@@ -72,6 +74,20 @@ TEST(ScratchFolder, StaysIfKeptAndNamesAParentThatCannotBeMade) {
   EXPECT_TRUE(std::filesystem::exists(path));
   EXPECT_EQ(message_of<InputError>([] { const ScratchFolder scratch("/dev/null/a", "lab"); }),
             "cannot make a folder in /dev/null/a: Not a directory");
+}
+
+TEST(WriteFile, AddsToALogThatIsNamedByItsDescriptor) {
+  const ScratchFolder scratch;
+  write_file(scratch / "log", "one ");
+  const Descriptor log(::open((scratch / "log").c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  write_file("/dev/fd/" + std::to_string(log.get()), "two ");
+  const auto through_standard_output = [&] {
+    ::dup2(log.get(), STDOUT_FILENO);
+    write_file("/dev/stdout", "three");
+    ::_exit(0);
+  };
+  EXPECT_EXIT(through_standard_output(), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(read_file(scratch / "log", 100), "one two three");
 }
 
 }  // namespace

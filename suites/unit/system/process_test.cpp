@@ -67,5 +67,24 @@ TEST(Process, InterruptBecomesAnException) {
   EXPECT_EXIT(interrupted(), testing::ExitedWithCode(SIGTERM), "");
 }
 
+TEST(Process, FailureIsSeenEvenIfTheCallerIgnoredSigchld) {
+  std::signal(SIGCHLD, SIG_IGN);
+  EXPECT_EQ(run_command({.arguments = {"sh", "-c", "sleep 0.05; exit 7"}}).status, 7);
+  std::signal(SIGCHLD, SIG_DFL);
+}
+
+// As timeout(1) sends it: to the process, and then to its group.
+TEST(Process, SignalThatComesTwiceAtOnceStillAllowsCleaningUp) {
+  const auto twice = [](std::chrono::milliseconds pause) {
+    catch_interrupts();
+    std::raise(SIGTERM);
+    std::this_thread::sleep_for(pause);
+    std::raise(SIGTERM);
+    std::exit(message_of<Interrupted>(throw_if_interrupted) == "interrupted" ? 0 : 1);
+  };
+  EXPECT_EXIT(twice(0ms), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(twice(1100ms), testing::ExitedWithCode(128 + SIGTERM), "");
+}
+
 }  // namespace
 }  // namespace perfrig::harness
