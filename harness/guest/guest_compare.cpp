@@ -45,14 +45,16 @@ void bring_if_present(GuestJob& job, const std::string& word) {
   if (std::filesystem::is_regular_file(real, error)) job.files.push_back(word);
 }
 
-// Without its folder, a variable such as LD_LIBRARY_PATH would be ignored in silence.
-void bring_assigned(GuestJob& job, std::string_view assignment, const std::string& program) {
+// Without its folder, a variable such as LD_LIBRARY_PATH would be ignored in silence. Any
+// of the command's `names` may be what it looks up in PATH.
+void bring_assigned(GuestJob& job, std::string_view assignment,
+                    const std::vector<std::string>& names) {
   const std::string_view name = split(assignment, '=').front();
   for (const std::string_view value : split(assignment.substr(name.size() + 1), ':')) {
     const std::filesystem::path path(value);
     std::error_code error;
     if (name == "PATH") {
-      bring_if_present(job, path / program);
+      for (const std::string& program : names) bring_if_present(job, path / program);
     } else if (name.ends_with("PATH") && std::filesystem::is_directory(path, error)) {
       job.files.push_back(path);
     } else {
@@ -63,21 +65,25 @@ void bring_assigned(GuestJob& job, std::string_view assignment, const std::strin
 
 void bring_command(GuestJob& job, const std::string& text) {
   const CommandLine line = parse_command_line(text);
-  const std::string& program = line.words.front();
   // This one must exist.
-  job.programs.push_back(program);
-  for (const std::string& assignment : line.assignments) bring_assigned(job, assignment, program);
-  for (const std::string& argument : line.words) {
-    bring_if_present(job, argument);
+  job.programs.push_back(found_in_assigned_path(line).words.front());
+  std::vector<std::string> assignments = line.assignments;
+  std::vector<std::string> names;
+  for (std::string argument : line.words) {
+    names.push_back(argument);
     // It may be a script for `sh -c`, or --option=FILE.
+    std::erase_if(argument, [](char c) { return c == '"' || c == '\''; });
+    std::ranges::replace(argument, ';', ' ');
     for (const std::string_view word : words(argument)) {
       if (word.starts_with('-') || word.find('=') == std::string_view::npos) {
-        bring_if_present(job, std::string(split(word, '=').back()));
+        names.emplace_back(split(word, '=').back());
       } else {
-        bring_assigned(job, word, program);
+        assignments.emplace_back(word);
       }
     }
   }
+  for (const std::string& name : names) bring_if_present(job, name);
+  for (const std::string& assignment : assignments) bring_assigned(job, assignment, names);
 }
 
 }  // namespace

@@ -102,7 +102,8 @@ void merge_guest_run(Run& run, Run inner, const TaggedGuest& guest) {
     if (const std::size_t source = attachment.title.find("(host,"); source != std::string::npos) {
       attachment.title.replace(source, std::string_view("(host").size(), "(guest");
     }
-    run.attachments.push_back({origin + attachment.title, std::move(attachment.text)});
+    attachment.title.insert(0, origin);
+    run.attachments.push_back(std::move(attachment));
   }
   for (const std::string& note : inner.notes) add_note_once(run, origin + note);
 }

@@ -21,7 +21,7 @@ struct Change {
   // Of the first changed point.
   std::string date;
   // `after` over `before`; absent unless `before` is positive.
-  std::optional<double> ratio = 1;
+  std::optional<double> ratio;
   Outcome outcome = Outcome::kRegressed;
   ChangeState state = ChangeState::kOpen;
 

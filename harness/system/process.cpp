@@ -162,13 +162,17 @@ Finished run_command(const Command& command) {
 }
 
 std::optional<std::string> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  return find_program(name, path != nullptr ? path : "/usr/bin:/bin");
+}
+
+std::optional<std::string> find_program(const std::string& name, std::string_view folders) {
   const auto runnable = [](const std::string& path) -> std::optional<std::string> {
     if (::access(path.c_str(), X_OK) != 0 || std::filesystem::is_directory(path)) return {};
     return std::filesystem::absolute(path);
   };
   if (name.find('/') != std::string::npos) return runnable(name);
-  const char* path = std::getenv("PATH");
-  for (const std::string_view folder : split(path != nullptr ? path : "/usr/bin:/bin", ':')) {
+  for (const std::string_view folder : split(folders, ':')) {
     if (auto found = runnable(std::filesystem::path(folder) / name)) return found;
   }
   return std::nullopt;

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace perfrig::harness {
@@ -47,6 +48,8 @@ Finished run_command(const Command& command);
 
 // The path that PATH gives for `name`.
 std::optional<std::string> find_program(const std::string& name);
+// The same for another value of PATH.
+std::optional<std::string> find_program(const std::string& name, std::string_view folders);
 
 // The words as one line that a POSIX shell splits into the same words again.
 std::string shell_words(const std::vector<std::string>& arguments);

@@ -1,5 +1,6 @@
 #include "harness/measure/commands/command_line.h"
 
+#include "harness/system/process.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -107,6 +108,20 @@ CommandLine with_cpu_list(CommandLine line, const CpuMap& cpus) {
       }
     }
   }
+  return line;
+}
+
+CommandLine found_in_assigned_path(CommandLine line) {
+  constexpr std::string_view kPrefix = "PATH=";
+  std::optional<std::string> path;
+  for (const std::string& assignment : line.assignments) {
+    if (assignment.starts_with(kPrefix)) path = assignment.substr(kPrefix.size());
+  }
+  std::string& program = line.words.front();
+  if (!path || program.find('/') != std::string::npos) return line;
+  const std::optional<std::string> found = find_program(program, *path);
+  if (!found) throw InputError("cannot run " + program + ": it is not in PATH=" + *path);
+  program = *found;
   return line;
 }
 

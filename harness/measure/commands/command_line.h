@@ -26,4 +26,8 @@ CommandLine parse_command_line(std::string_view text);
 // With each "{cpus}" replaced by the list.
 CommandLine with_cpu_list(CommandLine line, const CpuMap& cpus);
 
+// A shell looks for the program in the PATH that the command assigns; exec and strace would look
+// in ours, and so run the same program on both sides. Throws InputError if it is not there.
+CommandLine found_in_assigned_path(CommandLine line);
+
 }  // namespace perfrig::harness

@@ -25,25 +25,6 @@ std::string last_words_of(const Finished& finished) {
   return "\n" + std::string(said.substr(said.size() - std::min(said.size(), kMostShown)));
 }
 
-// A shell looks for the program in the PATH that the command assigns; exec and strace would look
-// in ours, and so run the same program on both sides.
-CommandLine found_in_assigned_path(CommandLine line) {
-  constexpr std::string_view kPrefix = "PATH=";
-  std::optional<std::string> path;
-  for (const std::string& assignment : line.assignments) {
-    if (assignment.starts_with(kPrefix)) path = assignment.substr(kPrefix.size());
-  }
-  std::string& program = line.words.front();
-  if (!path || program.find('/') != std::string::npos) return line;
-  for (const std::string_view folder : split(*path, ':')) {
-    if (auto found = find_program(fmt::format("{}/{}", folder.empty() ? "." : folder, program))) {
-      program = std::move(*found);
-      return line;
-    }
-  }
-  throw InputError(fmt::format("cannot run {}: it is not in PATH={}", program, *path));
-}
-
 class HostCommandRunner : public CommandRunner {
  public:
   HostCommandRunner(const BeforeAfter<CommandLine>& lines, const CpuMap& cpus,

@@ -131,12 +131,13 @@ CommandFindings CommandJudge::judge_timed(const CommandSamples& samples) {
 }
 
 // A command that mostly waits has little CPU time, and that little is noisy. Settling it to a few
-// percent would take hundreds of pairs and tell nothing.
+// percent would take hundreds of pairs and tell nothing, unless it is the only time that gates.
 void CommandJudge::judge_cpu_time(const CommandSamples& samples, CommandFindings& findings) {
   const PairedValues cpu = samples.cpu_ns();
   const Verdict verdict = timed("cpu_time_ns", CommandGate::kCpu, cpu);
   const auto added = bounds_at_rank(pair_differences(cpu), timed_rank(cpu.before.size()));
-  if (verdict.outcome == Outcome::kInconclusive && added &&
+  const bool wall_stands_in = !verdict.gate || rules_.gates.contains(CommandGate::kTime);
+  if (wall_stands_in && verdict.outcome == Outcome::kInconclusive && added &&
       (*added)[1] < rules_.thresholds.unchanged * median(samples.wall_ns().before)) {
     findings.notes.push_back(fmt::format(
         "CPU time has no verdict: it is noisy, and any rise is under {:.3g}% of the wall time.",

@@ -164,6 +164,35 @@ void judge_time_ratios(const Run& baseline, const RowsByKey& before, const RowsB
   }
 }
 
+// A cell that the baseline lacks has been compared with nothing.
+void note_new_rows(const RowsByKey& before, Run& run) {
+  std::vector<Key> added;
+  for (const Measurement& row : run.measurements) {
+    const bool stands_for_side = row.key.phase == "total" && row.key.metric == "syscalls";
+    if (stands_for_side && !may_come_and_go(row.key) && before.find(row.key) == nullptr) {
+      added.push_back(row.key);
+    }
+  }
+  if (added.empty()) return;
+  run.notes.push_back(
+      fmt::format("Not judged, since the baseline lacks it: {}{}.", name(added.front()),
+                  added.size() > 1 ? fmt::format("; and {} more like it", added.size() - 1) : ""));
+}
+
+// Such as threaded strategies in an emulated guest, where neither counts nor times are steady.
+void refuse_to_pass_unjudged(const RowsByKey& before, Run& run) {
+  if (std::ranges::count(run.verdicts, "baseline", &Verdict::against) > 0) return;
+  const auto shared = std::ranges::find_if(
+      run.measurements, [&](const Measurement& row) { return before.find(row.key) != nullptr; });
+  // Then the baseline's rows are gone, which has failed.
+  if (shared == run.measurements.end()) return;
+  run.verdicts.push_back({.key = shared->key,
+                          .against = "baseline",
+                          .gate = true,
+                          .detail = "no row is an exact count or a real time; add a strategy "
+                                    "without threads, or --on sim"});
+}
+
 }  // namespace
 
 Run load_sweep_baseline(const std::string& path) {
@@ -183,6 +212,8 @@ void judge_against_baseline(const Run& baseline, double threshold, Run& run) {
   fail_vanished_rows(baseline, now, run);
   judge_exact_counts(before, run);
   judge_time_ratios(baseline, before, now, threshold, run);
+  note_new_rows(before, run);
+  refuse_to_pass_unjudged(before, run);
 }
 
 }  // namespace perfrig::harness

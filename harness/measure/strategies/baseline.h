@@ -16,7 +16,7 @@ inline constexpr double kBaselineThreshold = 0.25;
 Run load_sweep_baseline(const std::string& path);
 
 // Adds gates to `run`: a verdict for exact counts and for time ratios, and a failed check for rows
-// that are gone.
+// that are gone. If no row can be judged, the one gate is inconclusive.
 void judge_against_baseline(const Run& baseline, double threshold, Run& run);
 
 }  // namespace perfrig::harness

@@ -294,5 +294,13 @@ TEST(StoppingRule, WithoutStraceSyscallsAreInconclusiveNotPassed) {
   EXPECT_EQ(tally.inconclusive, 0);
 }
 
+TEST(StoppingRule, ASleepersCpuTimeIsJudgedInFullWhereWallTimeIsNoGate) {
+  ModelTally tally = simulate({.before = {.cpu_share = 0.01},
+                               .after = {.cpu_share = 0.013},
+                               .rules = {.gates = {CommandGate::kCpu}},
+                               .trials = 20});
+  EXPECT_EQ(tally.count("cpu_time_ns", Outcome::kRegressed), 20);
+}
+
 }  // namespace
 }  // namespace perfrig::harness

@@ -1,5 +1,7 @@
 #include "harness/guest/guest_compare.h"
 
+#include <filesystem>
+
 #include "harness/system/files.h"
 #include "perfrig/support/text.h"
 #include "suites/support/support.h"
@@ -66,6 +68,21 @@ TEST(GuestCommands, WhatTheCommandsNameComesAlong) {
   EXPECT_THAT(job.programs, testing::IsSupersetOf({"env", "cat", "sh", "sleep"}));
   EXPECT_THAT(job.files, testing::IsSupersetOf({scratch / "lib", scratch / "metrics.json"}));
   EXPECT_THAT(job.files, Not(Contains("/proc/cpuinfo")));
+}
+
+// Or both commands would fall back on the same program, and be called unchanged.
+TEST(GuestCommands, AProgramInAPathThatTheCommandSetsComesAlong) {
+  const ScratchFolder scratch;
+  write_file(scratch / "old/tool", "#!/bin/sh\n");
+  std::filesystem::permissions(scratch / "old/tool", std::filesystem::perms::owner_all);
+  const std::string folder = scratch / "old";
+  for (const std::string& command :
+       {"PATH=" + folder + " tool", "env PATH=" + folder + ":/bin tool",
+        "sh -c 'export PATH=\"" + folder + ":$PATH\"; tool; true'"}) {
+    const GuestJob job = command_job({}, {.commands = {command, "true"}}, {});
+    EXPECT_THAT(job.programs, Contains(scratch / "old/tool")) << command;
+    EXPECT_THAT(job.programs, Not(Contains("tool"))) << command;
+  }
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ Run slower_after() {
           .verdicts = {{.key = time, .outcome = Outcome::kRegressed, .gate = true},
                        {.key = calls, .outcome = Outcome::kUnchanged, .gate = true}},
           .checks = {{.name = "a", .result = Result::kPass}},
+          .attachments = {{"All of a", "many", true}},
           .notes = {"no IPIs"}};
 }
 
@@ -51,6 +52,8 @@ TEST(MergeGuestRun, EveryRowNamesItsGuest) {
   EXPECT_EQ(run.context.kernel, "the host's");
   EXPECT_EQ(run.context.versions.at("guest kernel (kernel=6.1)"), "6.12.1");
   EXPECT_THAT(run.notes, testing::Contains("Guest of 2 CPUs (kernel=6.1): no IPIs"));
+  EXPECT_EQ(run.attachments.at(0).title, "Guest of 2 CPUs (kernel=6.1): All of a");
+  EXPECT_TRUE(run.attachments.at(0).folded);
 }
 
 TEST(Initramfs, WhatIsMissingOrTooLargeIsNamed) {

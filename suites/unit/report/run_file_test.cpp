@@ -197,5 +197,10 @@ TEST(Context, DescribesThisMachineNow) {
   EXPECT_EQ(context.versions.at("perfrig"), PERFRIG_VERSION);
 }
 
+TEST(RunFile, AChangeFromNothingStillHasNoRatioWhenReadBack) {
+  const std::string written = to_json({.changes = {{.ratio = std::nullopt, .after = 3}}});
+  EXPECT_EQ(parse_run(written, "run.json").changes.at(0).ratio, std::nullopt);
+}
+
 }  // namespace
 }  // namespace perfrig::harness

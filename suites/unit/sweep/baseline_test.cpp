@@ -113,14 +113,25 @@ TEST(Baseline, RatioThatCannotBeJudgedIsNotAPass) {
   EXPECT_EQ(status_against(alone, harness::Run(alone)), kExitSkipped);
 }
 
-TEST(Baseline, EmulatedTimesAreNeverJudged) {
+TEST(Baseline, EmulatedTimesAreNeverJudgedAndAloneAreNoPass) {
   std::array runs{timed_run(100, 20), timed_run(100, 90)};
   for (harness::Run& run : runs) {
     for (Measurement& row : run.measurements)
       row.key.variant = with_tag(row.key.variant, kEmulatedTag);
   }
-  status_against(runs[0], runs[1]);
-  EXPECT_THAT(runs[1].verdicts, testing::IsEmpty());
+  EXPECT_EQ(status_against(runs[0], runs[1]), kExitSkipped);
+  ASSERT_EQ(runs[1].verdicts.size(), 1);
+  EXPECT_EQ(runs[1].verdicts[0].ratio, std::nullopt);
+  EXPECT_THAT(findings_in(runs[1]), testing::HasSubstr("no row is an exact count or a real time"));
+}
+
+TEST(Baseline, CellThatTheBaselineLacksIsNamedAsNotJudged) {
+  harness::Run run = simulated_run();
+  status_against(simulated_run(), run);
+  EXPECT_THAT(run.notes, testing::IsEmpty());
+  measure_on_sim(sim_cells({.cpus = {2}, .events = {8}}, {}), {}, run);
+  EXPECT_EQ(status_against(simulated_run(), run), kExitOk);
+  EXPECT_THAT(run.notes, testing::ElementsAre(testing::ContainsRegex("Not judged.*cpus 2,")));
 }
 
 }  // namespace
