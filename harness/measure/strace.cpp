@@ -10,6 +10,20 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
+namespace {
+
+// strace goes on when it cannot write, and two logs cut at one length have equally many calls.
+void require_whole_trace(const std::string& path, std::string_view said) {
+  const std::string complaint = "strace: " + path + ": ";
+  if (const std::size_t at = said.find(complaint); at != said.npos) {
+    said.remove_prefix(at + complaint.size());
+    throw Error(fmt::format("cannot write {}: {}", path, said.substr(0, said.find('\n'))));
+  }
+  // It loses a table without a word, but the disk is then still full.
+  write_file_in_place(path + ".end", "\n");
+}
+
+}  // namespace
 
 Straced run_straced(Command command, StraceMode mode, const std::vector<std::string>& options) {
   const auto strace = find_program("strace");
@@ -33,6 +47,7 @@ Straced run_straced(Command command, StraceMode mode, const std::vector<std::str
     throw Unavailable(fmt::format("strace's log is larger than {} MiB; trace a shorter run",
                                   kLargestStraceLog / kMebibyte));
   }
+  require_whole_trace(path, run.finished.err);
   if (std::filesystem::exists(path)) run.text = read_file(path, kLargestStraceLog);
 
   // strace passes on the command's status, so only its words tell its own failure from that.

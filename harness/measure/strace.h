@@ -30,7 +30,7 @@ inline constexpr std::size_t kLargestStraceLog = std::size_t{128} << 20;
 
 // `options` are more of strace's, such as {"-e", "trace=read"}. `command.before_exec` runs before
 // strace does. Throws Unavailable if strace is missing or may not trace here, or once its log
-// passes kLargestStraceLog; InputError if the command cannot be started.
+// passes kLargestStraceLog; InputError if the command cannot be started; Error if the disk is full.
 Straced run_straced(Command command, StraceMode mode, const std::vector<std::string>& options = {});
 
 // Why run_straced() cannot work here, if it cannot. Tries it.

@@ -1,4 +1,5 @@
 // The spinner and the strace runner, on this machine's kernel.
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -84,6 +85,20 @@ TEST(Strace, AProgramThatCannotStartIsBadInput) {
   for (const char* program : {"no-such-program", "/etc/passwd"}) {
     EXPECT_THROW(run_straced({.arguments = {program}}, StraceMode::kTable), InputError) << program;
   }
+}
+
+TEST(Strace, ALogThatWasCutShortIsAnError) {
+  if (const auto why = why_no_strace()) GTEST_SKIP() << *why;
+  const auto leave_little_room = [] {
+    const rlimit small{200, 200};
+    ::setrlimit(RLIMIT_FSIZE, &small);
+    std::signal(SIGXFSZ, SIG_IGN);
+  };
+  EXPECT_THAT(message_of<Error>([&] {
+                run_straced({.arguments = {"true"}, .before_exec = leave_little_room},
+                            StraceMode::kLog);
+              }),
+              testing::EndsWith("strace.txt: File too large"));
 }
 
 TEST(Strace, ACommandWithoutEndIsStoppedWhenItsLogIsFull) {
