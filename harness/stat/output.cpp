@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
@@ -27,22 +28,32 @@ StatOutput::StatOutput(const StatOptions& options)
   descriptor_ = file_.get();
 }
 
-std::string StatOutput::begin_file() {
-  // EINVAL: a device or a pipe, which has nothing to cut.
-  if (!options_.append && ::ftruncate(descriptor_, 0) != 0 && errno != EINVAL) throw_errno(action_);
-  if (options_.json) return "";
-  std::array<char, 26> date{};
-  const std::time_t now = std::time(nullptr);
-  return fmt::format("# started on {}\n", ::ctime_r(&now, date.data()));
+void StatOutput::begin_file(std::string text) {
+  if (!options_.json) {
+    std::array<char, 26> date{};
+    const std::time_t now = std::time(nullptr);
+    text.insert(0, fmt::format("# started on {}\n", ::ctime_r(&now, date.data())));
+  }
+  struct stat old {};
+  if (::fstat(descriptor_, &old) != 0) throw_errno(action_);
+  if (!options_.append && S_ISREG(old.st_mode)) {
+    // The room comes first, so that a full disk leaves the old counts.
+    const auto size = static_cast<off_t>(text.size());
+    const int code = ::posix_fallocate(descriptor_, 0, size);
+    const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
+    if (::ftruncate(descriptor_, full ? old.st_size : size) != 0) throw_errno(action_);
+    if (full) throw Error(with_errno(action_, code), code);
+  }
+  write_all(descriptor_, text, action_);
 }
 
 void StatOutput::print(StatPage page) {
   page.first = !std::exchange(printed_, true);
-  const std::string opening = page.first && file_ ? begin_file() : "";
   const auto format = options_.json                ? stat_page_as_json
                       : options_.separator.empty() ? stat_page_as_text
                                                    : stat_page_as_csv;
-  write_all(descriptor_, opening + format(page, options_), action_);
+  if (page.first && file_) return begin_file(format(page, options_));
+  write_all(descriptor_, format(page, options_), action_);
 }
 
 void StatOutput::note(const std::string& text) {

@@ -20,7 +20,7 @@ class StatOutput {
   void note(const std::string& text);
 
  private:
-  std::string begin_file();
+  void begin_file(std::string text);
 
   const StatOptions& options_;
   std::string action_;

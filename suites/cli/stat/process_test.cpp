@@ -150,6 +150,16 @@ TEST_F(StatProcess, FailedWriteIsAnErrorAndEndsTheWorkload) {
       128 + SIGPIPE);
 }
 
+TEST_F(StatProcess, CountsThatDoNotFitLeaveTheOldFile) {
+  write_file(scratch / "counts", "good");
+  const std::string events = join(std::vector<std::string>(100, "cs"), ",");
+  const Finished run =
+      run_stat_script("ulimit -f 1; stat -e " + events + " -o " + scratch / "counts" + " true");
+  EXPECT_EQ(run.status, 3);
+  EXPECT_THAT(run.err, HasSubstr("counts: File too large"));
+  EXPECT_EQ(read_file(scratch / "counts", kMebibyte), "good");
+}
+
 TEST_F(StatProcess, NoteKeepsCsvAndJsonWellFormed) {
   EXPECT_THAT(run_stat_script("stat -a -p $$ -x, -e cs true").err,
               testing::StartsWith("# perfrig: -p and -t"));
