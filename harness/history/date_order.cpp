@@ -9,7 +9,8 @@ DateOrder date_order_shown(CsvReader rows, std::size_t column) {
     throw_if_interrupted();
     const bool day_first = parse_moment(rows[column], DateOrder::kDayFirst).has_value();
     const bool month_first = parse_moment(rows[column], DateOrder::kMonthFirst).has_value();
-    if (day_first != month_first) return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+    if (day_first == month_first || !parse_moment(rows[column])) continue;
+    return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
   }
   return DateOrder::kUnknown;
 }

@@ -113,9 +113,11 @@ class CsvImporter {
       sought_order_ = true;
     }
     if (const std::optional<Moment> when = parse_moment(cell, date_order_)) return *when;
-    if (date_order_ == DateOrder::kUnknown && parse_moment(cell, DateOrder::kDayFirst)) {
+    if (date_order_ == DateOrder::kUnknown &&
+        (parse_moment(cell, DateOrder::kDayFirst) || parse_moment(cell, DateOrder::kMonthFirst))) {
       rows_.refuse("the date " + quote_input(cell) +
-                   " is ambiguous; give --dates day-first or --dates month-first");
+                   " is ambiguous; give --dates day-first or --dates month-first, or write it as "
+                   "2026-03-04");
     }
     rows_.refuse(quote_input(cell) + (parse_moment(cell)
                                           ? " has day and month in the other order"

@@ -88,7 +88,7 @@ std::optional<std::int64_t> scan_day(DateScanner& text, DateOrder order) {
     return days_since_1970(first.substr(0, 4), date_field(first.substr(4, 2)),
                            date_field(first.substr(6)));
   }
-  const bool dotted = text.take_any(kGaps).starts_with('.');
+  const std::string_view gap = text.take_any(kGaps);
   const int second_month = first_month != 0 ? 0 : text.name_among(kMonthNames);
   const int second = second_month != 0 ? second_month : date_field(text.digits());
   text.take_any(kGaps);
@@ -97,9 +97,12 @@ std::optional<std::int64_t> scan_day(DateScanner& text, DateOrder order) {
   if (first_month != 0) return days_since_1970(third, first_month, second);
   if (first.size() == 4) return days_since_1970(first, second, date_field(third));
   const auto day_first = days_since_1970(third, second, date_field(first));
-  if (second_month != 0 || dotted || order == DateOrder::kDayFirst) return day_first;
+  if (second_month != 0 || gap.starts_with('.') || order == DateOrder::kDayFirst) return day_first;
   const auto month_first = days_since_1970(third, date_field(first), second);
-  if (order == DateOrder::kMonthFirst || !day_first) return month_first;
+  if (order == DateOrder::kMonthFirst) return month_first;
+  // 26-03-04 may start with its year.
+  if (gap == "-" && first.size() == 2 && third.size() == 2) return {};
+  if (!day_first) return month_first;
   return !month_first || month_first == day_first ? day_first : std::nullopt;
 }
 

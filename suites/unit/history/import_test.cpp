@@ -54,6 +54,11 @@ TEST(HistoryCsv, WhatIsAmbiguousIsRefusedUntilAnOptionSettlesIt) {
               HasSubstr("line 2: the date '03/04/2026' is ambiguous; give --dates"));
   EXPECT_EQ(csv_points(dates, {.date_order = DateOrder::kDayFirst}), "a 2026-04-03 1");
 
+  const std::string short_year = "date,series,value\n26-03-04,a,1\n";
+  EXPECT_THAT(csv_refusal(short_year), HasSubstr("the date '26-03-04' is ambiguous"));
+  EXPECT_EQ(csv_points(short_year, {.date_order = DateOrder::kDayFirst}), "a 2004-03-26 1");
+  EXPECT_EQ(csv_points("date,series,value\n26-03-2026,a,1\n"), "a 2026-03-26 1");
+
   const std::string marks = "date;series;value\n2026-03-04;a;1,234\n";
   EXPECT_THAT(csv_refusal(marks), HasSubstr("'1,234' is ambiguous; give --decimal"));
   EXPECT_EQ(csv_points(marks, {.decimal_mark = ','}), "a 2026-03-04 1.234");
