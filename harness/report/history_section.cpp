@@ -88,7 +88,9 @@ class HistoryReport {
       findings.push_back({fmt::format("To accept one: perfrig track accept {} --reason TEXT",
                                       alerts_[0][0]->alert),
                           Tone::kMuted});
-    } else if (judged > 0 || run_.series.empty()) {
+    } else if (run_.series.empty()) {
+      findings.push_back({"No open regression.", Tone::kGood});
+    } else if (judged > 0) {
       findings.push_back(
           {fmt::format("No open regression in {} series{}.", judged, as_of), Tone::kGood});
     }

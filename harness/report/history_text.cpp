@@ -106,7 +106,8 @@ std::string evidence_text(const Change& change) {
 std::string state_text(const Change& change) {
   std::string text(name(change.outcome));
   if (change.cause == ChangeCause::kNaive) text += fmt::format(": {}", cause_text(change.cause));
-  if (change.state == ChangeState::kAccepted) return text + ", accepted: " + change.reason;
+  if (change.state == ChangeState::kAccepted)
+    return text + ", accepted" + (change.reason.empty() ? "" : ": " + change.reason);
   return change.state == ChangeState::kGone ? text + ", gone" : text;
 }
 

@@ -64,6 +64,8 @@ void add_published_figures(const SweepView& view, Document& document) {
       return sums;
     };
     const std::array<double, 2> calls = ours(std::string("syscalls:") + call.name);
+    // A run file that another program wrote or cut down may lack them.
+    if (calls[0] == 0 || calls[1] == 0) return;
     const std::array<double, 2> time = ours("time_ns");
     std::vector<Cell> row{{call.name},
                           before_and_after(call.calls),

@@ -60,9 +60,10 @@ void find_for_place(const SweepView& view, const SweepPlace& place,
   const SweepSide affinity{"affinity"};
   const SweepSide adaptive{"adaptive"};
   if (place.sides.size() == 1) {
-    said.push_back(
-        fmt::format("{}, {} makes {} system calls.", sweep_place_in_words(place), first.label(),
-                    format_count(view.value(place, first, "total", "syscalls").value_or(0))));
+    if (const std::optional<double> calls = view.value(place, first, "total", "syscalls")) {
+      said.push_back(fmt::format("{}, {} makes {} system calls.", sweep_place_in_words(place),
+                                 first.label(), format_count(*calls)));
+    }
     return;
   }
   const SweepSide& after = place.has(affinity) && first != affinity ? affinity : place.sides[1];
@@ -89,11 +90,15 @@ void find_group_read(const SweepView& view, std::vector<std::string>& said) {
   }
   if (chosen == nullptr) return;
   const auto reads = [&](const char* strategy) {
-    return format_count(view.value(*chosen, {strategy}, "read", "syscalls:read").value_or(0));
+    return view.value(*chosen, {strategy}, "read", "syscalls:read");
   };
+  const std::optional<double> grouped = reads("grouped");
+  const std::optional<double> naive = reads("naive");
+  if (!grouped || !naive) return;
   const Verdict* verdict = view.verdict(*chosen, {"grouped"}, "naive", "read");
   said.push_back(fmt::format("{}, group read needs {} reads where naive needs {}{}.",
-                             sweep_place_in_words(*chosen), reads("grouped"), reads("naive"),
+                             sweep_place_in_words(*chosen), format_count(*grouped),
+                             format_count(*naive),
                              verdict != nullptr ? ", and " + speed_in_words(*verdict) : ""));
 }
 

@@ -45,6 +45,14 @@ TEST_F(ReportCommand, RedrawsEveryFormatIntoAMissingFolder) {
               HasSubstr("\nnaive,sim,94,640,8,busy,open,syscalls,enabled,60160,1\n"));
 }
 
+TEST_F(ReportCommand, WhatARunFileLacksIsNotShownAsZero) {
+  const std::string report = shell("perfrig report run.json").out;
+  EXPECT_THAT(report, HasSubstr("regressed, accepted\n"));
+  EXPECT_THAT(report, HasSubstr("- No open regression.\n"));
+  EXPECT_THAT(report, Not(HasSubstr("0 system calls")));
+  EXPECT_THAT(report, Not(HasSubstr("0 → 0")));
+}
+
 TEST_F(ReportCommand, AReportOnStandardOutputIsAloneThere) {
   const Finished finished = shell("perfrig report - --json - --exit-zero <run.json");
   EXPECT_EQ(finished.status, 0);
