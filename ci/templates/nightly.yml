@@ -36,7 +36,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [guests, suites, fuzz, analyzer]
+        stage: [guests, suites, presets, fuzz, analyzer]
     runs-on: ubuntu-24.04
     container: debian:12
     timeout-minutes: 300

@@ -53,6 +53,18 @@ std::vector<std::string> track_inputs(const TrackArguments& arguments) {
   return inputs;
 }
 
+// For a verb whose CSV report is empty. Its --csv is easily taken for a file to read.
+Run begin_run_without_rows(const std::string& verb, const TrackArguments& arguments) {
+  const std::string& csv = arguments.outputs.paths.at("csv");
+  std::error_code absent;
+  if (!descriptor_named(csv) && std::filesystem::file_size(csv, absent) > 0 && !absent) {
+    throw InputError(fmt::format(
+        "--csv names a report, and `track {}` would leave {} empty; {}", verb, csv,
+        verb == "add" ? "name a file to add without an option" : "--accepted names acceptances"));
+  }
+  return begin_run("track " + verb, arguments.outputs, track_inputs(arguments));
+}
+
 BetterRule parse_better_rule(const std::string& text) {
   const std::size_t equals = text.rfind('=');
   const bool all = equals == std::string::npos;
@@ -96,7 +108,7 @@ void note_idle_rules(const std::vector<BetterRule>& rules, const std::vector<Bat
 }
 
 int track_add(const TrackArguments& arguments) {
-  Run run = begin_run("track add", arguments.outputs, track_inputs(arguments));
+  Run run = begin_run_without_rows("add", arguments);
   const ImportOptions options = import_options(arguments, run.context);
   std::vector<Batch> batches;
   for (const std::string& file : arguments.files) {
@@ -179,7 +191,7 @@ int track_accept(const TrackArguments& arguments) {
     throw InputError("--reason is empty; say why the regression is accepted");
   if (arguments.names.empty() != arguments.all)
     throw InputError("name the alerts or series to accept, or give --all");
-  Run run = begin_run("track accept", arguments.outputs, track_inputs(arguments));
+  Run run = begin_run_without_rows("accept", arguments);
   Run found;
   review_into(found, arguments);
   const std::vector<Change> changes = changes_to_accept(std::move(found.changes), arguments);

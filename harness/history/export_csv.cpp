@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <iterator>
-
 #include "harness/history/history_csv.h"
 #include "harness/results/run_file.h"
 #include "harness/system/csv.h"
@@ -20,9 +18,10 @@ std::string export_csv(HistoryStore& store) {
                                                 : *exact ? "yes"
                                                          : "no");
     for (const auto& [when, value, build] : series.points) {
-      fmt::format_to(std::back_inserter(csv), "{},{},{},{},{},{},{}\n", to_string(when),
-                     series_cell, value, csv_cell(build->commit), trait_cells,
-                     csv_cell(build->kernel), csv_cell(build->perf));
+      // Not format_to(), for which Clang 16 asks a name that a libfmt built by GCC lacks.
+      csv += fmt::format("{},{},{},{},{},{},{}\n", to_string(when), series_cell, value,
+                         csv_cell(build->commit), trait_cells, csv_cell(build->kernel),
+                         csv_cell(build->perf));
     }
   });
   return csv;

@@ -35,6 +35,8 @@ Straced run_straced(Command command, StraceMode mode, const std::vector<std::str
   prefix.insert(prefix.end(), options.begin(), options.end());
   prefix.emplace_back("--");
   command.arguments.insert(command.arguments.begin(), prefix.begin(), prefix.end());
+  // LeakSanitizer fails a process that is being traced.
+  command.environment["LSAN_OPTIONS"] = "detect_leaks=0";
 
   const auto log_fits = [&] {
     std::error_code absent;

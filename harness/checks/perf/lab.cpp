@@ -151,9 +151,7 @@ Finished Lab::perf(const Words& arguments, const Launch& launch) {
 Traced Lab::trace(Words arguments, const Launch& launch) {
   if (subject_.self) arguments.insert(arguments.begin() + 1, {"--strategy", "affinity"});
   const Words words = subject_words(arguments, launch);
-  Command command = command_for(words, next_limit_);
-  // LeakSanitizer ends a process that is being traced.
-  command.environment["LSAN_OPTIONS"] = "detect_leaks=0";
+  const Command command = command_for(words, next_limit_);
   Straced straced;
   try {
     straced = run_straced(command, StraceMode::kLog);

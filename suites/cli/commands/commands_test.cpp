@@ -97,9 +97,8 @@ TEST_F(TracedCommands, TheAwayGateAloneDoesNotPassWithoutPerfEvents) {
 
 TEST_F(TracedCommands, CountsOperationsAwayFromTheirCpu) {
   SKIP_WITHOUT_CPU_WIDE(2);
-  // The leak checker cannot run under strace.
-  const std::string stat = "ASAN_OPTIONS=detect_leaks=0 " + shell_words({perfrig_program()}) +
-                           " stat -C {cpus} -e cs,faults --strategy ";
+  const std::string stat =
+      shell_words({perfrig_program()}) + " stat -C {cpus} -e cs,faults --strategy ";
   const Finished finished = compare_two(
       stat + "affinity true", stat + "naive true",
       {"--cpus", "2", "--gate", "away", "--pairs", "1", "--budget", "200", "--json", "-"});

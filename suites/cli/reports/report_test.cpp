@@ -142,6 +142,9 @@ TEST_F(ReportCommand, AClosedPipeEndsItQuietlyWithTheFilesWritten) {
 }
 
 TEST_F(ReportCommand, OneSignalEndsAWaitForInputAndNothingIsWritten) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer holds a signal back until the read returns";
+#endif
   for (const std::string command : {"report", "track add", "machine show", "metrics"}) {
     // Opening the pipe waits until perfrig is reading it.
     const Finished finished = shell("mkfifo pipe; \"$0\" " + command + R"( pipe --html page.html &

@@ -132,6 +132,8 @@ TEST_F(Track, BadUsageIsRefusedByItsCause) {
            {{"check", "--as-of", "tuesday"}, "write the date as"},
            {{"check", "--json", "perfrig-history.db"}, "would overwrite"},
            {{"export", "--csv", "./perfrig-history.db"}, "would overwrite"},
+           {{"add", "new.json", "--csv", "nights.csv"}, "would leave nights.csv empty"},
+           {{"accept", "--all", "--reason=x", "--csv", "nights.csv"}, "leave nights.csv empty"},
            {{"check", "--db", "nights.csv"}, "not a history"},
            {{"add", "nights.csv", "--db", "nights.csv"}, "not a history"},
            {{"add", "nights.csv", "--better", "faster"}, "lower, higher or neither"},

@@ -45,8 +45,7 @@ TEST(HostCompare, SeamsCountsEqualStraces) {
     const std::vector<std::string> cell{"--on=host", "--events=20", "--group=8",
                                         "--strategies=" + strategy};
     const auto traced = [&](const char* trials) {
-      Command command{.arguments = {perfrig_program(), "compare", "--cpus=2", trials},
-                      .environment = {{"ASAN_OPTIONS", "detect_leaks=0"}}};
+      Command command{.arguments = {perfrig_program(), "compare", "--cpus=2", trials}};
       command.arguments.insert(command.arguments.end(), cell.begin(), cell.end());
       return parse_strace_table(run_straced(command, StraceMode::kTable).text);
     };
