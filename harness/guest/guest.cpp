@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "harness/guest/answers.h"
 #include "harness/guest/initramfs.h"
@@ -49,9 +50,13 @@ class GuestWatch {
     return true;
   }
 
+  bool panicked_in_boot() const {
+    return !answers_.booted() && console_.find(kPanic) != std::string::npos;
+  }
+
   // For a QEMU that ended before the last step did. After a panic its status is 0.
   [[noreturn]] void throw_early_end(const Finished& qemu) const {
-    const std::size_t panic = console_.find("Kernel panic");
+    const std::size_t panic = console_.find(kPanic);
     if (panic != std::string::npos) {
       const std::string_view line = split(std::string_view(console_).substr(panic), '\n').front();
       throw Error(describe("panicked", fmt::format(": {}", trim(line))));
@@ -74,6 +79,8 @@ class GuestWatch {
   }
 
  private:
+  static constexpr std::string_view kPanic = "Kernel panic";
+
   std::string stage() const {
     if (!answers_.booted()) return "its boot";
     const GuestStep& step = job_.steps[answers_.steps_done()];
@@ -103,17 +110,27 @@ void run_in_guest(const Guest& guest, const GuestJob& job, const StepHandler& on
   const std::string kernel = kernel_image(guest);
   const Initramfs initramfs = build_initramfs(job);
   const int fd = initramfs.file.get();
-  GuestWatch watch(guest, job, on_step);
-  try {
-    const Finished qemu = run_command(
-        {.arguments = qemu_arguments(guest, kernel, fmt::format("/dev/fd/{}", fd), initramfs.size),
-         // Each stage has a limit of its own.
-         .limit = std::chrono::years(1),
-         .before_exec = [fd] { ::fcntl(fd, F_SETFD, 0); },
-         .watch = [&](const Finished& so_far) { return watch.follow(so_far); }});
-    if (watch.follow(qemu)) watch.throw_early_end(qemu);
-  } catch (const Interrupted& interrupted) {
-    throw Interrupted(interrupted.signal(), watch.describe("was interrupted", ""));
+  const std::vector<std::string> arguments =
+      qemu_arguments(guest, kernel, fmt::format("/dev/fd/{}", fd), initramfs.size);
+  // The emulator breaks a sound kernel's boot once in some hundreds. A kernel of the user's own is
+  // under test, so its first panic counts.
+  int boots_left = guest.accelerator == Accelerator::kEmulation && kernel != guest.kernel ? 2 : 1;
+  for (;;) {
+    GuestWatch watch(guest, job, on_step);
+    try {
+      const Finished qemu =
+          run_command({.arguments = arguments,
+                       // Each stage has a limit of its own.
+                       .limit = std::chrono::years(1),
+                       .before_exec = [fd] { ::fcntl(fd, F_SETFD, 0); },
+                       .watch = [&](const Finished& so_far) { return watch.follow(so_far); }});
+      if (!watch.follow(qemu)) return;
+      if (--boots_left == 0 || !watch.panicked_in_boot()) watch.throw_early_end(qemu);
+    } catch (const Interrupted& interrupted) {
+      throw Interrupted(interrupted.signal(), watch.describe("was interrupted", ""));
+    }
+    show_progress("");
+    std::fputs("perfrig: the emulated guest panicked during its boot; booting it again\n", stderr);
   }
 }
 

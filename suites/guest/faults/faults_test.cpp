@@ -18,8 +18,15 @@ void expect_to_pass_inside(const Guest& guest, const std::vector<std::string>& s
 
 TEST(GuestFaults, OnTwoSocketsOfTwoDies) {
   SKIP_WITHOUT_GUEST();
-  expect_to_pass_inside({.shape = parse_shape("2x2x2x1")},
-                        {"Fault", "Model", "PerPackage", "Spinner"});
+  std::vector<std::string> suites{"Fault", "Model", "PerPackage"};
+#ifdef __SANITIZE_THREAD__
+  expect_to_pass_inside({.shape = parse_shape("2x2x2x1")}, suites);
+  GTEST_SKIP() << "the real-time spinner was left out: under ThreadSanitizer, pthread_create() "
+                  "waits until the thread has run";
+#else
+  suites.emplace_back("Spinner");
+  expect_to_pass_inside({.shape = parse_shape("2x2x2x1")}, suites);
+#endif
 }
 
 TEST(GuestFaults, WithMorePossibleCpusThanGlibcsMaskHolds) {

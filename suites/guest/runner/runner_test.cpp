@@ -72,6 +72,35 @@ TEST(GuestRunner, HangNamesTheStepAndShowsTheConsole) {
   EXPECT_TRUE(has_no_child());
 }
 
+TEST(GuestRunner, OnlyDebiansKernelIsBootedAgainAfterAPanicAndOnlyOnce) {
+  SKIP_WITHOUT_GUEST();
+  const ScratchFolder scratch;
+  const std::string qemu = qemu_arguments({}, "", "", 0).front();
+  // It panics as often as $PANICS says, and then is the real one.
+  write_file(scratch / qemu, R"sh(#!/bin/sh
+echo boot >>"$0.log"
+[ "$(wc -l <"$0.log")" -le "$PANICS" ] || exec "$QEMU" "$@"
+echo 'Kernel panic - not syncing: Fatal exception' >&2
+)sh");
+  ::chmod((scratch / qemu).c_str(), 0755);
+  const auto show = [&](const char* panics, const std::string& kernel) {
+    write_file(scratch / (qemu + ".log"), "");
+    return run_command(
+        {.arguments = {perfrig_program(), "machine", "show", "--on=guest", "--kernel", kernel},
+         .environment = {{"PATH", scratch.path() + ":" + std::getenv("PATH")},
+                         {"PANICS", panics},
+                         {"QEMU", *find_program(qemu)}},
+         .limit = std::chrono::minutes(5)});
+  };
+  const Finished again = show("1", "6.12");
+  EXPECT_EQ(again.status, 0);
+  EXPECT_THAT(again.err, HasSubstr("booting it again"));
+  for (const Finished& failed : {show("2", "6.12"), show("1", kernel_image({}))}) {
+    EXPECT_EQ(failed.status, 3);
+    EXPECT_THAT(failed.err, HasSubstr("panicked during its boot: Kernel panic"));
+  }
+}
+
 TEST(GuestRunner, FileThatIsNoKernelGivesQemusReason) {
   SKIP_WITHOUT_GUEST();
   const ScratchFolder scratch;
