@@ -1,5 +1,6 @@
 // What only a PMU with a few counters shows: groups that do not fit, and multiplexing.
 #include <algorithm>
+#include <cstdlib>
 
 #include "perfrig/counting/counters.h"
 #include "perfrig/counting/strategy.h"
@@ -98,7 +99,8 @@ TEST_P(HardwarePmu, FourteenMultiplexedCountersScaleToWithinATenth) {
     estimates.push_back(static_cast<double>(scaled(reading).value()));
   }
   const auto [least, most] = std::ranges::minmax(estimates);
-  publish_figure("largest estimate over smallest, host", most / least);
+  const char* source = std::getenv("PERFRIG_PORT") != nullptr ? "guest" : "host";
+  publish_figure(std::string("largest estimate over smallest, ") + source, most / least);
   EXPECT_LT(most / least, 1.1);
 }
 
