@@ -99,7 +99,8 @@ void add_machine_command(CLI::App& app, int& status) {
     add_options(command, *arguments);
     command
         .add_option_function<std::string>(
-            "--on", [arguments](const std::string& on) { arguments->on_guest = on == "guest"; },
+            "--on",
+            [&given = *arguments](const std::string& on) { given.on_guest = on == "guest"; },
             "This machine (the default), or a QEMU guest of the given --shape")
         ->transform(CLI::IsMember({"host", "guest"}, CLI::ignore_case));
     add_guest_options(command, arguments->guest);

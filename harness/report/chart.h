@@ -50,6 +50,7 @@ struct ChartSeries {
 };
 
 // A labelled vertical line.
+// NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it misreads stable_sort's buffer.
 struct ChartMark {
   double x = 0;
   std::string label;

@@ -19,6 +19,7 @@ namespace {
 // Of units with the same CPUs, the earlier kind is the outer. Caches come after all of these.
 constexpr std::array<std::string_view, 5> kBoxKinds{"package", "die", "node", "cluster", "core"};
 
+// NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it misreads stable_sort's buffer.
 struct MachineBox {
   const MachineUnit* unit = nullptr;
   CpuMap cpus;
