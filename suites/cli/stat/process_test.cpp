@@ -153,8 +153,9 @@ TEST_F(StatProcess, FailedWriteIsAnErrorAndEndsTheWorkload) {
 TEST_F(StatProcess, CountsThatDoNotFitLeaveTheOldFile) {
   write_file(scratch / "counts", "good");
   const std::string events = join(std::vector<std::string>(100, "cs"), ",");
-  const Finished run =
-      run_stat_script("ulimit -f 1; stat -e " + events + " -o " + scratch / "counts" + " true");
+  // A coverage build would hit the limit again when it writes its own counts at exit.
+  const Finished run = run_stat_script("ulimit -f 1; GCOV_PREFIX=/dev/null stat -e " + events +
+                                       " -o " + scratch / "counts" + " true");
   EXPECT_EQ(run.status, 3);
   EXPECT_THAT(run.err, HasSubstr("counts: File too large"));
   EXPECT_EQ(read_file(scratch / "counts", kMebibyte), "good");

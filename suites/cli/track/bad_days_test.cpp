@@ -57,7 +57,8 @@ TEST_F(TrackBadDays, AKillOrCtrlCMidwayLeavesAllOrNothing) {
 
 TEST_F(TrackBadDays, AFileThatCannotGrowLosesNothing) {
   write_large("large", 20);
-  const Finished full = shell(R"(trap '' XFSZ; ulimit -f 200; "$0" track add large)");
+  const Finished full =
+      shell(R"(trap '' XFSZ; ulimit -f 200; GCOV_PREFIX=/dev/null "$0" track add large)");
   EXPECT_EQ(full.status, 3);
   EXPECT_THAT(full.err, HasSubstr("the history is as it was"));
   EXPECT_EQ(track({"export"}).out, stored);
