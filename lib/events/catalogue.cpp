@@ -197,7 +197,7 @@ std::vector<std::string> EventCatalogue::defined_names() const {
 }
 
 std::optional<std::string> EventCatalogue::tracepoint_folder() const {
-  for (const std::string folder : {"kernel/tracing/events", "kernel/debug/tracing/events"}) {
+  for (const char* folder : {"kernel/tracing/events", "kernel/debug/tracing/events"}) {
     if (!tracing_.list(folder).empty()) return folder;
   }
   return std::nullopt;

@@ -97,6 +97,7 @@ inline std::vector<std::string> group_texts(const EventList& list) {
   std::vector<std::string> texts;
   for (const EventGroup& group : list.groups()) {
     std::vector<std::string> names;
+    names.reserve(group.size);
     for (std::size_t i = 0; i < group.size; ++i) names.push_back(list[group.first + i].name);
     texts.push_back(group.size == 1 ? names[0]
                                     : "{" + join(names, ",") + (group.weak ? "}:W" : "}"));

@@ -65,6 +65,7 @@ std::vector<Reading> count_during(Counters counters, Work work) {
   counters.disable();
   const Readings& all = counters.read();
   std::vector<Reading> readings;
+  readings.reserve(all.events());
   for (std::size_t event = 0; event < all.events(); ++event) {
     readings.push_back(all.at(event, 0).value_or(Reading{}));
   }

@@ -145,6 +145,7 @@ Judgement check_group_read(const LiveMachine& machine) {
     pages.touch();
     for (Counters* counters : {&inner, &group, &outer}) counters->disable();
     std::vector<NestedCounts> members;
+    members.reserve(events.size());
     for (std::size_t n = 0; n < events.size(); ++n) {
       members.push_back(
           {events[n].name, value_of(inner, n), value_of(group, n), value_of(outer, n)});

@@ -86,6 +86,7 @@ TEST_P(Groups, WeakGroupWhoseLeaderIsOnFewerCpusSplitsAndCounts) {
 
 TEST_P(Groups, GroupTooBigForThePmuIsRefusedUnlessWeak) {
   std::vector<Event> events;
+  events.reserve(8);
   for (std::uint64_t config = 0; config < 8; ++config) events.push_back(hardware_event(config));
   Scene scene("0-1");
   const Counters strong = scene.start(one_group(events), GetParam());

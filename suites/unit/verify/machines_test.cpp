@@ -88,7 +88,8 @@ TEST(PublicMachines, EachMatchesTheTableAndItsCapture) {
     const std::string archive(cells.at(0));
     if (archive == "archive") continue;
     SCOPED_TRACE(archive);
-    const Machine machine = open_machine(*test_data("machines/" + archive));
+    const std::string path = test_data("machines/" + archive).value();
+    const Machine machine = open_machine(path);
     const harness::Run run = inspected(machine);
     Facts facts = facts_of(run);
     std::size_t column = 1;
