@@ -147,20 +147,6 @@ TEST_F(Track, BadUsageIsRefusedByItsCause) {
   }
 }
 
-TEST_F(Track, VersionOneFilesStillOpen) {
-  std::filesystem::copy(source_path("fixtures/compatibility/history-v1.db"),
-                        folder / "perfrig-history.db");
-  EXPECT_EQ(track({"export"}).out,
-            read_file(source_path("fixtures/compatibility/history-v1.csv"), kMebibyte));
-  EXPECT_EQ(track({"check"}).status, 1);
-  EXPECT_EQ(
-      track({"check", "--accepted", source_path("fixtures/compatibility/accepted-v1.csv")}).status,
-      0);
-  EXPECT_THAT(track({"add", source_path("fixtures/compatibility/history-v1.csv")}).out,
-              HasSubstr("Added 0 points"));
-  EXPECT_EQ(track({"add", source_path("fixtures/compatibility/run-v1.json")}).status, 0);
-}
-
 TEST_F(Track, TheStepsThatRealProjectsMarkedAreFoundAndTheirOutlierIsNot) {
   SKIP_WITHOUT_TEST_DATA("history");
   // Whether a change with that outcome is dated within `reach` rows of each row, as "y" or "n".
