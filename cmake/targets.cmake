@@ -28,6 +28,17 @@ function(perfrig_sources target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
 
+# Parses the common standard headers and the HEADERs once for all of TARGET's translation units. The
+# project's own headers stay out, since a change to one would rebuild every unit.
+#
+#   perfrig_precompile(TARGET [HEADER...])
+function(perfrig_precompile target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
+    <optional> <random> <set> <span> <string> <thread> <unordered_map> <variant> <vector>
+    <fmt/core.h> ${ARGN})
+endfunction()
+
 # Compiles FILE into TARGET as `std::string_view perfrig::harness::embedded::NAME()`, declared in
 # "embedded/NAME.h", so that the program needs no data files beside it.
 function(perfrig_embed target name file)

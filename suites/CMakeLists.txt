@@ -10,6 +10,24 @@ target_compile_definitions(perfrig_test_support PRIVATE
   PERFRIG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PERFRIG_PROGRAM="${PROJECT_BINARY_DIR}/perfrig")
 target_compile_definitions(perfrig_test_support PUBLIC PERFRIG_RELEASE_BUILD=$<CONFIG:Release>)
 
+# GCC takes a precompiled header only with the flags that made it, which are those of a test program.
+file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+add_library(perfrig_test_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp")
+perfrig_sources(perfrig_test_headers)
+target_link_libraries(perfrig_test_headers PRIVATE perfrig_test_support)
+target_compile_options(perfrig_test_headers PRIVATE -O0)
+perfrig_precompile(perfrig_test_headers <gmock/gmock.h>)
+
+# Makes the program TARGET of the tests in FOLDER.
+function(perfrig_test_program target folder)
+  add_executable(${target})
+  perfrig_sources(${target} "${folder}")
+  target_link_libraries(${target} PRIVATE perfrig_test_support)
+  # Optimising the tests' own code takes longer than it saves.
+  target_compile_options(${target} PRIVATE -O0)
+  target_precompile_headers(${target} REUSE_FROM perfrig_test_headers)
+endfunction()
+
 # Each folder LABEL/TOPIC is one program, LABEL_TOPIC, whose tests carry that CTest label. A folder
 # with a CMakeLists.txt of its own registers itself.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
@@ -21,11 +39,7 @@ foreach(folder IN LISTS folders)
   endif()
   cmake_path(GET folder PARENT_PATH label)
   string(MAKE_C_IDENTIFIER "${folder}" target)
-  add_executable(${target})
-  perfrig_sources(${target} "${folder}")
-  target_link_libraries(${target} PRIVATE perfrig_test_support)
-  # Optimising the tests' own code takes longer than it saves.
-  target_compile_options(${target} PRIVATE -O0)
+  perfrig_test_program(${target} "${folder}")
   if(NOT label MATCHES "unit|regression")
     add_dependencies(${target} perfrig)
   endif()
