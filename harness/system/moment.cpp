@@ -1,166 +1,131 @@
+// strptime() reads the fields and std::chrono is the calendar. This file only chooses the format.
 #include "harness/system/moment.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
+#include <ctime>
 
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
-// Takes a date's parts off the front of lower-case text.
-class DateScanner {
- public:
-  explicit DateScanner(std::string_view text) : rest_(text) {}
+constexpr std::string_view kDigits = "0123456789";
 
-  bool done() const { return rest_.empty(); }
-
-  bool take(std::string_view word) {
-    if (!rest_.starts_with(word)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
-  }
-
-  std::string_view take_any(std::string_view characters) {
-    return take_while([&](char c) { return characters.find(c) != std::string_view::npos; });
-  }
-  std::string_view digits() {
-    return take_while([](char c) { return c >= '0' && c <= '9'; });
-  }
-  std::string_view letters() {
-    return take_while([](char c) { return c >= 'a' && c <= 'z'; });
-  }
-
-  // Takes the next word if three or more letters make it the start of a name; counts from 1.
-  template <std::size_t N>
-  int name_among(const std::array<std::string_view, N>& names) {
-    DateScanner ahead = *this;
-    const std::string_view word = ahead.letters();
-    for (std::size_t i = 0; i < N && word.size() >= 3; ++i) {
-      if (!names[i].starts_with(word)) continue;
-      *this = ahead;
-      return static_cast<int>(i) + 1;
+// Reads the first of the `formats` that fits, and moves `text` past it.
+std::optional<std::tm> take_fields(const char*& text, std::initializer_list<const char*> formats) {
+  for (const char* format : formats) {
+    std::tm fields{};
+    if (const char* rest = ::strptime(text, format, &fields)) {
+      text = rest;
+      return fields;
     }
-    return 0;
   }
-
- private:
-  std::string_view take_while(auto wanted) {
-    std::size_t length = 0;
-    while (length < rest_.size() && wanted(rest_[length])) ++length;
-    const std::string_view taken = rest_.substr(0, length);
-    rest_.remove_prefix(length);
-    return taken;
-  }
-
-  std::string_view rest_;
-};
-
-constexpr auto kMonthNames =
-    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                     "august", "september", "october", "november", "december"});
-constexpr auto kWeekdayNames = std::to_array<std::string_view>(
-    {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
-
-// -1 for anything but one or two digits.
-int date_field(std::string_view digits) {
-  return digits.size() <= 2 ? parse_number<int>(digits).value_or(-1) : -1;
+  return std::nullopt;
 }
 
-std::optional<std::int64_t> days_since_1970(std::string_view year_digits, int month, int day) {
-  if ((year_digits.size() != 2 && year_digits.size() != 4) || month < 1 || day < 1) return {};
-  int year = parse_number<int>(year_digits).value_or(0);
-  if (year_digits.size() == 2) year += year < 70 ? 2000 : 1900;
-  const auto date = std::chrono::year(year) / month / day;
-  if (!date.ok()) return {};
-  return std::chrono::sys_days(date).time_since_epoch().count();
+// "sat, 14sept. 2026" as "sat-14-sep-2026".
+std::string with_dashes(std::string_view day) {
+  std::string plain;
+  for (const char c : day) {
+    const bool gap = c == ' ' || c == '-' || c == '/' || c == '.' || c == ',';
+    if (!plain.empty() && plain.back() != '-' && (gap || (c >= 'a') != (plain.back() >= 'a'))) {
+      if (plain.ends_with("sept")) plain.pop_back();
+      plain += '-';
+    }
+    if (!gap) plain += c;
+  }
+  return plain;
 }
 
-std::optional<std::int64_t> scan_day(DateScanner& text, DateOrder order) {
-  constexpr std::string_view kGaps = " -/.,";
-  if (text.name_among(kWeekdayNames) != 0) text.take_any(kGaps);
-  const int first_month = text.name_among(kMonthNames);
-  const std::string_view first = first_month != 0 ? "" : text.digits();
-  if (first.size() == 8) {
-    return days_since_1970(first.substr(0, 4), date_field(first.substr(4, 2)),
-                           date_field(first.substr(6)));
-  }
-  const std::string_view gap = text.take_any(kGaps);
-  const int second_month = first_month != 0 ? 0 : text.name_among(kMonthNames);
-  const int second = second_month != 0 ? second_month : date_field(text.digits());
-  text.take_any(kGaps);
-  const std::string_view third = text.digits();
+// Days since 1970.
+std::optional<std::int64_t> parse_day(std::string_view text, DateOrder order) {
+  const std::string plain = with_dashes(text);
+  const char* start = plain.c_str();
+  take_fields(start, {"%a-", "tues-", "thur-", "thurs-"});
+  const std::string_view day = start;
+  const std::size_t first = std::min(day.find('-'), day.size());
+  const std::size_t last = day.size() - day.rfind('-') - 1;
+  const bool month_leads = *start >= 'a';
+  const bool short_year = (first < 4 || month_leads) && last == 2;
+  const auto read = [&](const char* format) -> std::optional<std::int64_t> {
+    const char* rest = start;
+    const std::optional<std::tm> fields = take_fields(rest, {format});
+    if (!fields || *rest != '\0') return {};
+    const int year = fields->tm_year + (short_year && fields->tm_year < 70 ? 2000 : 1900);
+    const auto date = std::chrono::year(year) / (fields->tm_mon + 1) / fields->tm_mday;
+    if (!date.ok()) return {};
+    return std::chrono::sys_days(date).time_since_epoch().count();
+  };
+  const bool named = std::ranges::any_of(day, [](char c) { return c >= 'a'; });
+  if (first == 8 && day.size() == 8) return read("%Y%m%d");
+  if (first == 4 && !month_leads) return read(named ? "%Y-%b-%d" : "%Y-%m-%d");
+  if (last != 2 && last != 4) return {};
+  if (month_leads) return read(short_year ? "%b-%d-%y" : "%b-%d-%Y");
+  if (named) return read(short_year ? "%d-%b-%y" : "%d-%b-%Y");
 
-  if (first_month != 0) return days_since_1970(third, first_month, second);
-  if (first.size() == 4) return days_since_1970(first, second, date_field(third));
-  const auto day_first = days_since_1970(third, second, date_field(first));
-  if (second_month != 0 || gap.starts_with('.') || order == DateOrder::kDayFirst) return day_first;
-  const auto month_first = days_since_1970(third, date_field(first), second);
+  const auto day_first = read(short_year ? "%d-%m-%y" : "%d-%m-%Y");
+  const auto month_first = read(short_year ? "%m-%d-%y" : "%m-%d-%Y");
+  if (!day_first && !month_first) return {};
+  const std::string_view gap = text.substr(text.find_first_of(kDigits) + first);
+  if (gap.starts_with('.') || order == DateOrder::kDayFirst) return day_first;
   if (order == DateOrder::kMonthFirst) return month_first;
   // 26-03-04 may start with its year.
-  if (gap == "-" && first.size() == 2 && third.size() == 2) return {};
+  if (first == 2 && short_year && gap.starts_with('-') && gap.find_first_of(kDigits) == 1)
+    return {};
   if (!day_first) return month_first;
   return !month_first || month_first == day_first ? day_first : std::nullopt;
 }
 
-// Seconds ahead of UTC.
-std::optional<int> scan_zone(DateScanner& text) {
-  text.take_any(" ");
-  if (!text.take("utc") && !text.take("gmt")) text.take("z");
-  const bool behind = text.take("-");
-  if (!behind && !text.take("+")) return 0;
-  const std::string_view digits = text.digits();
-  const int hours = date_field(digits.size() == 4 ? digits.substr(0, 2) : digits);
-  const int minutes = digits.size() == 4 ? date_field(digits.substr(2))
-                      : text.take(":")   ? date_field(text.digits())
-                                         : 0;
-  if (hours < 0 || hours > 14 || minutes < 0 || minutes > 59) return {};
-  return (behind ? -60 : 60) * (hours * 60 + minutes);
-}
-
 // Seconds from the day's start in UTC.
-std::optional<int> scan_time(DateScanner& text) {
-  int hour = date_field(text.digits());
-  const int minute = text.take(":") ? date_field(text.digits()) : -1;
-  const int second = text.take(":") ? date_field(text.digits()) : 0;
-  if (text.take(".") || text.take(",")) text.digits();
-  text.take_any(" ");
-  const bool afternoon = text.take("pm");
-  if (afternoon || text.take("am")) {
-    if (hour < 1 || hour > 12) return {};
-    hour = hour % 12 + (afternoon ? 12 : 0);
+std::optional<int> parse_time(std::string text) {
+  const std::size_t fraction = text.find_first_not_of("0123456789:");
+  if (fraction < text.size() && (text[fraction] == '.' || text[fraction] == ',')) {
+    text.erase(fraction, text.find_first_not_of(kDigits, fraction + 1) - fraction);
   }
-  const std::optional<int> zone = scan_zone(text);
-  if (std::min({hour, minute, second}) < 0 || hour > 23 || minute > 59 || second > 60 || !zone) {
-    return {};
+  const char* rest = text.c_str();
+  const std::optional<std::tm> time = text.find("pm") < text.size() || text.find("am") < text.size()
+                                          ? take_fields(rest, {"%I:%M:%S %p", "%I:%M %p"})
+                                          : take_fields(rest, {"%H:%M:%S", "%H:%M"});
+  take_fields(rest, {" z", " utc", " gmt", " "});
+  // Not %z, which knows no +2 or +5:30.
+  const int sign = *rest == '-' ? -1 : 1;
+  std::optional<std::tm> zone = std::tm{};
+  if (*rest == '-' || *rest == '+') {
+    const bool packed = std::string_view(++rest).size() == 4;
+    zone = take_fields(rest, {"%H:%M", packed ? "%H%M" : "%H"});
   }
-  return (hour * 60 + minute) * 60 + second - *zone;
+  if (!time || !zone || *rest != '\0' || time->tm_sec > 60 || zone->tm_hour > 14) return {};
+  const auto seconds = [](const std::tm& it) {
+    return (it.tm_hour * 60 + it.tm_min) * 60 + it.tm_sec;
+  };
+  return seconds(*time) - sign * seconds(*zone);
 }
 
 }  // namespace
 
 std::optional<Moment> parse_moment(std::string_view text, DateOrder order) {
   constexpr std::size_t kLongestMoment = 64;
+  constexpr std::int64_t kYear10000 = 253'402'300'800;
   text = trim(text);
-  if (text.size() > kLongestMoment) return {};
+  if (text.size() > kLongestMoment || text.find('\0') != std::string_view::npos) return {};
   if (const auto seconds = parse_number<std::uint32_t>(text); seconds && text.size() == 10) {
     return Moment{*seconds, true};
   }
-  const std::string lower = to_lower(text);
-  DateScanner scanner(lower);
-  const std::optional<std::int64_t> day = scan_day(scanner, order);
-  if (!day) return {};
-  Moment moment{*day * kSecondsPerDay, !scanner.done()};
-  if (moment.has_time) {
-    scanner.take_any(" t_-,");
-    const std::optional<int> time = scan_time(scanner);
-    if (!time || !scanner.done()) return {};
-    moment.seconds += *time;
+  std::string date = to_lower(text);
+  std::optional<int> time = 0;
+  const std::size_t colon = date.find(':');
+  if (colon != std::string::npos) {
+    const std::size_t hour = std::string_view(date).substr(0, colon).find_last_not_of(kDigits) + 1;
+    time = parse_time(date.substr(hour));
+    date.resize(std::string_view(date).substr(0, hour).find_last_not_of(" t_-,") + 1);
   }
-  return moment.seconds >= 0 ? std::optional(moment) : std::nullopt;
+  const std::optional<std::int64_t> day = parse_day(date, order);
+  if (!day || !time) return {};
+  const Moment moment{*day * kSecondsPerDay + *time, colon != std::string::npos};
+  return moment.seconds >= 0 && moment.seconds < kYear10000 ? std::optional(moment) : std::nullopt;
 }
 
 std::string to_string(Moment moment) {
