@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "harness/system/process.h"
+#include "harness/system/watchdog.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -33,6 +34,8 @@ std::chrono::nanoseconds duration_of_timeval(const timeval& time) {
 StatWorkload::StatWorkload(const std::vector<std::string>& arguments, const SignalWatch& signals,
                            const rlimit& descriptors)
     : signals_(signals) {
+  // As with perf stat, a workload may start a server that is meant to stay.
+  start_watchdog(Leftovers::kSpared);
   const std::vector<char*> argv = null_terminated(arguments);
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {

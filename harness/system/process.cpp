@@ -15,6 +15,7 @@
 
 #include "harness/system/interrupt.h"
 #include "harness/system/pipe.h"
+#include "harness/system/watchdog.h"
 #include "perfrig/support/descriptor.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -111,6 +112,7 @@ Finished run_command(const Command& command) {
   Pipe err;
   Pipe failure;
   keep_exit_statuses();
+  start_watchdog();
 
   const Clock::time_point start = Clock::now();
   const pid_t pid = ::fork();

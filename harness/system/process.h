@@ -1,5 +1,5 @@
 // Runs other programs. Every child has a time limit, and it and its process group are killed and
-// reaped however the caller leaves.
+// reaped however the caller leaves. What left the group dies with perfrig: see watchdog.h.
 #pragma once
 
 #include <chrono>

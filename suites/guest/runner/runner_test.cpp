@@ -1,8 +1,12 @@
 #include <sys/stat.h>
-#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
 
 #include "harness/guest/guest.h"
 #include "harness/system/files.h"
+#include "perfrig/support/file.h"
 #include "suites/support/guests.h"
 
 namespace perfrig::harness {
@@ -17,7 +21,14 @@ GuestStep shell_step(const std::string& script, std::vector<std::string> fetch =
   return {.arguments = {"sh", "-c", script}, .fetch = std::move(fetch)};
 }
 
-bool has_no_child() { return ::waitpid(-1, nullptr, WNOHANG) < 0 && errno == ECHILD; }
+// But for the watchdog, which stays until the exit.
+bool has_no_child() {
+  const std::string parent = "\nPPid:\t" + std::to_string(::getpid()) + "\n";
+  return std::ranges::none_of(std::filesystem::directory_iterator("/proc"), [&](const auto& it) {
+    const std::string status = try_read_file(it.path() / "status").value_or("");
+    return status.find(parent) != status.npos && !status.starts_with("Name:\trig-watchdog");
+  });
+}
 
 void ignore_step(std::size_t /*step*/, const StepResult& /*result*/) {}
 

@@ -45,14 +45,30 @@ TEST(Process, HangIsEndedAtTheLimit) {
   EXPECT_LT(done.wall, 100s);
 }
 
-TEST(Process, BackgroundChildDoesNotOutliveTheCommand) {
-  const Finished done = run_command({.arguments = {"sh", "-c", "sleep 200 & echo $!"}});
+bool ends_soon(const std::string& pid) {
   const auto sleeping = [&] {
-    const auto status = try_read_file("/proc/" + std::string(trim(done.out)) + "/stat");
+    const auto status = try_read_file("/proc/" + std::string(trim(pid)) + "/stat");
     return status && status->find(") Z") == std::string::npos;
   };
   for (int tries = 0; tries < 1000 && sleeping(); ++tries) std::this_thread::sleep_for(10ms);
-  EXPECT_FALSE(sleeping());
+  return parse_number<int>(trim(pid)) && !sleeping();
+}
+
+TEST(Process, BackgroundChildDoesNotOutliveTheCommand) {
+  EXPECT_TRUE(ends_soon(run_command({.arguments = {"sh", "-c", "sleep 200 & echo $!"}}).out));
+}
+
+TEST(Process, WhatAThreadThatHasEndedStartedStillDiesAtSigkill) {
+  // A new program, which has no watchdog yet.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto killed = [] {
+    const std::string script = "(setsid sh -c 'echo $$; exec sleep 100' &) | head -1";
+    std::thread([&] {
+      write_file("/dev/stderr", run_command({.arguments = {"sh", "-c", script}}).out);
+    }).join();
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(killed(), testing::KilledBySignal(SIGKILL), testing::Truly(ends_soon));
 }
 
 TEST(Process, InterruptBecomesAnException) {
