@@ -12,6 +12,7 @@
 #include "harness/results/exit_status.h"
 #include "harness/system/files.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/memory.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -106,12 +107,27 @@ int complain(const std::exception& error, int status) {
   return status;
 }
 
+// Memory can also run out where nothing may throw, as in a destructor or a thread.
+void report_lack_of_memory() {
+  std::set_new_handler(Activity::throw_out_of_memory);
+  static const std::terminate_handler otherwise = std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const std::bad_alloc& error) {
+      std::_Exit(complain(error, kExitBroken));
+    } catch (...) {
+    }
+    otherwise();
+  });
+}
+
 }  // namespace
 }  // namespace perfrig::harness
 
 int main(int argc, char** argv) {
   using namespace perfrig;
   using namespace perfrig::harness;
+  report_lack_of_memory();
   try {
     return dispatch(argc, argv);
   } catch (const Interrupted& error) {

@@ -15,6 +15,7 @@
 #include "harness/snapshots/text_snapshot.h"
 #include "harness/snapshots/walk.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/memory.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
@@ -44,6 +45,7 @@ std::string_view or_empty(const char* text) { return text != nullptr ? text : ""
 
 [[noreturn]] void refuse_damaged(archive* reader) {
   throw_if_interrupted();
+  if (archive_errno(reader) == ENOMEM) Activity::throw_out_of_memory();
   const std::string_view cause = or_empty(archive_error_string(reader));
   throw InputError(fmt::format("the archive is truncated or damaged ({}); copy it again",
                                cause.empty() ? "its data ends early" : cause));

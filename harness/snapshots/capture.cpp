@@ -5,10 +5,12 @@
 #include <span>
 
 #include "harness/snapshots/archive.h"
+#include "harness/snapshots/snapshot.h"
 #include "harness/snapshots/text_snapshot.h"
 #include "harness/snapshots/walk.h"
 #include "harness/system/files.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/memory.h"
 #include "perfrig/support/error.h"
 #include "perfrig/topology/cpu_files.h"
 #include "perfrig/topology/sibling_files.h"
@@ -100,17 +102,17 @@ void write_snapshot_folder(const Sysfs& tree, const std::filesystem::path& root)
   if (fs::exists(fs::symlink_status(root))) {
     throw InputError(root.string() + " exists already; remove it, or give another folder");
   }
-  try {
-    walk_tree(tree, [&](const std::string& path, const std::optional<std::string>& text) {
-      throw_if_interrupted();
-      if (text) return write_file_in_place(root / path, *text + "\n");
-      fs::create_directories(root / path);
-    });
-  } catch (...) {
-    // Part of a machine would pass for a smaller one.
-    discard_folder(root);
-    throw;
-  }
+  // Part of a machine would pass for a smaller one, so sys/ appears whole or not at all.
+  const ScratchFolder scratch(root.parent_path(), ".perfrig-unfinished");
+  const fs::path draft = scratch / "tree";
+  write_file_in_place(draft / kUnfinishedMark, "");
+  walk_tree(tree, [&](const std::string& path, const std::optional<std::string>& text) {
+    throw_if_interrupted();
+    if (text) return write_file_in_place(draft / path, *text + "\n");
+    fs::create_directories(draft / path);
+  });
+  fs::remove(draft / kUnfinishedMark);
+  fs::rename(draft, root);
 }
 
 }  // namespace
@@ -118,6 +120,7 @@ void write_snapshot_folder(const Sysfs& tree, const std::filesystem::path& root)
 MemorySysfs capture_machine(const Sysfs& sysfs) { return MachineCopier(sysfs).copy(); }
 
 void save_snapshot(const MemorySysfs& tree, const std::string& path) {
+  const Activity writing("writing the snapshot " + path);
   std::error_code ignored;
   if (path.ends_with('/') || (path != "-" && std::filesystem::is_directory(path, ignored))) {
     write_snapshot_folder(tree, std::filesystem::path(path) / "sys");

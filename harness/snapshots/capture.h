@@ -14,7 +14,7 @@ MemorySysfs capture_machine(const Sysfs& sysfs);
 
 // Writes a tar archive if `path` is named like one, sys/ in it if it is a folder or ends in a
 // slash, and otherwise text; "-" is standard output. Throws InputError for a folder that has a
-// sys/.
+// sys/. What it leaves when it is killed is refused as a snapshot.
 void save_snapshot(const MemorySysfs& tree, const std::string& path);
 
 }  // namespace perfrig::harness

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "harness/system/memory.h"
 #include "perfrig/support/error.h"
 #include "perfrig/topology/cpu_files.h"
 
@@ -121,6 +122,7 @@ MemorySysfs generate_machine(const MachineShape& shape) {
   if (CpuMap::first(static_cast<std::size_t>(cpus)).is_subset_of(shape.offline)) {
     throw InputError("a generated machine needs a CPU that is not offline");
   }
+  const Activity generating(fmt::format("generating a machine of {} CPUs", cpus));
   return MachineGenerator(shape, static_cast<int>(cpus)).generate();
 }
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "harness/snapshots/archive.h"
+#include "harness/system/memory.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
@@ -39,10 +40,12 @@ std::unique_ptr<Sysfs> open_snapshot_folder(const std::string& path) {
 }  // namespace
 
 bool describes_a_machine(const Sysfs& sysfs) {
+  if (sysfs.read(kUnfinishedMark)) throw InputError("the capture was cut short; capture again");
   return !sysfs.list(kCpuFolder).empty() || !sysfs.list(kPmuFolder).empty();
 }
 
 std::unique_ptr<Sysfs> open_snapshot(const std::string& path) {
+  const Activity reading("reading the snapshot " + path);
   const Descriptor file(path == "-" ? ::dup(STDIN_FILENO)
                                     : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};

@@ -56,7 +56,8 @@ std::string escape_snapshot_text(std::string_view text, std::string_view special
 }
 
 std::string escape_snapshot_name(std::string_view name) {
-  return escape_snapshot_text(name, " #=[]{}");
+  // A text that is cut short within the name must not seem to have its last line.
+  return escape_snapshot_text(name, name.starts_with(kSnapshotEnd) ? " #=[]{}e" : " #=[]{}");
 }
 
 std::string unescape_snapshot_text(std::string_view text) {
