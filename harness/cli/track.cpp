@@ -15,10 +15,10 @@
 #include "harness/report/text_format.h"
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
-#include "harness/system/csv.h"
 #include "harness/system/files.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/progress.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 

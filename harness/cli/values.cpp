@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "harness/system/csv.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {

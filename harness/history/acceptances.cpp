@@ -12,6 +12,7 @@
 #include "harness/history/spelt_number.h"
 #include "harness/system/csv.h"
 #include "harness/system/files.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"

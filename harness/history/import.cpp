@@ -4,9 +4,13 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
+#include "harness/history/history_csv.h"
 #include "harness/results/run_file.h"
-#include "harness/system/csv.h"
+#include "harness/system/memory.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -16,6 +20,15 @@ namespace {
 
 constexpr std::size_t kLargestHistoryCsv = 384 * kMebibyte;
 constexpr std::size_t kLargestHistoryJson = 64 * kMebibyte;
+
+// A pipe can be read only once, so it is not looked into.
+std::size_t size_limit_of(const std::string& path) {
+  std::string start(kExportHeader.size(), ' ');
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
+    std::ifstream(path).read(start.data(), std::ssize(start));
+  }
+  return start == kExportHeader ? SIZE_MAX : kLargestHistoryCsv;
+}
 
 Batch import_text(std::string_view text, const std::string& path, const ImportOptions& options) {
   const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
@@ -36,7 +49,8 @@ bool BetterRule::matches(const std::string& name) const {
 }
 
 Batch import_file(const std::string& path, const ImportOptions& options) {
-  Batch batch = import_text(read_file(path, kLargestHistoryCsv), path, options);
+  const Activity reading("reading " + path);
+  Batch batch = import_text(read_file(path, size_limit_of(path)), path, options);
   std::map<SeriesId, HistorySeries> named;
   for (auto& [id, series] : batch.series) {
     const std::string name = options.prefix + id.name;

@@ -8,7 +8,7 @@
 
 #include "harness/history/import.h"
 #include "harness/stats/robust.h"
-#include "harness/system/csv.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/json.h"
 #include "perfrig/support/text.h"

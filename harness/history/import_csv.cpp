@@ -6,9 +6,9 @@
 #include "harness/history/history_csv.h"
 #include "harness/history/import.h"
 #include "harness/history/spelt_number.h"
-#include "harness/results/run_file.h"
 #include "harness/system/csv.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -26,10 +26,11 @@ enum HistoryColumn : std::size_t {
   kBetterCell,
   kExactCell,
   kKernelCell,
-  kPerfCell
+  kPerfCell,
+  kVerbatimCell
 };
 
-constexpr std::size_t kMostCsvLines = 12'000'000;
+constexpr std::ptrdiff_t kMostCsvLines = 12'000'000;
 constexpr std::size_t kMostCsvSeries = 200'000;
 constexpr std::size_t kLongestCsvText = 4096;
 
@@ -62,6 +63,7 @@ class CsvImporter {
   CsvImporter(std::string_view text, const std::string& origin, const ImportOptions& options)
       : top_(text, origin, history_columns(), kCommitCell),
         rows_(top_),
+        limited_(!text.starts_with(kExportHeader)),
         options_(options),
         date_order_(options.date_order),
         decimal_mark_(options.decimal_mark ? options.decimal_mark : decimal_mark_shown(top_)) {
@@ -94,7 +96,7 @@ class CsvImporter {
 
   void read_point() {
     const Moment when = read_date();
-    if (rows_[kSeriesCell].empty()) rows_.refuse("the series has no name");
+    if (cell_in(kSeriesCell).empty()) rows_.refuse("the series has no name");
     const std::optional<double> value = read_value();
     if (!value) {
       ++blanks_[text_in(kSeriesCell)];
@@ -138,14 +140,19 @@ class CsvImporter {
     return value;
   }
 
+  bool is_verbatim() const { return rows_[kVerbatimCell] == "yes"; }
+
+  std::string_view cell_in(HistoryColumn column) const {
+    return is_verbatim() ? rows_.verbatim(column) : rows_[column];
+  }
+
   std::string text_in(HistoryColumn column, const std::string& otherwise = "") const {
-    const std::string_view cell = rows_[column];
-    if (cell.size() > kLongestCsvText) {
+    const std::string_view cell = cell_in(column);
+    if (limited_ && cell.size() > kLongestCsvText) {
       rows_.refuse(fmt::format("a cell is longer than the limit of {} bytes", kLongestCsvText));
     }
-    const bool ascii = std::ranges::all_of(cell, [](unsigned char c) { return c < 0x80; });
-    if (!ascii && valid_utf8(cell) != cell) {
-      rows_.refuse(quote_input(valid_utf8(cell)) + " is not UTF-8; save the file as CSV in UTF-8");
+    if (!is_utf8(cell) && !is_verbatim()) {
+      rows_.refuse(quote_input(cell) + " is not UTF-8; save the file as CSV in UTF-8");
     }
     return cell.empty() ? otherwise : std::string(cell);
   }
@@ -153,7 +160,7 @@ class CsvImporter {
   HistorySeries& current_series() {
     HistorySeries& series =
         batch_.series[{text_in(kSeriesCell), text_in(kMachineCell, options_.machine)}];
-    if (batch_.series.size() > kMostCsvSeries) {
+    if (limited_ && batch_.series.size() > kMostCsvSeries) {
       rows_.refuse(fmt::format("more than the limit of {} series", kMostCsvSeries));
     }
     return series;
@@ -190,7 +197,7 @@ class CsvImporter {
             "not yes or no");
     }
     if (traits.unit.empty()) traits.unit = text_in(kUnitCell);
-    const std::optional<double> factor = unit_factor(rows_[kUnitCell], traits.unit);
+    const std::optional<double> factor = unit_factor(cell_in(kUnitCell), traits.unit);
     if (!factor) {
       rows_.refuse(fmt::format("the unit is {}, but {} in the series' earlier rows",
                                quote_input(rows_[kUnitCell]), quote_input(traits.unit)));
@@ -201,6 +208,7 @@ class CsvImporter {
   // Stays at the header, for passes that look ahead.
   const CsvReader top_;
   CsvReader rows_;
+  bool limited_;
   const ImportOptions& options_;
   DateOrder date_order_;
   bool sought_order_ = false;
@@ -213,13 +221,9 @@ class CsvImporter {
 
 Batch import_csv(std::string_view text, const std::string& origin, const ImportOptions& options) {
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-  std::size_t lines = 0;
-  for (std::size_t at = text.find(line_end); at != std::string_view::npos;
-       at = text.find(line_end, at + 1)) {
-    if (++lines > kMostCsvLines) {
-      throw InputError(
-          fmt::format("{}: more than the limit of {} lines; split it", origin, kMostCsvLines));
-    }
+  if (!text.starts_with(kExportHeader) && std::ranges::count(text, line_end) > kMostCsvLines) {
+    throw InputError(
+        fmt::format("{}: more than the limit of {} lines; split it", origin, kMostCsvLines));
   }
   return CsvImporter(text, origin, options).import();
 }

@@ -5,14 +5,16 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
 
 #include "harness/results/run_file.h"
-#include "harness/system/csv.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/memory.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -52,11 +54,14 @@ int wait_for_history(void* /*unused*/, int tries) {
 
 template <typename Action>
 auto with_history_errors(const std::string& path, Action action) {
+  const Activity working("working on the history " + path);
   try {
     return action();
   } catch (const SQLite::Exception& error) {
     throw_if_interrupted();
     switch (error.getErrorCode()) {
+      case SQLITE_NOMEM:
+        Activity::throw_out_of_memory();
       case SQLITE_NOTADB:
         throw InputError(path +
                          ": not a history; --db names the SQLite file that `track add` writes");
@@ -126,6 +131,12 @@ class HistoryWriter {
   void add(const Batch& batch) {
     for (const auto& [id, series] : batch.series) {
       const auto [row, factor] = series_row(id, series.traits, batch.origin);
+      if (!std::ranges::all_of(series.points, [by = factor](const HistoryPoint& point) {
+            return std::isfinite(point.value * by);
+          })) {
+        throw InputError(fmt::format("{}: a value of {} is too large in the series' unit",
+                                     batch.origin, quote_input(id.name)));
+      }
       add_points(row, series.points, factor);
     }
   }

@@ -13,11 +13,6 @@
 namespace perfrig::harness {
 namespace {
 
-std::size_t columns_taken(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0) != 0x80; }));
-}
-
 class TerminalPainter {
  public:
   explicit TerminalPainter(const TerminalStyle& style) : style_(style) {}
@@ -41,7 +36,7 @@ class TerminalPainter {
     std::vector<std::size_t> widths(header.size());
     const auto widen = [&](const std::vector<Cell>& row) {
       for (std::size_t i = 0; i < row.size(); ++i) {
-        widths.at(i) = std::max(widths.at(i), columns_taken(printable_line(row[i].text)));
+        widths.at(i) = std::max(widths.at(i), display_width(printable_line(row[i].text)));
       }
     };
     widen(header);
@@ -60,12 +55,12 @@ class TerminalPainter {
     std::size_t column = indent;
     for (const std::string_view word : words(text)) {
       if (column > indent) {
-        const bool fits = column + 1 + columns_taken(word) <= style_.width;
+        const bool fits = column + 1 + display_width(word) <= style_.width;
         wrapped += fits ? " " : "\n" + std::string(indent, ' ');
         column = fits ? column + 1 : indent;
       }
       wrapped += word;
-      column += columns_taken(word);
+      column += display_width(word);
     }
     return paint(wrapped, paragraph.tone);
   }
@@ -77,7 +72,7 @@ class TerminalPainter {
     std::size_t indent = 0;
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string text = printable_line(row[i].text);
-      const std::string padding(widths[i] - columns_taken(text), ' ');
+      const std::string padding(widths[i] - display_width(text), ' ');
       line += "  ";
       indent += 2;
       if (columns[i].numeric) {

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/results/run_file.h"
-
 namespace perfrig::harness {
 namespace {
 
@@ -74,39 +72,6 @@ Tone tone_of(Result result) {
 const char* css_class(Tone tone) {
   constexpr std::array kClasses = {"plain", "good", "bad", "warning", "muted"};
   return kClasses.at(static_cast<std::size_t>(tone));
-}
-
-std::string printable(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
-    return std::string(text);
-  }
-  const std::string valid = valid_utf8(text);
-  std::string shown;
-  for (std::size_t at = 0; at < valid.size(); ++at) {
-    const std::string_view rest = std::string_view(valid).substr(at);
-    const auto byte = static_cast<unsigned char>(rest[0]);
-    if (rest.starts_with("\r\n")) continue;
-    if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f) {
-      shown += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && static_cast<unsigned char>(rest[1]) < 0xa0) {
-      // Terminals obey U+0080 to U+009F too.
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[++at]));
-    } else if (rest.starts_with("\xef\xbf\xbe") || rest.starts_with("\xef\xbf\xbf")) {
-      // XML forbids U+FFFE and U+FFFF.
-      shown += "\xef\xbf\xbd";
-      at += 2;
-    } else {
-      shown += rest[0];
-    }
-  }
-  return shown;
-}
-
-std::string printable_line(std::string_view text) {
-  std::string line = printable(text);
-  std::ranges::replace_if(
-      line, [](char c) { return c == '\n' || c == '\t'; }, ' ');
-  return line;
 }
 
 }  // namespace perfrig::harness

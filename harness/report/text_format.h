@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "harness/report/document.h"
+#include "harness/system/unicode.h"
 
 namespace perfrig::harness {
 
@@ -30,10 +31,5 @@ Tone tone_of(Outcome outcome);
 Tone tone_of(Result result);
 // Its name in the page's style sheet.
 const char* css_class(Tone tone);
-
-// Valid UTF-8 in which control characters, but for newline and tab, are spelt out as "\x1b".
-std::string printable(std::string_view text);
-// The same, with a space for each newline and tab.
-std::string printable_line(std::string_view text);
 
 }  // namespace perfrig::harness

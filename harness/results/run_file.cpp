@@ -4,6 +4,7 @@
 
 #include "harness/results/json_fields.h"
 #include "harness/results/run_fields.h"
+#include "harness/system/memory.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/json.h"
 
@@ -82,10 +83,9 @@ Run parse_run(std::string_view json, const std::string& origin) {
   return run;
 }
 
-Run load_run(const std::string& path) { return parse_run(read_file(path, kLargestRunFile), path); }
-
-std::string valid_utf8(std::string_view text) {
-  return nlohmann::json::parse(on_one_line(text)).get<std::string>();
+Run load_run(const std::string& path) {
+  const Activity reading("reading the run file " + path);
+  return parse_run(read_file(path, kLargestRunFile), path);
 }
 
 std::string_view name(Source source) { return spelling_of(source); }

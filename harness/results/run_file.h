@@ -26,7 +26,4 @@ std::string_view name(Better better);
 // Every field of the key, as "naive read ipis on sim, cpus 94, events 640, group 1, idle".
 std::string name(const Key& key);
 
-// `text` as the run file holds it: U+FFFD stands for each byte that is not UTF-8.
-std::string valid_utf8(std::string_view text);
-
 }  // namespace perfrig::harness

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/math/distributions/normal.hpp>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -49,8 +50,7 @@ std::size_t mann_whitney_rank(std::size_t n, std::size_t m, double error_rate) {
   const double quotients = static_cast<double>(n * m);
   if (n * m > kMostExactQuotients) {
     const double deviation = std::sqrt(quotients * static_cast<double>(n + m + 1) / 12);
-    double z = 0;
-    while (std::erfc(z / std::sqrt(2.0)) > error_rate) z += 0.001;
+    const double z = quantile(complement(boost::math::normal(), error_rate / 2));
     return static_cast<std::size_t>(std::max(0.0, quotients / 2 - z * deviation));
   }
   std::size_t rank = 0;

@@ -1,10 +1,14 @@
 #include "harness/system/csv.h"
 
+#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
+#include "harness/system/memory.h"
+#include "harness/system/unicode.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -13,26 +17,28 @@ namespace {
 
 constexpr std::size_t kMostCsvColumns = 1000;
 constexpr std::size_t kLongestCsvHeader = 64'000;
-// For any cell, before it is copied. Callers have tighter limits for the text that they keep.
-constexpr std::size_t kLongestCsvCell = 1'000'000;
 constexpr std::size_t kMostLinesAboveHeader = 100;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\u00a0";
 
 // Also behind apostrophes of its own, which the reader must not take for ours.
 bool reads_as_formula(std::string_view text) {
-  text = trim(text);
-  while (text.starts_with('\'')) text.remove_prefix(1);
-  return trim(text).find_first_of("=+-@") == 0;
+  for (text = trim(text); text.starts_with('\'');) text = trim(text.substr(1));
+  return text.find_first_of("=+-@") == 0;
 }
 
-// Without its end, which is taken off `text` too.
+std::string_view without_guard(std::string_view cell) {
+  return cell.substr(cell.starts_with('\'') && reads_as_formula(cell) ? 1 : 0);
+}
+
+// With its end, but no longer than a header may be. It is taken off `text`.
 std::string_view take_csv_line(std::string_view& text) {
-  const std::string_view line =
-      text.substr(0, text.substr(0, kLongestCsvHeader).find_first_of("\r\n"));
+  std::string_view line = text.substr(0, kLongestCsvHeader);
+  const auto* end = std::ranges::find_if(line, [](char c) { return c == '\n' || c == '\r'; });
+  const auto length = static_cast<std::size_t>(end - line.begin());
+  line = text.substr(0, length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
   text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
-  return line.substr(0, kLongestCsvHeader);
+  return line;
 }
 
 std::string column_title(std::string_view cell) {
@@ -49,9 +55,9 @@ std::string csv_inert(std::string_view text) {
 }
 
 std::string csv_quoted(std::string_view text) {
-  std::string cell = "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
+  std::string cell(2 * text.size() + 2, '"');
+  if (!text.empty()) cell.resize(::csv_write(cell.data(), cell.size(), text.data(), text.size()));
+  return cell;
 }
 
 std::string csv_cell(std::string_view text) {
@@ -61,20 +67,11 @@ std::string csv_cell(std::string_view text) {
 
 std::string with_plain_spaces(std::string_view text) {
   std::string plain;
-  while (!text.empty()) {
-    const bool space = text.starts_with(kNoBreakSpace);
-    plain += space ? ' ' : text.front();
-    text.remove_prefix(space ? kNoBreakSpace.size() : 1);
+  for (std::size_t at = 0; (at = text.find(kNoBreakSpace)) != std::string_view::npos;) {
+    plain.append(text.substr(0, at)) += ' ';
+    text.remove_prefix(at + kNoBreakSpace.size());
   }
-  return std::string(trim(plain));
-}
-
-std::string quote_input(std::string_view text) {
-  constexpr std::size_t kLongestShown = 80;
-  std::string shown(text.substr(0, kLongestShown));
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' '; }, '?');
-  return "'" + shown + (text.size() > kLongestShown ? "...'" : "'");
+  return std::string(trim(plain.append(text)));
 }
 
 CsvReader::CsvReader(std::string_view text, std::string origin, std::vector<std::string> columns,
@@ -84,7 +81,7 @@ CsvReader::CsvReader(std::string_view text, std::string origin, std::vector<std:
     columns_.resize(required);
     throw InputError(fmt::format(
         "{}: found no header with the columns {}; it must be CSV in UTF-8, and starts {}", origin_,
-        join(columns_, ", "), quote_input(take_csv_line(text))));
+        join(columns_, ", "), quote_input(trim(take_csv_line(text)))));
   }
   for (const std::string& column : columns_) {
     if (std::ranges::count(header_, column) > 1) refuse("the column '" + column + "' stands twice");
@@ -114,6 +111,10 @@ bool CsvReader::find_header(std::size_t required) {
 bool CsvReader::next() {
   while (!rest_.empty()) {
     read_row();
+    cells_.clear();
+    for (const std::string& cell : raw_cells_) {
+      cells_.emplace_back(without_guard(with_plain_spaces(cell)));
+    }
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
     if (cells_.empty() || (cells_.size() == 1 && cells_[0].starts_with('#')) || is_header())
       continue;
@@ -138,58 +139,46 @@ bool CsvReader::is_header() const {
                     });
 }
 
+// libcsv is fed a line at a time, so that it stops at the row's end and a refusal has its line.
 void CsvReader::read_row() {
-  line_ = next_line_++;
-  cells_.clear();
-  rewritten_.clear();
-  while (true) {
-    std::string_view cell = read_cell();
-    if (cell.size() > kLongestCsvCell) {
-      refuse(fmt::format("a cell is longer than the limit of {} bytes", kLongestCsvCell));
+  constexpr int kStrict = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL;
+  csv_parser parser{};
+  ::csv_init(&parser, kStrict);
+  const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, ::csv_free);
+  ::csv_set_delim(&parser, static_cast<unsigned char>(separator_));
+  ::csv_set_space_func(&parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
+  const auto add_cell = [](void* bytes, std::size_t size, void* self) {
+    static_cast<CsvReader*>(self)->raw_cells_.emplace_back(static_cast<const char*>(bytes), size);
+  };
+  const auto end_row = [](int, void* self) { static_cast<CsvReader*>(self)->row_ended_ = true; };
+  // Returns the text from a misplaced quote on.
+  const auto feed = [&](std::string_view text, unsigned char options) {
+    ::csv_set_opts(&parser, options);
+    ::csv_set_blk_size(&parser, parser.entry_pos + text.size() + 1);
+    text.remove_prefix(::csv_parse(&parser, text.data(), text.size(), add_cell, end_row, this));
+    if (::csv_error(&parser) > CSV_EPARSE) Activity::throw_out_of_memory();
+    return text;
+  };
+  line_ = next_line_;
+  raw_cells_.clear();
+  for (row_ended_ = false; !row_ended_ && !rest_.empty();) {
+    const std::string_view line = take_csv_line(rest_);
+    for (auto left = feed(line, kStrict); !left.empty(); left = feed(left.substr(1), kStrict)) {
+      if (parser.quoted != 0) refuse("text follows the closing quote; double a quote that is text");
+      // A quote in a cell that does not start with one is text, as in: 5" disk.
+      feed(left.substr(0, 1), 0);
     }
-    const bool plain = cell.find(kNoBreakSpace) == std::string_view::npos;
-    cell = plain ? trim(cell) : rewritten_.emplace_back(with_plain_spaces(cell));
-    if (cell.starts_with('\'') && reads_as_formula(cell.substr(1))) cell.remove_prefix(1);
-    cells_.push_back(cell);
-    if (cells_.size() > kMostCsvColumns) {
+    if (line.ends_with('\n') || line.ends_with('\r')) ++next_line_;
+    if (raw_cells_.size() > kMostCsvColumns) {
       refuse(fmt::format("more than the limit of {} columns", kMostCsvColumns));
     }
-    if (!rest_.starts_with(separator_)) break;
-    rest_.remove_prefix(1);
   }
-  take_csv_line(rest_);
+  if (::csv_fini(&parser, add_cell, nullptr, this) != 0) refuse("a quote is never closed");
 }
 
-std::string_view CsvReader::read_cell() {
-  while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-  if (rest_.starts_with('"')) return read_quoted_cell();
-  const char* end = rest_.data();
-  for (const char* last = end + std::min(rest_.size(), kLongestCsvCell + 1); end != last; ++end) {
-    if (*end == separator_ || *end == '\n' || *end == '\r') break;
-  }
-  const std::string_view cell(rest_.data(), static_cast<std::size_t>(end - rest_.data()));
-  rest_.remove_prefix(cell.size());
-  return cell;
-}
-
-std::string_view CsvReader::read_quoted_cell() {
-  std::string& cell = rewritten_.emplace_back();
-  while (rest_.starts_with('"')) {
-    const std::size_t close = rest_.find('"', 1);
-    if (close == std::string_view::npos) refuse("a quote is never closed");
-    cell += rest_.substr(1, std::min(close - 1, kLongestCsvCell + 1));
-    // Which read_row() refuses.
-    if (cell.size() > kLongestCsvCell) return cell;
-    rest_.remove_prefix(close + 1);
-    if (rest_.starts_with('"')) cell += '"';
-  }
-  next_line_ += static_cast<std::size_t>(std::ranges::count(cell, '\n'));
-  while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-  if (!rest_.empty() && rest_[0] != separator_ && rest_[0] != '\n' && rest_[0] != '\r') {
-    refuse("text follows the closing quote of " + quote_input(cell) +
-           "; double a quote that is text");
-  }
-  return cell;
+std::string_view CsvReader::verbatim(std::size_t column) const {
+  const std::size_t place = places_[column];
+  return has(column) && place < raw_cells_.size() ? without_guard(raw_cells_[place]) : "";
 }
 
 std::string_view CsvReader::operator[](std::size_t column) const {

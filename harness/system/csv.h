@@ -1,9 +1,8 @@
 // CSV as programs and spreadsheets write it: RFC 4180 with any line end, and a comma, semicolon,
-// tab or bar between cells.
+// tab or bar between cells. libcsv parses and quotes.
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +34,8 @@ class CsvReader {
   // The current row's cell for that place in `columns`, trimmed; empty if the file has no such
   // column. It is valid until next().
   std::string_view operator[](std::size_t column) const;
+  // The same cell, not trimmed if it is in quotes.
+  std::string_view verbatim(std::size_t column) const;
 
   // `values`, one for each of the `columns`, as a line that can be appended to this file.
   std::string line_of(const std::vector<std::string>& values) const;
@@ -50,8 +51,6 @@ class CsvReader {
   bool find_header(std::size_t required);
   bool is_header() const;
   void read_row();
-  std::string_view read_cell();
-  std::string_view read_quoted_cell();
 
   std::string_view rest_;
   std::string origin_;
@@ -62,12 +61,10 @@ class CsvReader {
   // Where the current row starts, and the next.
   std::size_t line_ = 1;
   std::size_t next_line_ = 1;
-  std::vector<std::string_view> cells_;
-  // The text of those cells that differ from the file's bytes.
-  std::deque<std::string> rewritten_;
+  // The row's cells as the file has them, and as operator[] gives them.
+  std::vector<std::string> raw_cells_;
+  std::vector<std::string> cells_;
+  bool row_ended_ = false;
 };
-
-// Text from a user's file as a message shows it: in quotes, and cut short if it is long.
-std::string quote_input(std::string_view text);
 
 }  // namespace perfrig::harness

@@ -105,7 +105,7 @@ TEST_F(TrackBadDays, InputPastALimitOrFromANewerVersionIsRefused) {
   EXPECT_THAT(track({"add", "huge.csv"}).err, HasSubstr("limit of 384 MiB"));
   for (const std::string quote : {"", "\""}) {
     write_nights("cell.csv", "2026-01-01,a," + quote + std::string(2'000'000, '1').append(quote));
-    EXPECT_THAT(track({"add", "cell.csv"}).err, HasSubstr("line 2: a cell is longer than"));
+    EXPECT_THAT(track({"add", "cell.csv"}).err, HasSubstr("line 2: the value '111"));
   }
   EXPECT_THAT(track({"add", "deep.json"}).err, HasSubstr("nested deeper"));
   EXPECT_THAT(track({"add", "new.json"}).err, HasSubstr("upgrade perfrig"));

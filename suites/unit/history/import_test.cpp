@@ -94,6 +94,11 @@ TEST(HistoryCsv, ARefusalNamesTheLineAndTheCause) {
               HasSubstr("the other order"));
 }
 
+TEST(HistoryCsv, AQuoteWithinACellIsText) {
+  EXPECT_EQ(csv_points("date,series,value\n2026-03-04,5\" or 3\"\" disk,1\n"),
+            "5\" or 3\"\" disk 2026-03-04 1");
+}
+
 TEST(HistoryCsv, ATypographersMinusIsAMinus) {
   EXPECT_EQ(csv_points("date;series;value\n2026-03-04;a;\u22121 234,5\n"), "a 2026-03-04 -1234.5");
 }
