@@ -20,6 +20,10 @@ perfrig_embed(perfrig_harness fetch_kernel "${PROJECT_SOURCE_DIR}/scripts/fetch-
 perfrig_embed(perfrig_harness guest_init "${CMAKE_CURRENT_SOURCE_DIR}/guest/init.sh")
 perfrig_embed(perfrig_harness sandy_bridge_metrics
               "${CMAKE_CURRENT_SOURCE_DIR}/checks/perf/sandy_bridge_metrics.json")
+foreach(machine IN ITEMS alder-lake kvm-guest neoverse sapphire-rapids zen4)
+  string(MAKE_C_IDENTIFIER "machine_${machine}" name)
+  perfrig_embed(perfrig_harness ${name} "${PROJECT_SOURCE_DIR}/machines/${machine}.txt")
+endforeach()
 include(checks/perf/workload/workload.cmake)
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfrig_harness

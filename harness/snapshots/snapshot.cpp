@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "harness/snapshots/archive.h"
+#include "harness/snapshots/built_in.h"
 #include "harness/system/memory.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/descriptor.h"
@@ -51,7 +52,15 @@ std::unique_ptr<Sysfs> open_snapshot(const std::string& path) {
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) {
     const int code = errno;
-    throw InputError(with_errno("cannot read the snapshot " + path, code), code);
+    std::string hint;
+    if (code == ENOENT && path.find_first_of("./") == path.npos) {
+      if (auto tree = built_in_machine(path))
+        return std::make_unique<MemorySysfs>(*std::move(tree));
+      std::vector<std::string> names;
+      for (const BuiltInMachine& machine : built_in_machines()) names.emplace_back(machine.name);
+      hint = "; the built-in machines are " + join(names, ", ");
+    }
+    throw InputError(with_errno("cannot read the snapshot " + path, code) + hint, code);
   }
   try {
     if (S_ISDIR(status.st_mode)) return open_snapshot_folder(path);

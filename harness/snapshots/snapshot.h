@@ -12,8 +12,8 @@ namespace perfrig::harness {
 inline constexpr const char* kUnfinishedMark = "perfrig-unfinished";
 
 // `path` is a folder that holds sys/, a tar archive of one, or a text snapshot; "-" is standard
-// input. No link leads out of it. Throws InputError, naming the path, if it is damaged or too
-// large, or has neither CPUs nor PMUs.
+// input. Where there is no such file, it may name a built-in machine. No link leads out of it.
+// Throws InputError, naming the path, if it is damaged or too large, or has neither CPUs nor PMUs.
 std::unique_ptr<Sysfs> open_snapshot(const std::string& path);
 
 // Whether the tree has CPUs or PMUs. Throws InputError if it is an unfinished capture.

@@ -1,0 +1,79 @@
+#include "harness/sim/machine_files.h"
+
+#include <fmt/core.h>
+
+#include "perfrig/support/text.h"
+#include "perfrig/topology/cpu_files.h"
+
+namespace perfrig::harness {
+namespace {
+
+// The lines of /proc/cpuinfo that say which processor a PERF_CPUID names.
+std::string processor_lines(const std::string& cpuid) {
+  if (const std::optional<std::uint64_t> midr = parse_decimal_or_hex(cpuid)) {
+    return fmt::format(
+        "CPU implementer\t: {:#04x}\nCPU architecture: 8\nCPU variant\t: {:#x}\n"
+        "CPU part\t: {:#05x}\nCPU revision\t: {}\n",
+        *midr >> 24 & 0xff, *midr >> 20 & 0xf, *midr >> 4 & 0xfff, *midr & 0xf);
+  }
+  std::vector<std::string_view> parts = split(cpuid, '-');
+  parts.resize(4, "0");
+  const auto hex = [](std::string_view part) { return parse_number<int>(part, 16).value_or(0); };
+  return fmt::format("vendor_id\t: {}\ncpu family\t: {}\nmodel\t\t: {}\nstepping\t: {}\n", parts[0],
+                     parts[1], hex(parts[2]), hex(parts[3]));
+}
+
+std::string cpuinfo(const Sysfs& sysfs, const CpuMap& online) {
+  const std::string model =
+      fmt::format("{}model name\t: {}\ncpu MHz\t\t: 2000.000\n", processor_lines(perf_cpuid(sysfs)),
+                  sysfs.read(kFactsFolder + "/model_name").value_or("Simulated processor"));
+  std::string text;
+  for (const Cpu cpu : online) {
+    const auto id = [&](const char* file) {
+      return read_integer(sysfs, cpu_folder(cpu) + "/topology/" + file).value_or(0);
+    };
+    text += fmt::format("processor\t: {}\n{}physical id\t: {}\ncore id\t\t: {}\n\n", number(cpu),
+                        model, id("physical_package_id"), id("core_id"));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMachine& machine) {
+  std::map<std::string, std::string> files{{"/proc/cpuinfo", cpuinfo(sysfs, machine.online)}};
+  for (const auto& [name, value] : {std::pair{"nmi_watchdog", machine.nmi_watchdog ? 1 : 0},
+                                    {"perf_event_paranoid", machine.paranoid.value_or(-1)},
+                                    {"perf_event_max_sample_rate", 100'000},
+                                    {"perf_event_max_stack", 127},
+                                    {"perf_event_max_contexts_per_stack", 8},
+                                    {"perf_event_mlock_kb", 516}}) {
+    files[std::string("/proc/sys/kernel/") + name] = fmt::format("{}\n", value);
+  }
+
+  files["/sys/" + kCpuFolder + "/online"] = machine.online.to_string() + "\n";
+  const auto add_if_missing = [&](const std::string& path, const std::string& text) {
+    if (!sysfs.read(path)) files["/sys/" + path] = text + "\n";
+  };
+  const std::string possible = merge(machine.possible, machine.online).to_string();
+  add_if_missing(kCpuFolder + "/possible", possible);
+  add_if_missing(kCpuFolder + "/present", possible);
+  std::vector<Cpu> nodes;
+  for (const int node : numbered_entries(sysfs, kNodeFolder, "node")) nodes.push_back(Cpu{node});
+  if (!nodes.empty()) {
+    add_if_missing(kNodeFolder + "/online", CpuMap(nodes).to_string());
+    add_if_missing(kNodeFolder + "/possible", CpuMap(nodes).to_string());
+  }
+  for (const SimPmu& pmu : machine.pmus) {
+    add_if_missing(fmt::format("{}/{}/type", kPmuFolder, pmu.name), std::to_string(pmu.type));
+  }
+  return files;
+}
+
+std::string perf_cpuid(const Sysfs& sysfs) {
+  if (const std::optional<std::string> given = sysfs.read(kFactsFolder + "/cpuid")) return *given;
+  return sysfs.read(cpu_folder(online_cpus(sysfs).front()) + "/regs/identification/midr_el1")
+      .value_or("Simulated-0-0-0");
+}
+
+}  // namespace perfrig::harness
