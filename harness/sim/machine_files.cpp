@@ -23,6 +23,18 @@ std::string processor_lines(const std::string& cpuid) {
                      parts[1], hex(parts[2]), hex(parts[3]));
 }
 
+// From x86's "cpu:type:x86,ven0000fam0006mod008F", which has no stepping.
+std::optional<std::string> cpuid_of_alias(std::string_view alias) {
+  constexpr std::string_view kStart = "cpu:type:x86,ven";
+  if (!alias.starts_with(kStart) || alias.size() < kStart.size() + 18) return std::nullopt;
+  const auto field = [&](std::size_t index) {
+    return parse_number<int>(alias.substr(kStart.size() + 7 * index, 4), 16).value_or(-1);
+  };
+  if (field(0) != 0 && field(0) != 2) return std::nullopt;
+  return fmt::format("{}-{}-{:X}-0", field(0) == 0 ? "GenuineIntel" : "AuthenticAMD", field(1),
+                     field(2));
+}
+
 std::string cpuinfo(const Sysfs& sysfs, const CpuMap& online) {
   const std::string model =
       fmt::format("{}model name\t: {}\ncpu MHz\t\t: 2000.000\n", processor_lines(perf_cpuid(sysfs)),
@@ -72,6 +84,7 @@ std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMa
 
 std::string perf_cpuid(const Sysfs& sysfs) {
   if (const std::optional<std::string> given = sysfs.read(kFactsFolder + "/cpuid")) return *given;
+  if (auto x86 = cpuid_of_alias(sysfs.read(kCpuFolder + "/modalias").value_or(""))) return *x86;
   return sysfs.read(cpu_folder(online_cpus(sysfs).front()) + "/regs/identification/midr_el1")
       .value_or("Simulated-0-0-0");
 }

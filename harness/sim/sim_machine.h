@@ -33,7 +33,8 @@ struct SimMachine {
   DescriptorLimit descriptors{1 << 30, 1 << 30};
   bool refuses_group_read_with_inherit = false;
 
-  // A machine without any is bare: every type is a PMU, and counts by SimulatedKernel::rate().
+  // A machine without any is bare, which is all that the strategies need: every type is a PMU, and
+  // counts by SimulatedKernel::rate().
   std::vector<SimPmu> pmus;
   // It holds a counter for cycles on each CPU.
   bool nmi_watchdog = false;

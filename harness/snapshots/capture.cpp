@@ -24,6 +24,10 @@ class MachineCopier {
 
   MemorySysfs copy() && {
     files(kCpuFolder, {"online", "present", "possible", "smt/active", "smt/control"});
+    // The processor's vendor, family and model. Its features vary with microcode and boot options.
+    if (const std::optional<std::string> alias = from_.read(kCpuFolder + "/modalias")) {
+      to_.set(kCpuFolder + "/modalias", alias->substr(0, alias->find(":feature:")));
+    }
     for (const int n : numbered_entries(from_, kCpuFolder, "cpu")) cpu(cpu_folder(Cpu{n}));
     for (const std::string& type : paths_in(kCpuFolder + "/types")) files(type, {"cpulist"});
     files(kNodeFolder, {"online", "possible"});
