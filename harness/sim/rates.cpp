@@ -94,9 +94,10 @@ class RateFinder {
       : pmus_(pmus), own_(own) {}
 
   Rate find(const KnownEvent& event) const {
-    for (auto rate = own_.rbegin(); rate != own_.rend(); ++rate) {
-      if (is_among(event, rate->events, pmus_)) return {rate->per_second};
-    }
+    const auto given_last = std::find_if(own_.rbegin(), own_.rend(), [&](const SimRate& rate) {
+      return is_among(event, rate.events, pmus_);
+    });
+    if (given_last != own_.rend()) return {given_last->per_second};
     const SimPmu& pmu = *event.pmu;
     if (pmu.type == PERF_TYPE_SOFTWARE) return software_rate(event.code.config);
     if (is_topdown(event.role)) {
@@ -164,7 +165,7 @@ SimRate parse_rate(std::string_view text, const Sysfs& sysfs) {
   const std::size_t equals = text.rfind('=');
   const std::string_view figure = equals == text.npos ? "" : trim(text.substr(equals + 1));
   const double value = parse_number<double>(figure).value_or(-1);
-  if (!(value >= 0 && value <= kHighest) || value != std::floor(value)) {
+  if (value < 0 || value > kHighest || value != std::floor(value)) {
     throw InputError(fmt::format(
         "the rate '{}' is not EVENT=PER_SECOND with a whole number up to 1e18, as in cycles=3e9",
         text));

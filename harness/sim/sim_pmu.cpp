@@ -153,7 +153,8 @@ class PmuReader {
     const std::optional<std::string> text = sysfs_.read(path);
     if (!text) return std::nullopt;
     const double value = parse_number<double>(*text).value_or(-1);
-    if (!(value >= least && value <= 1000) || (whole && value != std::floor(value))) {
+    if (std::isnan(value) || value < least || value > 1000 ||
+        (whole && value != std::floor(value))) {
       throw InputError(fmt::format("{} holds '{:.80}', which is not a {}number from {} to 1000",
                                    path, *text, whole ? "whole " : "", least));
     }

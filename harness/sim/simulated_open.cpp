@@ -69,10 +69,11 @@ int SimulatedKernel::group_refusal(const Counter& event, int leader) {
   const KnownEvent& known = event.kind->event;
   if (known.pmu->kind != SimPmu::Kind::kSoftware && head.hardware != nullptr) {
     if (head.hardware != known.pmu) return EINVAL;
-    // As in Linux, the watchdog's counter is not thought of: such a group opens and never runs.
-    if (known.pmu->counters &&
-        !(demand_of(leader) += Demand(*known.pmu, known.role)).fits(*known.pmu, {})) {
-      return EINVAL;
+    if (head.competes()) {
+      Demand demand = demand_of(leader);
+      demand += Demand(*known.pmu, known.role);
+      // As in Linux, the watchdog's counter is not thought of: such a group opens and never runs.
+      if (!demand.fits(*known.pmu, {})) return EINVAL;
     }
   }
   const std::size_t words = std::max(read_words(head.read_format, head.size + 1),
