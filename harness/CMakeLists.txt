@@ -10,7 +10,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # A folder includes only those before it in this list.
-set(layers system stats results sim snapshots metrics stat measure guest checks history report)
+set(layers system statistics results report sim snapshots guest stat compare check track)
 
 add_library(perfrig_harness STATIC)
 perfrig_sources(perfrig_harness ${layers})
@@ -19,12 +19,12 @@ perfrig_embed(perfrig_harness software_metrics "${PROJECT_SOURCE_DIR}/fixtures/m
 perfrig_embed(perfrig_harness fetch_kernel "${PROJECT_SOURCE_DIR}/scripts/fetch-kernel")
 perfrig_embed(perfrig_harness guest_init "${CMAKE_CURRENT_SOURCE_DIR}/guest/init.sh")
 perfrig_embed(perfrig_harness sandy_bridge_metrics
-              "${CMAKE_CURRENT_SOURCE_DIR}/checks/perf/sandy_bridge_metrics.json")
+              "${CMAKE_CURRENT_SOURCE_DIR}/check/perf/sandy_bridge_metrics.json")
 foreach(machine IN ITEMS alder-lake kvm-guest neoverse sapphire-rapids zen4)
   string(MAKE_C_IDENTIFIER "machine_${machine}" name)
   perfrig_embed(perfrig_harness ${name} "${PROJECT_SOURCE_DIR}/machines/${machine}.txt")
 endforeach()
-include(checks/perf/workload/workload.cmake)
+include(check/perf/workload/workload.cmake)
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt

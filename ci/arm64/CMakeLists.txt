@@ -9,8 +9,8 @@ add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
 file(GLOB sources CONFIGURE_DEPENDS
      "${root}/suites/host/counting/*.cpp" "${root}/suites/host/pmu/*.cpp" "${root}/harness/system/*.cpp")
 list(APPEND workloads hardware_workloads.cpp judges.cpp rules.cpp workloads.cpp)
-list(TRANSFORM workloads PREPEND "${root}/harness/checks/machine/")
-add_executable(host_tests ${sources} ${workloads} "${root}/harness/measure/pinning.cpp"
+list(TRANSFORM workloads PREPEND "${root}/harness/check/machine/")
+add_executable(host_tests ${sources} ${workloads} "${root}/harness/compare/probes/pinning.cpp"
                "${root}/suites/support/figures.cpp" "${root}/suites/support/rights.cpp")
 target_include_directories(host_tests PRIVATE "${root}")
 target_compile_definitions(host_tests PRIVATE FMT_HEADER_ONLY)

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <memory>
 
-#include "harness/checks/perf/baseline.h"
-#include "harness/checks/perf/runner.h"
+#include "harness/check/perf/baseline.h"
+#include "harness/check/perf/runner.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
@@ -41,8 +41,10 @@ int list_perf_checks(const CheckArguments& arguments) {
     throw InputError("--list runs nothing, so it has no --" + format + "; use --csv");
   }
   check_outputs(arguments.outputs, {});
-  const Document document{
-      .title = "perfrig check", .sections = {{"Checks", {table}}}, .data = data};
+  const Document document{.title = "perfrig check",
+                          .is_listing = true,
+                          .sections = {{"Checks", {table}}},
+                          .data = data};
   write_reports(
       nullptr, [&] { return Document(document); }, arguments.outputs);
   return kExitOk;
@@ -75,17 +77,17 @@ conformance::CheckRequest check_request(const CheckArguments& arguments) {
 
 int run_check_command(const CheckArguments& arguments) {
   if (arguments.list) return list_perf_checks(arguments);
-  const conformance::CheckRequest request = check_request(arguments);
   std::vector<std::string> inputs = arguments.programs;
-  std::optional<Run> baseline;
-  if (arguments.baseline) {
-    baseline = conformance::load_check_baseline(*arguments.baseline);
-    inputs.push_back(*arguments.baseline);
-  }
-  Run run = begin_run("check", arguments.outputs, inputs);
-  conformance::run_perf_checks(request, run);
-  if (baseline) conformance::apply_check_baseline(run, *baseline, !arguments.only.empty());
-  return finish_run(run, arguments.outputs);
+  inputs.push_back(arguments.baseline.value_or(""));
+  const auto work = [&] {
+    const conformance::CheckRequest request = check_request(arguments);
+    std::optional<Run> baseline;
+    if (arguments.baseline) baseline = conformance::load_check_baseline(*arguments.baseline);
+    Run run{conformance::run_perf_checks(request)};
+    if (baseline) conformance::apply_check_baseline(run, *baseline, !arguments.only.empty());
+    return Results(std::move(run));
+  };
+  return run_and_report({.command = "check", .inputs = inputs, .work = work}, arguments.outputs);
 }
 
 }  // namespace

@@ -2,9 +2,11 @@
 #include <random>
 
 #include "harness/cli/commands.h"
-#include "harness/cli/compare_arguments.h"
 #include "harness/cli/guest_options.h"
+#include "harness/cli/outputs.h"
 #include "harness/cli/values.h"
+#include "harness/compare/programs/verdicts.h"
+#include "harness/compare/request.h"
 #include "perfrig/counting/strategy.h"
 #include "perfrig/support/text.h"
 
@@ -19,32 +21,54 @@ CLI::Option* add_list(CLI::App& command, const char* name, std::vector<Value>& v
 
 CLI::Validator from_one_to(int most) { return CLI::Range(1, most).description(""); }
 
-CLI::Validator one_of(const std::vector<std::string>& names) {
-  return CLI::IsMember(names, CLI::ignore_case).description("");
-}
-
-void add_shared_options(CLI::App& command, CompareArguments& arguments) {
-  add_list(command, "--on", arguments.sources, "host,sim,guest",
-           "Where to measure (default: host and sim)")
-      ->transform(one_of({"host", "sim", "guest"}));
+void add_shared_options(CLI::App& command, CompareRequest& arguments) {
+  add_words(command, "--on", arguments.places, "Where to measure (default: host and sim)");
   add_list(command, "--cpus", arguments.sweep.cpus, "1,2,94", "CPU counts")
       ->check(from_one_to(1 << 16));
-  add_list(command, "--load", arguments.sweep.loads, "idle,busy",
-           "busy has a spinner on each measured CPU but the first (default: idle)")
-      ->transform(one_of({"idle", "busy"}));
+  add_words(command, "--load", arguments.sweep.loads,
+            "busy has a spinner on each measured CPU but the first (default: idle)");
   command
       .add_option("--pairs", arguments.rounds.pairs, "Timed runs of each side (default: enough)")
       ->check(from_one_to(100000));
-  command.add_option("--seed", arguments.seed, "Repeat the order of an earlier run");
+  command.add_option("--seed", arguments.rounds.seed, "Repeat the order of an earlier run");
   command
       .add_option("--threshold", arguments.threshold,
                   "The least rise in time that is a regression, in percent (default: 2 for "
                   "commands, 25 against a baseline)")
       ->transform(percentage())
       ->type_name("PERCENT");
+  // A guest's share of the whole command's.
+  command.add_option("--error-rate", arguments.error_rate)
+      ->check(CLI::Range(1e-12, 0.5))
+      ->group("");
 }
 
-std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareArguments& arguments) {
+// Gives --before.
+CLI::Option* add_command_options(CLI::App& command, CompareRequest& arguments) {
+  CLI::Option* before = command.add_option(
+      "--before", arguments.before,
+      "A command, split as a shell would but run without one; {cpus} is the CPU list");
+  CLI::Option* after =
+      command.add_option("--after", arguments.after, "The command to judge against it");
+  before->type_name("COMMAND")->group("Two commands")->needs(after);
+  for (CLI::Option* option :
+       {after->type_name("COMMAND"),
+        command
+            .add_option(
+                "--budget", arguments.budget_seconds,
+                "Stop adding pairs after this long (default: 30, or 300 in an emulated guest)")
+            ->type_name("SECONDS"),
+        add_list(command, "--gate", arguments.gates, "LIST",
+                 "The metrics that decide the exit status; by default all")
+            ->transform(CLI::IsMember(command_gate_names(), CLI::ignore_case))}) {
+    option->group("Two commands")->needs(before);
+  }
+  // Tells perfrig in a guest that the user did not name its gates.
+  command.add_flag("--default-gates", arguments.default_gates)->group("");
+  return before;
+}
+
+std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareRequest& arguments) {
   Sweep& sweep = arguments.sweep;
   CLI::Option* break_even = command.add_flag(
       "--break-even", arguments.break_even,
@@ -81,11 +105,14 @@ std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareArgumen
 }  // namespace
 
 void add_compare_command(CLI::App& app, int& status) {
-  const auto arguments = std::make_shared<CompareArguments>();
+  const auto arguments = std::make_shared<CompareRequest>();
+  const auto outputs = std::make_shared<Outputs>();
+  // Short enough to type, and to survive a reader that holds numbers as doubles.
+  arguments->rounds.seed = std::random_device()() % 1000000 + 1;
   CLI::App& command = *app.add_subcommand(
       "compare", "Compare the syscalls, IPIs and time of counting strategies, or of two commands");
   add_shared_options(command, *arguments);
-  CLI::Option* before = add_command_options(command, arguments->commands);
+  CLI::Option* before = add_command_options(command, *arguments);
   for (CLI::Option* option : add_strategy_options(command, *arguments)) before->excludes(option);
   add_guest_options(command, arguments->guests);
   GuestJob& extras = arguments->guest_extras;
@@ -95,18 +122,23 @@ void add_compare_command(CLI::App& app, int& status) {
         command.add_option("--guest-file", extras.files, "The same for a file or folder")}) {
     option->type_name("PATH")->needs(before)->group("Guests");
   }
-  add_output_options(command, arguments->outputs);
+  add_output_options(command, *outputs);
   command.footer(
       "Examples:\n"
       "  perfrig compare --html report.html\n"
       "  perfrig compare --before 'old/perf stat -a true' --after 'new/perf stat -a true'\n"
       "  perfrig compare --on sim --strategies naive,affinity --cpus 2,94 --events 64");
-  command.callback([arguments, &status] {
-    refuse_unused_guest_options(arguments->guests, arguments->names("guest"));
-    // Short enough to type, and to survive a reader that holds numbers as doubles.
-    if (!arguments->seed) arguments->seed = std::random_device()() % 1000000 + 1;
-    status = arguments->commands.before ? run_command_comparison(*arguments)
-                                        : run_strategy_comparison(*arguments);
+  command.callback([arguments, outputs, &status] {
+    const auto work = [&] {
+      refuse_unused_guest_options(arguments->guests, arguments->places.contains(Place::kGuest));
+      return arguments->before ? compare_programs(*arguments) : compare_strategies(*arguments);
+    };
+    status = run_and_report(
+        {.command = "compare",
+         .inputs = {arguments->baseline.value_or(""), arguments->machine.value_or("")},
+         .seed = arguments->rounds.seed,
+         .work = work},
+        *outputs);
   });
 }
 

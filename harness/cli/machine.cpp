@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <memory>
 
-#include "harness/checks/machine/verify.h"
+#include "harness/check/machine/guest_machine.h"
+#include "harness/check/machine/verify.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
-#include "harness/guest/guest_machine.h"
 #include "harness/results/exit_status.h"
 #include "harness/snapshots/capture.h"
 #include "harness/system/interrupt.h"
@@ -29,13 +29,11 @@ struct MachineArguments {
 constexpr const char* kSnapshotHelp =
     "A folder that holds sys/, a tar archive or a text snapshot; by default, this machine";
 
-Run begin_machine_run(const std::string& verb, const MachineArguments& arguments) {
+void refuse_two_machines(const MachineArguments& arguments) {
   refuse_unused_guest_options(arguments.guest, arguments.on_guest);
   if (arguments.on_guest && arguments.snapshot) {
     throw InputError("a snapshot and --on guest are two machines; give one of them");
   }
-  return begin_run("machine " + verb, arguments.outputs,
-                   {arguments.snapshot.value_or(""), arguments.out});
 }
 
 Machine read_machine(const MachineArguments& arguments) {
@@ -43,47 +41,64 @@ Machine read_machine(const MachineArguments& arguments) {
   return open_machine(arguments.snapshot);
 }
 
+// Does `work` here, or has a guest run the `command`, which is the verb and its options.
+int run_on_machine(const std::vector<std::string>& command, const MachineArguments& arguments,
+                   const Step& work) {
+  Context guest;
+  const auto anywhere = [&] {
+    refuse_two_machines(arguments);
+    if (!arguments.on_guest) return work();
+    Run run = machine_in_guest(chosen_guest(arguments.guest), command);
+    guest = run.context;
+    return Results(std::move(run));
+  };
+  return run_and_report({.command = "machine " + command.front(),
+                         .inputs = {arguments.snapshot.value_or("")},
+                         .work = anywhere,
+                         .elsewhere = arguments.on_guest ? &guest : nullptr},
+                        arguments.outputs);
+}
+
 int machine_show(const MachineArguments& arguments) {
-  Run run = begin_machine_run("show", arguments);
-  if (arguments.on_guest) {
-    std::vector<std::string> inside{"show"};
-    if (arguments.scope.system_wide) inside.emplace_back("-a");
-    if (arguments.scope.list) inside.insert(inside.end(), {"-C", *arguments.scope.list});
-    add_guest_machine(run, chosen_guest(arguments.guest), inside);
-  } else {
-    add_machine_summary(run, read_machine(arguments), arguments.scope);
-  }
-  return finish_run(run, arguments.outputs);
+  std::vector<std::string> command{"show"};
+  if (arguments.scope.system_wide) command.emplace_back("-a");
+  if (arguments.scope.list) command.insert(command.end(), {"-C", *arguments.scope.list});
+  return run_on_machine(command, arguments,
+                        [&] { return machine_summary(read_machine(arguments), arguments.scope); });
 }
 
 int machine_verify(const MachineArguments& arguments) {
-  Run run = begin_machine_run("verify", arguments);
-  if (arguments.on_guest) {
-    add_guest_machine(run, chosen_guest(arguments.guest), {"verify"});
-  } else {
+  return run_on_machine({"verify"}, arguments, [&] {
     // The workloads meet the real kernel, whatever SYSFS_PATH says.
     const FolderSysfs real("/sys");
-    machine_checks::verify_machine(read_machine(arguments), {linux_kernel(), real}, run);
-  }
-  return finish_run(run, arguments.outputs);
+    return machine_checks::verify_machine(read_machine(arguments), {linux_kernel(), real});
+  });
 }
 
 int machine_capture(const MachineArguments& arguments) {
-  const auto asked = [](const auto& format) { return !format.second.empty(); };
-  if (arguments.out == "-" &&
-      (!arguments.outputs.folder.empty() || std::ranges::any_of(arguments.outputs.paths, asked))) {
+  Outputs outputs = arguments.outputs;
+  outputs.terminal = arguments.out != "-";
+  if (!outputs.terminal && !destinations_of(outputs).empty()) {
     throw InputError("a capture to standard output has no reports; capture to a file");
   }
-  Run run = begin_machine_run("capture", arguments);
-  const Machine machine =
-      arguments.on_guest ? capture_guest(chosen_guest(arguments.guest)) : read_machine(arguments);
-  if (arguments.on_guest)
-    run.notes.emplace_back("This is a guest; the kernel and machine in the heading only ran it.");
-  save_snapshot(capture_machine(*machine.sysfs), arguments.out);
-  if (arguments.out == "-") return kExitOk;
-  add_machine_summary(run, machine);
-  run.notes.push_back("Wrote " + arguments.out + ".");
-  return finish_run(run, arguments.outputs);
+  const auto work = [&] {
+    refuse_two_machines(arguments);
+    const Machine machine =
+        arguments.on_guest ? capture_guest(chosen_guest(arguments.guest)) : read_machine(arguments);
+    save_snapshot(capture_machine(*machine.sysfs), arguments.out);
+    Results results = machine_summary(machine);
+    if (arguments.on_guest) {
+      results.notes.emplace_back(
+          "This is a guest; the kernel and machine in the heading only ran it.");
+    }
+    results.notes.push_back("Wrote " + arguments.out + ".");
+    return results;
+  };
+  return run_and_report(
+      {.command = "machine capture",
+       .inputs = {arguments.snapshot.value_or(""), outputs.terminal ? arguments.out : ""},
+       .work = work},
+      outputs);
 }
 
 }  // namespace

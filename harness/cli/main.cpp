@@ -1,4 +1,4 @@
-// Parses the command line, and is the one place where a failure becomes a message and a status.
+// Parses the command line, and runs the command.
 #include <fmt/core.h>
 
 #include <cerrno>
@@ -10,6 +10,7 @@
 #include "harness/cli/manual.h"
 #include "harness/cli/values.h"
 #include "harness/results/exit_status.h"
+#include "harness/results/steps.h"
 #include "harness/system/files.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/memory.h"
@@ -102,9 +103,9 @@ int dispatch(int argc, char** argv) {
   return status;
 }
 
-int complain(const std::exception& error, int status) {
+int complain(const std::exception& error) {
   std::fprintf(stderr, "perfrig: %s\n", error.what());
-  return status;
+  return exit_status(unfinished_by(error));
 }
 
 // Memory can also run out where nothing may throw, as in a destructor or a thread.
@@ -114,7 +115,7 @@ void report_lack_of_memory() {
     try {
       if (std::current_exception()) throw;
     } catch (const std::bad_alloc& error) {
-      std::_Exit(complain(error, kExitBroken));
+      std::_Exit(complain(error));
     } catch (...) {
     }
     otherwise();
@@ -130,16 +131,9 @@ int main(int argc, char** argv) {
   report_lack_of_memory();
   try {
     return dispatch(argc, argv);
-  } catch (const Interrupted& error) {
-    return complain(error, 128 + error.signal());
-  } catch (const InputError& error) {
-    return complain(error, kExitBadInput);
-  } catch (const Unavailable& error) {
-    return complain(error, kExitSkipped);
-  } catch (const Error& error) {
-    // A reader that has seen enough, as `head` has, needs no message.
-    return error.code() == EPIPE ? 128 + SIGPIPE : complain(error, kExitBroken);
   } catch (const std::exception& error) {
-    return complain(error, kExitBroken);
+    // A reader that has seen enough, as `head` has, needs no message.
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    return ours != nullptr && ours->code() == EPIPE ? 128 + SIGPIPE : complain(error);
   }
 }

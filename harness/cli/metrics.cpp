@@ -2,7 +2,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
-#include "harness/metrics/listing.h"
+#include "harness/stat/metrics/listing.h"
 #include "harness/system/interrupt.h"
 #include "perfrig/support/text.h"
 
@@ -20,12 +20,11 @@ int run_metrics_command(MetricsArguments& arguments) {
   if (!arguments.selections.empty()) query.selection = join(arguments.selections, ",");
   std::vector<std::string> inputs = find_metric_files(query.path);
   if (query.machine) inputs.push_back(*query.machine);
-  Run run = begin_run("metrics", arguments.outputs, inputs);
-  {
+  const auto work = [&] {
     const EndAtInterrupt reading;
-    list_metrics(query, run);
-  }
-  return finish_run(run, arguments.outputs);
+    return list_metrics(query);
+  };
+  return run_and_report({.command = "metrics", .inputs = inputs, .work = work}, arguments.outputs);
 }
 
 }  // namespace

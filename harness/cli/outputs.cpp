@@ -1,173 +1,125 @@
 #include "harness/cli/outputs.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdio>
-#include <exception>
 #include <filesystem>
 
-#include "harness/report/formats.h"
-#include "harness/report/sections.h"
+#include "harness/cli/sections.h"
 #include "harness/results/context.h"
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/progress.h"
-#include "perfrig/support/error.h"
+#include "perfrig/support/file.h"
 
 namespace perfrig::harness {
 namespace {
 
-struct Destination {
-  std::string format;
-  std::string path;
-  // Null for the run file.
-  std::string (*render)(const Document&);
-};
-
-// The run file comes first, since the others can be redrawn from it.
-std::vector<Destination> destinations_of(const Outputs& outputs) {
-  std::vector<ReportFormat> formats = {{"json", "", "run.json", nullptr}};
-  formats.insert(formats.end(), report_formats().begin(), report_formats().end());
-  std::vector<Destination> destinations;
-  for (const ReportFormat& format : formats) {
-    const std::string in_folder = (std::filesystem::path(outputs.folder) / format.file).string();
-    const auto named = outputs.paths.find(format.name);
-    const std::string path = named == outputs.paths.end() ? "" : named->second;
-    if (!path.empty()) destinations.push_back({format.name, path, format.render});
-    if (!outputs.folder.empty() && path != in_folder) {
-      destinations.push_back({format.name, in_folder, format.render});
+// The files that an earlier run left at this one's outputs.
+class EarlierReports {
+ public:
+  explicit EarlierReports(const Outputs& outputs) {
+    for (const Destination& destination : destinations_of(outputs)) {
+      std::error_code absent;
+      const std::string& path = destination.path;
+      if (descriptor_named(path) || !std::filesystem::is_regular_file(path, absent)) continue;
+      files_.emplace_back(
+          destination, destination.is_data ? try_read_file(path, 1024 * kMebibyte) : std::nullopt);
     }
   }
-  return destinations;
-}
 
-std::filesystem::path resolved_output(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::path whole = std::filesystem::absolute(path, error);
-  const std::filesystem::path resolved = std::filesystem::weakly_canonical(whole, error);
-  return error ? whole : resolved;
-}
+  void replace_with(const Run& run, bool restore_data) const {
+    for (const auto& [file, data] : files_) {
+      write_file(file.path, restore_data && data     ? *data
+                            : file.render != nullptr ? file.render(describe(run))
+                                                     : to_json(run));
+    }
+  }
 
-void require_writable_output(const Destination& destination) {
-  namespace fs = std::filesystem;
-  const auto refuse = [&](int code) {
-    throw InputError(with_errno(
-        fmt::format("--{}: cannot write {}", destination.format, destination.path), code));
-  };
-  std::error_code ignored;
-  const fs::path path = resolved_output(destination.path);
-  if (fs::is_directory(path, ignored) || !path.has_filename()) refuse(EISDIR);
-  // A device or a pipe is written in place.
-  if (fs::is_other(destination.path, ignored)) return;
-  fs::path folder = path.parent_path();
-  while (folder.has_relative_path() && !fs::exists(folder, ignored)) folder = folder.parent_path();
-  if (!fs::is_directory(folder, ignored)) refuse(ENOTDIR);
-  if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(errno);
-}
+ private:
+  std::vector<std::pair<Destination, std::optional<std::string>>> files_;
+};
 
 }  // namespace
 
 void add_output_options(CLI::App& command, Outputs& outputs) {
+  constexpr const char* kGroup = "Reports (a PATH of - is standard output)";
   const auto add = [&](const std::string& name, std::string& value, const char* help) {
-    return command.add_option("--" + name, value, help)
-        ->group("Reports (a PATH of - is standard output)");
+    return command.add_option("--" + name, value, help)->group(kGroup);
   };
   add("json", outputs.paths["json"], "Write the run file")->type_name("PATH");
   for (const ReportFormat& format : report_formats()) {
     add(format.name, outputs.paths[format.name], format.help)->type_name("PATH");
   }
   add("out", outputs.folder, "Write all of these into a folder")->type_name("FOLDER")->take_last();
+  const auto add_level = [&](const char* name, Verbosity level, const char* help) {
+    return command
+        .add_flag_callback(
+            name, [&outputs, level] { outputs.verbosity = level; }, help)
+        ->group(kGroup);
+  };
+  add_level("--verbose", Verbosity::kVerbose, "Print everything, not only one screen")
+      ->excludes(add_level("--quiet", Verbosity::kQuiet, "Print the verdict alone"));
   command.add_option("--commit", outputs.commit, "Record the commit of what is under test")
       ->type_name("ID");
 }
 
-void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
-                   bool inputs_are_runs) {
-  std::map<std::filesystem::path, std::string> taken;
-  for (const Destination& destination : destinations_of(outputs)) {
-    const bool piped = descriptor_named(destination.path) == STDOUT_FILENO;
-    if (!descriptor_named(destination.path)) require_writable_output(destination);
-    const std::filesystem::path place = piped ? "-" : resolved_output(destination.path);
-    const auto [other, fresh] = taken.emplace(place, destination.format);
-    if (!fresh && place != "/dev/null") {
-      throw InputError(fmt::format("--{} and --{} would both write to {}; give each its own path",
-                                   other->second, destination.format,
-                                   piped ? "standard output" : destination.path));
-    }
-    for (const std::string& input : inputs) {
-      const bool replaces_run = inputs_are_runs && destination.render == nullptr;
-      if (input.empty() || replaces_run || place != resolved_output(input)) continue;
-      throw InputError(fmt::format("--{} would overwrite {}, which is an input; give another path",
-                                   destination.format, input));
-    }
-  }
-}
-
-Run begin_run(const std::string& command, const Outputs& outputs,
-              const std::vector<std::string>& inputs) {
-  check_outputs(outputs, inputs);
-  Run run{.context = current_context()};
-  run.context.command = command;
-  run.context.commit = outputs.commit;
-  return run;
-}
-
-void write_reports(const Run* run, const std::function<Document()>& make_document,
-                   const Outputs& outputs) {
-  show_progress("");
-  throw_if_interrupted();
-  std::optional<Document> made;
-  const auto document = [&]() -> const Document& {
-    if (!made) made = make_document();
-    return *made;
-  };
-  // A measurement may have taken hours, so one failed output does not cost the others.
-  std::exception_ptr failure;
-  const auto attempt = [&](const std::string& path, const std::string& content) {
-    try {
-      write_file(path, content);
-    } catch (const Error&) {
-      if (!failure) failure = std::current_exception();
-    }
-  };
-  bool piped = false;
-  for (const Destination& destination : destinations_of(outputs)) {
-    piped = piped || descriptor_named(destination.path) == STDOUT_FILENO;
-    if (destination.render != nullptr) {
-      attempt(destination.path, destination.render(document()));
-    } else if (run != nullptr) {
-      attempt(destination.path, to_json(*run));
-    }
-  }
-  if (!piped) attempt("-", render_terminal(document(), terminal_style(STDOUT_FILENO)));
-  if (failure) std::rethrow_exception(failure);
-  if (!outputs.folder.empty()) std::fprintf(stderr, "Reports are in %s\n", outputs.folder.c_str());
-}
-
-int finish_run(const Run& run, const Outputs& outputs) {
-  write_reports(
-      &run, [&] { return describe(run); }, outputs);
-  return exit_status(run);
-}
-
-void keep_what_is_measured(Run& run, const Outputs& outputs, const std::function<void()>& measure) {
+int report_with_status(int earned, const Run* run, const std::function<Document()>& make_document,
+                       const Outputs& outputs) {
   try {
-    measure();
+    write_reports(run, make_document, outputs);
   } catch (const Error& error) {
-    if (run.measurements.empty()) throw;
-    const std::string message = error.what();
-    run.checks.push_back({.name = "run-complete",
-                          .subject = run.context.command,
-                          .result = Result::kFail,
-                          .detail = "cut short: " + message.substr(0, message.find('\n'))});
-    forget_interrupt();
-    finish_run(run, outputs);
-    throw;
+    if (earned != kExitFailed) throw;
+    if (error.code() != EPIPE) std::fprintf(stderr, "perfrig: %s\n", error.what());
   }
+  return earned;
+}
+
+int run_and_report(const Job& job, const Outputs& outputs) {
+  check_outputs(outputs, job.inputs);
+  Context context = current_context();
+  context.command = job.command;
+  context.commit = outputs.commit;
+  context.seed = job.seed;
+  const auto run_of = [&](Results results) {
+    results.versions["perfrig"] = PERFRIG_VERSION;
+    return Run{std::move(results), context};
+  };
+
+  // Nothing can be written after SIGKILL, so this is written first.
+  const EarlierReports earlier(outputs);
+  Results results = attempt([&] {
+    earlier.replace_with(run_of({.unfinished = {{.detail = "it was killed, or is still running"}}}),
+                         false);
+    return job.work();
+  });
+  results += attempt([] {
+    throw_if_interrupted();
+    return Results();
+  });
+  forget_interrupt();
+  show_progress("");
+  for (const Unfinished& part : results.unfinished) {
+    std::fprintf(stderr, "perfrig: %s\n", part.detail.c_str());
+  }
+
+  if (job.elsewhere != nullptr) {
+    context.kernel = job.elsewhere->kernel;
+    context.machine_key = job.elsewhere->machine_key;
+  }
+  const Run run = run_of(std::move(results));
+  const int status = exit_status(run);
+  Outputs wanted = outputs;
+  if (!run.unfinished.empty() && !has_findings(run)) {
+    // A slip on the command line makes no new file, and costs no stored figures.
+    if (status == kExitBadInput) {
+      earlier.replace_with(run, true);
+      return status;
+    }
+    wanted.terminal = false;
+  }
+  return report_with_status(
+      status, &run, [&] { return describe(run); }, wanted);
 }
 
 }  // namespace perfrig::harness

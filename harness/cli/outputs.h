@@ -1,45 +1,36 @@
-// The options for reports that every command but `stat` has, and the two ends of such a command.
+// The options for reports that every command but `stat` has, and the frame around its work.
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <cstdint>
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
-#include "harness/report/document.h"
-#include "harness/results/run.h"
+#include "harness/report/outputs.h"
+#include "harness/results/steps.h"
 
 namespace perfrig::harness {
 
-struct Outputs {
-  // By format: json, html, markdown, junit, csv. "-" is standard output.
-  std::map<std::string, std::string> paths;
-  // A folder that gets every format.
-  std::string folder;
-  std::string commit;
-};
-
 void add_output_options(CLI::App& command, Outputs& outputs);
 
-// An empty run with this machine's context. Refuses, before any work is done, outputs that clash,
-// cannot be written, or would overwrite one of the `inputs`.
-Run begin_run(const std::string& command, const Outputs& outputs,
-              const std::vector<std::string>& inputs = {});
+struct Job {
+  // Such as "machine verify".
+  std::string command;
+  // No report may overwrite one of these.
+  std::vector<std::string> inputs;
+  std::uint64_t seed = 0;
+  Step work;
+  // For a run that is about another machine than this: where the work leaves its kernel and kind.
+  const Context* elsewhere = nullptr;
+};
 
-// Writes the reports asked for, and the terminal's unless one of them goes to standard output.
-// Returns the run's exit status.
-int finish_run(const Run& run, const Outputs& outputs);
+// Does the work, writes the reports however it ends, and gives the status that it earned. From the
+// start of the work, no output holds an earlier run's verdict.
+int run_and_report(const Job& job, const Outputs& outputs);
 
-// Calls `measure`. If that throws after it has added figures to `run`, writes the reports first,
-// with a failed check that says so.
-void keep_what_is_measured(Run& run, const Outputs& outputs, const std::function<void()>& measure);
-
-// The parts of those two, for a command that makes no run of its own. A run file may replace an
-// input that is a run. Without a `run`, no run file is written.
-void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
-                   bool inputs_are_runs = false);
-void write_reports(const Run* run, const std::function<Document()>& make_document,
-                   const Outputs& outputs);
+// Writes the reports of `earned`. A failure to write does not hide a regression.
+int report_with_status(int earned, const Run* run, const std::function<Document()>& make_document,
+                       const Outputs& outputs);
 
 }  // namespace perfrig::harness

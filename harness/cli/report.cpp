@@ -2,7 +2,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
-#include "harness/report/sections.h"
+#include "harness/cli/sections.h"
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
 #include "harness/system/interrupt.h"
@@ -24,23 +24,27 @@ Run load_run_to_redraw(const std::string& file, const Outputs& outputs) {
   return run;
 }
 
-int redraw_runs(const std::vector<std::string>& files, const Outputs& outputs) {
+int redraw_runs(const std::vector<std::string>& files, bool exit_zero, const Outputs& outputs) {
   check_outputs(outputs, files, /*inputs_are_runs=*/true);
-  if (files.size() == 1) return finish_run(load_run_to_redraw(files[0], outputs), outputs);
+  if (files.size() == 1) {
+    const Run run = load_run_to_redraw(files[0], outputs);
+    return report_with_status(
+        exit_zero ? kExitOk : exit_status(run), &run, [&] { return describe(run); }, outputs);
+  }
   if (!outputs.paths.at("json").empty()) {
     throw InputError("--json: a run file holds one run; give one file, or choose another format");
   }
   std::vector<Document> parts;
-  int status = kExitOk;
+  std::vector<int> statuses;
   for (const std::string& file : files) {
     const Run run = load_run_to_redraw(file, outputs);
     parts.push_back(describe(run));
     parts.back().subtitle = file;
-    if (status != kExitFailed && exit_status(run) != kExitOk) status = exit_status(run);
+    statuses.push_back(exit_status(run));
   }
-  write_reports(
-      nullptr, [&] { return combine(parts); }, outputs);
-  return status;
+  return report_with_status(
+      exit_zero ? kExitOk : gravest_status(statuses), nullptr, [&] { return combine(parts); },
+      outputs);
 }
 
 }  // namespace
@@ -56,8 +60,7 @@ void add_report_command(CLI::App& app, int& status) {
   add_output_options(command, arguments->outputs);
   command.footer("Example:\n  perfrig report run.json --html report.html --markdown -");
   command.callback([arguments, &status] {
-    const int earned = redraw_runs(arguments->files, arguments->outputs);
-    status = arguments->exit_zero ? kExitOk : earned;
+    status = redraw_runs(arguments->files, arguments->exit_zero, arguments->outputs);
   });
 }
 

@@ -8,17 +8,18 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
 #include "harness/cli/values.h"
-#include "harness/history/history_csv.h"
-#include "harness/history/import.h"
-#include "harness/history/review.h"
-#include "harness/report/history_text.h"
 #include "harness/report/text_format.h"
+#include "harness/results/context.h"
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/progress.h"
 #include "harness/system/unicode.h"
+#include "harness/track/history_csv.h"
+#include "harness/track/import.h"
+#include "harness/track/report/history_text.h"
+#include "harness/track/review.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -54,7 +55,7 @@ std::vector<std::string> track_inputs(const TrackArguments& arguments) {
 }
 
 // For a verb whose CSV report is empty. Its --csv is easily taken for a file to read.
-Run begin_run_without_rows(const std::string& verb, const TrackArguments& arguments) {
+int run_without_rows(const std::string& verb, const TrackArguments& arguments, const Step& work) {
   const std::string& csv = arguments.outputs.paths.at("csv");
   std::error_code absent;
   if (!descriptor_named(csv) && std::filesystem::file_size(csv, absent) > 0 && !absent) {
@@ -62,7 +63,9 @@ Run begin_run_without_rows(const std::string& verb, const TrackArguments& argume
         "--csv names a report, and `track {}` would leave {} empty; {}", verb, csv,
         verb == "add" ? "name a file to add without an option" : "--accepted names acceptances"));
   }
-  return begin_run("track " + verb, arguments.outputs, track_inputs(arguments));
+  return run_and_report(
+      {.command = "track " + verb, .inputs = track_inputs(arguments), .work = work},
+      arguments.outputs);
 }
 
 BetterRule parse_better_rule(const std::string& text) {
@@ -95,7 +98,7 @@ ImportOptions import_options(const TrackArguments& arguments, const Context& her
 
 // A mistyped pattern would turn every verdict on its series upside down.
 void note_idle_rules(const std::vector<BetterRule>& rules, const std::vector<Batch>& batches,
-                     Run& run) {
+                     Results& run) {
   for (const BetterRule& rule : rules) {
     const auto used = [&](const Batch& batch) {
       return std::ranges::any_of(batch.series,
@@ -107,9 +110,9 @@ void note_idle_rules(const std::vector<BetterRule>& rules, const std::vector<Bat
   }
 }
 
-int track_add(const TrackArguments& arguments) {
-  Run run = begin_run_without_rows("add", arguments);
-  const ImportOptions options = import_options(arguments, run.context);
+Results add_files(const TrackArguments& arguments) {
+  Results run;
+  const ImportOptions options = import_options(arguments, current_context());
   std::vector<Batch> batches;
   for (const std::string& file : arguments.files) {
     const EndAtInterrupt reading;
@@ -125,10 +128,14 @@ int track_add(const TrackArguments& arguments) {
   run.notes.push_back(fmt::format("Added {} and {} new series to {}; {} already there.",
                                   count_of(added.fresh, "point"), added.new_series, arguments.db,
                                   count_of(added.already_there, "point")));
-  return finish_run(run, arguments.outputs);
+  return run;
 }
 
-void review_into(Run& run, const TrackArguments& arguments) {
+int track_add(const TrackArguments& arguments) {
+  return run_without_rows("add", arguments, [&] { return add_files(arguments); });
+}
+
+Results review(const TrackArguments& arguments) {
   ReviewOptions options{.least_shift = arguments.least_percent / 100,
                         .acceptances = load_acceptances(arguments.accepted)};
   if (arguments.as_of) {
@@ -140,15 +147,11 @@ void review_into(Run& run, const TrackArguments& arguments) {
   }
   show_progress("Checking " + arguments.db);
   HistoryStore store(arguments.db, HistoryStore::Mode::kExisting);
-  review_history(store, options, run);
+  return review_history(store, options);
 }
 
-int track_check(const TrackArguments& arguments) {
-  Run run = begin_run("track check", arguments.outputs, track_inputs(arguments));
-  // The history has its own machines and kernels; the one that reads it is beside the point.
-  run.context.machine_key.clear();
-  run.context.kernel.clear();
-  review_into(run, arguments);
+Results check_history(const TrackArguments& arguments) {
+  Results run = review(arguments);
   std::error_code ignored;
   if (arguments.accepted != kDefaultAcceptances &&
       !std::filesystem::exists(arguments.accepted, ignored)) {
@@ -162,7 +165,17 @@ int track_check(const TrackArguments& arguments) {
          .detail = fmt::format("it has no points{}, so nothing was checked",
                                arguments.as_of ? " up to " + *arguments.as_of : "")});
   }
-  return finish_run(run, arguments.outputs);
+  return run;
+}
+
+int track_check(const TrackArguments& arguments) {
+  // The history has its own machines and kernels; the one that reads it is beside the point.
+  const Context nowhere;
+  return run_and_report({.command = "track check",
+                         .inputs = track_inputs(arguments),
+                         .work = [&] { return check_history(arguments); },
+                         .elsewhere = &nowhere},
+                        arguments.outputs);
 }
 
 // The open regressions that the arguments name. Each name must have one.
@@ -186,15 +199,13 @@ std::vector<Change> changes_to_accept(std::vector<Change> changes,
   return changes;
 }
 
-int track_accept(const TrackArguments& arguments) {
+Results accept_changes(const TrackArguments& arguments) {
   if (trim(arguments.reason).empty())
     throw InputError("--reason is empty; say why the regression is accepted");
   if (arguments.names.empty() != arguments.all)
     throw InputError("name the alerts or series to accept, or give --all");
-  Run run = begin_run_without_rows("accept", arguments);
-  Run found;
-  review_into(found, arguments);
-  const std::vector<Change> changes = changes_to_accept(std::move(found.changes), arguments);
+  Results run;
+  const std::vector<Change> changes = changes_to_accept(review(arguments).changes, arguments);
   if (!changes.empty()) append_acceptances(arguments.accepted, changes, arguments.reason);
   for (const Change& change : changes) {
     run.notes.push_back(
@@ -202,7 +213,11 @@ int track_accept(const TrackArguments& arguments) {
   }
   run.notes.push_back(fmt::format("Accepted {} in {}.", count_of(changes.size(), "regression"),
                                   arguments.accepted));
-  return finish_run(run, arguments.outputs);
+  return run;
+}
+
+int track_accept(const TrackArguments& arguments) {
+  return run_without_rows("accept", arguments, [&] { return accept_changes(arguments); });
 }
 
 int track_export(const TrackArguments& arguments) {

@@ -7,7 +7,6 @@
 
 #include "harness/guest/kernel_image.h"
 #include "perfrig/support/error.h"
-#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 std::vector<GuestShape> chosen_shapes(const GuestChoice& choice, const std::vector<int>& cpus) {
   std::vector<GuestShape> shapes(choice.shapes.size());
   std::ranges::transform(choice.shapes, shapes.begin(), parse_shape);
-  for (const int count : cpus) {
+  for (const int count : std::set(cpus.begin(), cpus.end())) {
     if (choice.shapes.empty()) {
       shapes.push_back(plain_shape(count));
       continue;
@@ -45,17 +44,17 @@ std::vector<TaggedGuest> chosen_guests(const GuestChoice& choice, const std::vec
         throw InputError(fmt::format("the guest of shape {}{} is asked for twice", shape.name,
                                      kernel.empty() ? "" : " and kernel " + kernel));
       }
-      std::vector<std::string> tags;
-      if (kernel != kernels.front()) tags.push_back("kernel=" + kernel);
-      if (!choice.shapes.empty() && shape.name != shapes.front().name) {
-        tags.push_back("shape=" + shape.name);
-      }
-      for (std::string& tag : tags) std::ranges::replace(tag, ',', ';');
+      Variant variant;
+      if (kernel != kernels.front()) variant.kernel = kernel;
+      if (!choice.shapes.empty() && shape.name != shapes.front().name) variant.shape = shape.name;
+      // In a run file, commas part a variant's tags.
+      for (std::string* tag : {&variant.kernel, &variant.shape})
+        std::ranges::replace(*tag, ',', ';');
       guests.push_back({{.shape = shape,
                          .kernel = kernel,
                          .accelerator = choice.accelerator,
                          .limit = std::chrono::seconds(choice.limit_seconds)},
-                        join(tags, ",")});
+                        variant});
     }
   }
   return guests;

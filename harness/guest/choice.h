@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/guest/guest.h"
+#include "harness/results/key.h"
 
 namespace perfrig::harness {
 
@@ -25,7 +26,7 @@ struct GuestChoice {
 struct TaggedGuest {
   Guest guest;
   // What sets its rows apart from those of the first kernel and shape.
-  std::string variant;
+  Variant variant;
 };
 
 // Every kernel in every shape; without shapes, in a plain one for each of `cpus`. Throws

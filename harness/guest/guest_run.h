@@ -14,17 +14,12 @@ namespace perfrig::harness {
 void run_perfrig_in_guest(const Guest& guest, GuestJob job,
                           const std::function<bool(const StepResult&)>& accept);
 
-struct GuestEnding {
-  Context context;
-  int status = 0;
-};
+// The same for steps that take --json, whose results it joins; a guest that fails or cannot be had
+// leaves an unfinished part after them. The context is the guest's own.
+Run results_from_guest(const TaggedGuest& guest, GuestJob job);
 
-// The same for steps that take --json. Adds each one's run file to `run` at once, so that `run`
-// keeps it if a later step throws. Gives the last step's context and exit status.
-GuestEnding add_guest_runs(Run& run, const TaggedGuest& guest, GuestJob job);
-
-// Adds `inner`, made inside `guest`, to `run`. What was the host's there is the guest's here.
-// Under emulation, times are tagged "emulated" and lose their verdicts.
-void merge_guest_run(Run& run, Run inner, const TaggedGuest& guest);
+// The results of `inner`, which was made inside `guest`: what was the host's there is the guest's
+// here. Under emulation, times are marked and lose their verdicts.
+Results seen_from_outside(Run inner, const TaggedGuest& guest);
 
 }  // namespace perfrig::harness

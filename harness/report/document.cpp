@@ -1,6 +1,7 @@
 #include "harness/report/document.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace perfrig::harness {
 
@@ -14,11 +15,11 @@ void drop_empty_columns(Table& table) {
   }
 }
 
-bool lead_with(Tone tone, std::vector<Paragraph>& findings) {
-  const auto found = std::ranges::find(findings, tone, &Paragraph::tone);
-  if (found == findings.end()) return false;
-  std::rotate(findings.begin(), found, found + 1);
-  return true;
+void sort_by_tone(std::vector<Paragraph>& findings) {
+  std::ranges::stable_sort(findings, {}, [](const Paragraph& finding) {
+    return std::tuple(finding.tone != Tone::kBad, finding.tone != Tone::kWarning,
+                      finding.tone == Tone::kMuted);
+  });
 }
 
 }  // namespace perfrig::harness

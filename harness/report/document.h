@@ -21,6 +21,8 @@ struct Column {
   std::string title;
   // Set flush right, and written to CSV as a number.
   bool numeric = false;
+  // Why a cell may be empty, such as "not timed". People see this in its place.
+  std::string if_empty;
 };
 
 struct Table {
@@ -67,8 +69,14 @@ struct Document {
   std::string title;
   // When, where and on what the run was made.
   std::string subtitle;
-  // A few plain sentences, the most important first. They open a page and close a terminal report.
+  // Plain sentences, the most important first. The first is the headline: what changed, by how much
+  // and where.
   std::vector<Paragraph> findings;
+  // The table that supports the headline on a terminal's one screen, the most important rows first.
+  // The first section that sets it has it. The other formats show the sections instead.
+  Table summary;
+  // The user asked for the tables themselves, so a terminal shows them all.
+  bool is_listing = false;
   std::vector<Section> sections;
   // For JUnit.
   std::vector<TestCase> cases;
@@ -78,7 +86,7 @@ struct Document {
 
 void drop_empty_columns(Table& table);
 
-// Moves the first finding of that tone to the front. False if there is none.
-bool lead_with(Tone tone, std::vector<Paragraph>& findings);
+// Failures, warnings, what is plain or good, and then notes; otherwise in their order.
+void sort_by_tone(std::vector<Paragraph>& findings);
 
 }  // namespace perfrig::harness

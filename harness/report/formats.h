@@ -16,6 +16,8 @@ struct ReportFormat {
   // Its name in the folder that --out gives.
   const char* file;
   std::string (*render)(const Document&);
+  // It holds figures, and no verdict on the run.
+  bool is_data = false;
 };
 
 std::span<const ReportFormat> report_formats();
@@ -25,13 +27,19 @@ std::string render_markdown(const Document& document);
 std::string render_junit(const Document& document);
 std::string render_csv(const Document& document);
 
+enum class Verbosity { kQuiet, kNormal, kVerbose };
+
 struct TerminalStyle {
   bool colour = false;
-  // Text is wrapped at this many columns; 0 leaves each sentence and row on one line.
-  std::size_t width = 0;
+  // Text is wrapped at this many columns.
+  std::size_t width = 100;
+  Verbosity verbosity = Verbosity::kNormal;
+  // The HTML report, if one was written.
+  std::string page;
 };
 
-// Plain unless `fd` is a terminal. NO_COLOR and TERM=dumb turn colour off.
+// Plain unless `fd` is a terminal. NO_COLOR and TERM=dumb turn colour off, and COLUMNS sets the
+// width.
 TerminalStyle terminal_style(int fd);
 std::string render_terminal(const Document& document, const TerminalStyle& style = {});
 

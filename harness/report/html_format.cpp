@@ -6,12 +6,16 @@
 #include "embedded/page_template.h"
 #include "harness/report/formats.h"
 #include "harness/report/text_format.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
 using PageData = kainjow::mustache::data;
 using PageObject = kainjow::mustache::object;
+
+// Only sentences wrap: a name broken over lines is hard to find.
+constexpr std::size_t kLongestName = 40;
 
 template <typename Item, typename Convert>
 PageData page_list(const std::vector<Item>& items, Convert convert) {
@@ -29,16 +33,33 @@ PageData page_paragraph(const Paragraph& paragraph) {
 }
 
 PageData page_row(const std::vector<Cell>& row, const std::vector<Column>& columns) {
-  // Only sentences wrap: a name broken over lines is hard to find.
-  constexpr std::size_t kLongestName = 40;
   PageData cells(PageData::type::list);
   for (std::size_t i = 0; i < row.size(); ++i) {
     std::string style = css_class(row[i].tone);
     if (columns.at(i).numeric) style += " number";
     if (row[i].text.size() > kLongestName) style += " prose";
-    cells.push_back(page_text(row[i].text, style.c_str()));
+    PageObject cell = page_text(row[i].text, style.c_str());
+    cell["column"] = printable(columns[i].title);
+    cells.push_back(cell);
   }
   return {"cells", cells};
+}
+
+// On a phone, a wide table is shown as a card for each row. In a crowded one, even names wrap.
+const char* width_class(const Table& table) {
+  constexpr std::size_t kPadding = 2;
+  constexpr std::size_t kPhone = 66;
+  constexpr std::size_t kPage = 130;
+  std::size_t characters = 0;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    std::size_t widest = 0;
+    for (const std::string_view word : words(table.columns[i].title))
+      widest = std::max(widest, word.size());
+    for (const auto& row : table.rows)
+      widest = std::max(widest, std::min(row.at(i).text.size(), kLongestName));
+    characters += widest + kPadding;
+  }
+  return characters > kPage ? "wide crowded" : characters > kPhone ? "wide" : "";
 }
 
 struct PageBlock {
@@ -59,7 +80,8 @@ struct PageBlock {
       return page_text(it.title, it.numeric ? "number" : "");
     };
     const auto row = [&](const std::vector<Cell>& it) { return page_row(it, table.columns); };
-    return {"table", PageObject{{"columns", page_list(table.columns, column)},
+    return {"table", PageObject{{"class", width_class(table)},
+                                {"columns", page_list(table.columns, column)},
                                 {"rows", page_list(table.rows, row)}}};
   }
 };
@@ -75,11 +97,14 @@ PageData page_section(const Section& section) {
 
 std::string render_html(const Document& document) {
   kainjow::mustache::mustache page{std::string(embedded::page_template())};
-  return page.render(PageObject{{"title", printable_line(document.title)},
-                                {"subtitle", printable_line(document.subtitle)},
-                                {"style", std::string(embedded::page_style())},
-                                {"findings", page_list(document.findings, page_paragraph)},
-                                {"sections", page_list(document.sections, page_section)}});
+  const auto rest = document.findings.begin() + (document.findings.empty() ? 0 : 1);
+  return page.render(PageObject{
+      {"headline", page_list(std::vector(document.findings.begin(), rest), page_paragraph)},
+      {"title", printable_line(document.title)},
+      {"subtitle", printable_line(document.subtitle)},
+      {"style", std::string(embedded::page_style())},
+      {"findings", page_list(std::vector(rest, document.findings.end()), page_paragraph)},
+      {"sections", page_list(document.sections, page_section)}});
 }
 
 }  // namespace perfrig::harness

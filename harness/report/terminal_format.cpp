@@ -1,137 +1,128 @@
-// Aligned text. The findings come last, where they stay on the screen.
+// What a terminal shows of a document: the verdict, one screen, or everything.
+#include <fmt/format.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
-#include "harness/report/formats.h"
+#include "harness/report/terminal_text.h"
 #include "harness/report/text_format.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
-class TerminalPainter {
- public:
-  explicit TerminalPainter(const TerminalStyle& style) : style_(style) {}
+// Of the smallest usual terminal, less the prompt and one line on standard error.
+constexpr std::size_t kScreenLines = 22;
 
-  std::string bold(std::string_view text) const { return paint(printable_line(text), "1"); }
+// Puts an empty line between the two.
+void add_part(Lines& lines, const Lines& part) {
+  if (!lines.empty() && !part.empty()) lines.emplace_back();
+  lines.insert(lines.end(), part.begin(), part.end());
+}
 
-  std::string operator()(const Heading& heading) const { return "\n" + bold(heading.text) + "\n"; }
-  std::string operator()(const Paragraph& paragraph) const {
-    return "\n" + sentence(paragraph, 0) + "\n";
+// As many of the `items` as fit into `room` lines, and how many those are.
+std::pair<Lines, std::size_t> fitting(const std::vector<Lines>& items, std::size_t room) {
+  Lines lines;
+  std::size_t count = 0;
+  for (; count < items.size() && lines.size() + items[count].size() <= room; ++count) {
+    lines.insert(lines.end(), items[count].begin(), items[count].end());
   }
-  std::string operator()(const Preformatted& block) const {
-    const std::string text = printable(block.text);
-    return "\n" + text + (text.ends_with('\n') ? "" : "\n");
-  }
-  std::string operator()(const Figure& /*unused*/) const { return ""; }
+  return {lines, count};
+}
 
-  std::string operator()(const Table& table) const {
-    std::vector<Cell> header;
-    header.reserve(table.columns.size());
-    for (const Column& column : table.columns) header.push_back({column.title, Tone::kMuted});
-    std::vector<std::size_t> widths(header.size());
-    const auto widen = [&](const std::vector<Cell>& row) {
-      for (std::size_t i = 0; i < row.size(); ++i) {
-        widths.at(i) = std::max(widths.at(i), display_width(printable_line(row[i].text)));
-      }
-    };
-    widen(header);
-    std::ranges::for_each(table.rows, widen);
-    std::string text = "\n" + table_row(header, table.columns, widths);
-    for (const std::vector<Cell>& row : table.rows) text += table_row(row, table.columns, widths);
-    return text;
-  }
+Lines headline_of(const Document& document, const TerminalText& text) {
+  return document.findings.empty() ? Lines() : text.paragraph(document.findings[0], "", true);
+}
 
-  // Text that starts at column `indent`, as its further lines do.
-  std::string sentence(const Paragraph& paragraph, std::size_t indent) const {
-    constexpr std::size_t kLeastRoom = 24;
-    const std::string text = printable_line(paragraph.text);
-    if (style_.width < indent + kLeastRoom) return paint(text, paragraph.tone);
-    std::string wrapped;
-    std::size_t column = indent;
-    for (const std::string_view word : words(text)) {
-      if (column > indent) {
-        const bool fits = column + 1 + display_width(word) <= style_.width;
-        wrapped += fits ? " " : "\n" + std::string(indent, ' ');
-        column = fits ? column + 1 : indent;
-      }
-      wrapped += word;
-      column += display_width(word);
-    }
-    return paint(wrapped, paragraph.tone);
+std::vector<Lines> other_findings(const Document& document, const TerminalText& text) {
+  std::vector<Lines> findings;
+  for (std::size_t i = 1; i < document.findings.size(); ++i) {
+    findings.push_back(text.paragraph(document.findings[i], "- "));
   }
+  return findings;
+}
 
- private:
-  std::string table_row(const std::vector<Cell>& row, const std::vector<Column>& columns,
-                        const std::vector<std::size_t>& widths) const {
-    std::string line;
-    std::size_t indent = 0;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string text = printable_line(row[i].text);
-      const std::string padding(widths[i] - display_width(text), ' ');
-      line += "  ";
-      indent += 2;
-      if (columns[i].numeric) {
-        line += padding + paint(text, row[i].tone);
-      } else if (i + 1 < row.size()) {
-        line += paint(text, row[i].tone) + padding;
-      } else {
-        line += sentence({text, row[i].tone}, indent);
-      }
-      indent += widths[i];
-    }
-    return line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+Lines whole_report(const Document& document, const TerminalText& text, bool with_detail) {
+  Lines lines = headline_of(document, text);
+  add_part(lines, fitting(other_findings(document, text), SIZE_MAX).first);
+  for (const Section& section : document.sections) {
+    if (section.detail && !with_detail) continue;
+    Lines body;
+    for (const Block& block : section.blocks) add_part(body, text.block(block));
+    if (body.empty()) continue;
+    add_part(lines, text.block(Heading{section.title}));
+    lines.insert(lines.end(), body.begin(), body.end());
   }
+  return lines;
+}
 
-  std::string paint(const std::string& text, Tone tone) const {
-    constexpr std::array kCodes = {"", "32", "31", "33", "2"};
-    return paint(text, kCodes.at(static_cast<std::size_t>(tone)));
+Lines one_screen(const Document& document, const TerminalText& text, const std::string& page) {
+  constexpr std::size_t kLongestHeadline = 8;
+  // The empty lines between the parts, and the two lines that say where the rest is.
+  constexpr std::size_t kFrame = 5;
+  Lines lines = headline_of(document, text);
+  if (lines.size() > kLongestHeadline) {
+    lines.resize(kLongestHeadline);
+    lines.back() = "…";
   }
-  std::string paint(const std::string& text, const std::string& code) const {
-    if (!style_.colour || code.empty() || text.empty()) return text;
-    return "\x1b[" + code + "m" + text + "\x1b[0m";
-  }
+  const std::size_t room = kScreenLines - kFrame - lines.size();
+  const std::vector<Lines> findings = other_findings(document, text);
+  const std::vector<Lines> rows =
+      document.summary.rows.empty() ? std::vector<Lines>() : text.table(document.summary);
+  // A warning may take half of the room from the table, which has the first claim on the rest.
+  const std::size_t claimed = fitting(findings, room / 2).first.size();
+  auto [table, rows_shown] = fitting(rows, room - claimed);
+  if (rows_shown == 1) table.clear();
+  const auto [others, findings_shown] = fitting(findings, room - table.size());
+  add_part(lines, table);
+  add_part(lines, others);
 
-  TerminalStyle style_;
-};
+  std::vector<std::string> left_out;
+  if (const std::size_t more =
+          document.summary.rows.size() - (table.empty() ? 0 : rows_shown - 1)) {
+    left_out.push_back(count_of(more, "more row"));
+  }
+  if (const std::size_t more = findings.size() - findings_shown) {
+    left_out.push_back(count_of(more, "more finding"));
+  }
+  add_part(lines, text.paragraph({fmt::format("--verbose shows {}{}the details; so does {}.",
+                                              join(left_out, ", "), left_out.empty() ? "" : " and ",
+                                              page.empty() ? "--html PATH" : page),
+                                  Tone::kMuted}));
+  return lines;
+}
 
 }  // namespace
 
 TerminalStyle terminal_style(int fd) {
-  winsize size{};
-  if (::ioctl(fd, TIOCGWINSZ, &size) != 0) return {};
+  constexpr std::size_t kNarrowestTerminal = 40;
   const auto variable = [](const char* name) {
     const char* value = std::getenv(name);
     return std::string_view(value != nullptr ? value : "");
   };
-  return {.colour = variable("NO_COLOR").empty() && variable("TERM") != "dumb",
-          .width = size.ws_col};
+  TerminalStyle style;
+  if (winsize size{}; ::ioctl(fd, TIOCGWINSZ, &size) == 0) {
+    style.colour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    if (size.ws_col > 0) style.width = size.ws_col;
+  }
+  style.width = std::max<std::size_t>(
+      kNarrowestTerminal, parse_number<std::uint16_t>(variable("COLUMNS")).value_or(style.width));
+  return style;
 }
 
 std::string render_terminal(const Document& document, const TerminalStyle& style) {
-  const TerminalPainter painter(style);
-  std::string text = painter.bold(document.title) + "\n";
-  if (!document.subtitle.empty()) {
-    text += painter.sentence({document.subtitle, Tone::kMuted}, 0) + "\n";
+  const TerminalText text(style);
+  Lines lines;
+  if (style.verbosity == Verbosity::kVerbose) {
+    lines = whole_report(document, text, true);
+  } else if (style.verbosity == Verbosity::kQuiet) {
+    lines = headline_of(document, text);
+  } else {
+    lines = document.is_listing ? whole_report(document, text, false)
+                                : one_screen(document, text, style.page);
   }
-  for (const Section& section : document.sections) {
-    if (section.detail) continue;
-    std::string body;
-    for (const Block& block : section.blocks) {
-      if (body.empty() && std::holds_alternative<Heading>(block)) body = "\n";
-      body += std::visit(painter, block);
-    }
-    if (!body.empty()) text += "\n" + painter.bold(section.title) + body;
-  }
-  if (!document.findings.empty()) text += "\n";
-  for (const Paragraph& finding : document.findings) {
-    text += "- " + painter.sentence(finding, 2) + "\n";
-  }
-  return text;
+  return lines.empty() ? "" : join(lines, "\n") + "\n";
 }
 
 }  // namespace perfrig::harness

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/results/names.h"
+#include "perfrig/support/text.h"
+
 namespace perfrig::harness {
 namespace {
 
@@ -44,10 +47,17 @@ std::string format_interval(const std::array<double, 2>& ratios) {
   return three_digits(ratios[0]) + "–" + format_ratio(ratios[1]);
 }
 
+std::string format_estimate(const Verdict& verdict) {
+  if (!verdict.ratio) return "no ratio";
+  const bool wide = verdict.interval && (*verdict.interval)[0] < (*verdict.interval)[1];
+  return format_ratio(*verdict.ratio) +
+         (wide ? " (" + format_interval(*verdict.interval) + ")" : "");
+}
+
 std::string format_change(double ratio) { return fmt::format("{:+.1f}%", (ratio - 1) * 100); }
 
-std::string format_value(std::string_view metric, double value) {
-  return metric.ends_with("_ns") ? format_duration(value) : format_count(value);
+std::string format_value(const Quantity& metric, double value) {
+  return metric.is_time() ? format_duration(value) : format_count(value);
 }
 
 std::string format_exact(double value) { return fmt::format("{}", value); }
@@ -57,11 +67,55 @@ std::string count_of(std::size_t count, std::string_view noun) {
                      count == 1 ? "" : "s");
 }
 
+std::string in_words(Place on) {
+  return std::array{"on the host", "in a guest", "in the simulator"}.at(
+      static_cast<std::size_t>(on));
+}
+
+std::string in_words(const Quantity& metric) {
+  constexpr std::array kTitles{
+      "wall time",        "CPU time",         "skew", "syscalls", "IPIs", "IPIs while idle",
+      "event operations", "remote operations"};
+  static_assert(kTitles.size() == Quantity::kCall);
+  if (metric.kind < Quantity::kCall) return kTitles.at(metric.kind);
+  return metric.kind == Quantity::kCall ? metric.name + " calls" : metric.name;
+}
+
+std::string workload(const Scenario& scenario) {
+  const bool counts_events = scenario.events > 0;
+  std::string text = counts_events ? count_of(static_cast<std::size_t>(scenario.events), "event")
+                                   : name(scenario.load);
+  if (scenario.group > 1) text += " in groups of " + std::to_string(scenario.group);
+  if (counts_events && scenario.load != Load::kIdle) text += ", " + name(scenario.load);
+  Variant variant = scenario.variant;
+  variant.emulated = false;
+  return variant == Variant() ? text : text + ", " + name(variant);
+}
+
+std::string label(const Scenario& scenario) {
+  return count_of(static_cast<std::size_t>(scenario.cpus), "CPU") + ", " + workload(scenario);
+}
+
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z')
+    text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
+}
+
 Tone tone_of(Outcome outcome) {
   if (outcome == Outcome::kRegressed) return Tone::kBad;
   if (outcome == Outcome::kImproved) return Tone::kGood;
   return outcome == Outcome::kInconclusive ? Tone::kWarning : Tone::kPlain;
 }
+
+Cell outcome_cell(Outcome outcome) { return {name(outcome), tone_of(outcome)}; }
 
 Tone tone_of(Result result) {
   if (result == Result::kFail) return Tone::kBad;

@@ -3,16 +3,15 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
-#include "harness/results/measurement.h"
+#include "harness/results/key.h"
 
 namespace perfrig::harness {
 
 struct BreakEven {
-  Source on = Source::kHost;
+  Place on = Place::kHost;
   int cpus = 0;
-  std::string load;
+  Load load = Load::kIdle;
   // Absent unless the interval has both its ends.
   std::optional<double> operations;
   // The interval: the most operations at which moving was shown to lose, and the fewest from which

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/stats/outcome.h"
+#include "harness/statistics/outcome.h"
 
 namespace perfrig::harness {
 

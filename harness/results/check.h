@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/results/measurement.h"
+#include "harness/results/key.h"
 
 namespace perfrig::harness {
 
@@ -16,7 +16,7 @@ struct Check {
   Result result = Result::kSkip;
   // For a failure, what was expected and what was seen; for a skip, the reason.
   std::string detail;
-  Source on = Source::kHost;
+  Place on = Place::kHost;
   // A shell command that shows the failure again.
   std::string reproduce;
   // The baseline has the same failure, so it does not decide the exit status.

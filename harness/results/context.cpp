@@ -81,8 +81,7 @@ Context current_context() {
   return {
       .date = to_string(Moment{std::time(nullptr), true}),
       .kernel = system.release,
-      .machine_key = machine_key(cpuinfo, ::sysconf(_SC_NPROCESSORS_ONLN), running_hypervisor()),
-      .versions = {{"perfrig", PERFRIG_VERSION}}};
+      .machine_key = machine_key(cpuinfo, ::sysconf(_SC_NPROCESSORS_ONLN), running_hypervisor())};
 }
 
 }  // namespace perfrig::harness

@@ -8,7 +8,7 @@
 
 namespace perfrig::harness {
 
-// The date, kernel, machine key and perfrig's version, here and now.
+// The date, kernel and machine key, here and now.
 Context current_context();
 
 // The kind of machine that has this /proc/cpuinfo, such as "AMD EPYC 7B13, 2 CPUs, KVM". It is the

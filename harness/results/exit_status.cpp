@@ -1,44 +1,54 @@
 #include "harness/results/exit_status.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace perfrig::harness {
 namespace {
 
-// A live machine was verified, but even its simplest counter could not be opened. On a snapshot,
-// both checks are skips.
-bool verified_without_counters(const Run& run) {
-  const auto has = [&](const char* name, Result result) {
-    return std::ranges::any_of(run.checks, [&](const Check& check) {
-      return check.name == name && check.result == result;
-    });
+bool found_a_regression(const Results& results) {
+  const auto newly_failed = [](const Check& check) {
+    return check.result == Result::kFail && !check.known;
   };
-  return has("perf-event-paranoid", Result::kWarn) && has("page-faults", Result::kSkip);
+  return a_gate_is(results.verdicts, Outcome::kRegressed) ||
+         std::ranges::any_of(results.checks, newly_failed) ||
+         std::ranges::any_of(results.changes, is_open_regression);
+}
+
+bool lacks_evidence(const Results& results) {
+  const auto no_longer_runs = [](const Check& check) {
+    return check.result == Result::kSkip && check.baseline == Result::kPass;
+  };
+  const bool nothing_passed =
+      !results.checks.empty() &&
+      std::ranges::count(results.checks, Result::kPass, &Check::result) == 0;
+  const bool nothing_judged =
+      !results.series.empty() && std::ranges::none_of(results.series, has_verdict);
+  return nothing_passed || nothing_judged || a_gate_is(results.verdicts, Outcome::kInconclusive) ||
+         std::ranges::any_of(results.checks, no_longer_runs);
 }
 
 }  // namespace
 
-int exit_status(const Run& run) {
-  const auto newly_failed = [](const Check& check) {
-    return check.result == Result::kFail && !check.known;
-  };
-  const auto skipped = [](const Check& check) { return check.result == Result::kSkip; };
-  const auto no_longer_runs = [&](const Check& check) {
-    return skipped(check) && check.baseline == Result::kPass;
-  };
+int exit_status(const Unfinished& part) {
+  using enum Unfinished::Cause;
+  if (part.cause == kInterrupted && part.signal > 0 && part.signal < 128) return 128 + part.signal;
+  if (part.cause == kUnavailable) return kExitSkipped;
+  return part.cause == kBadInput ? kExitBadInput : kExitBroken;
+}
 
-  if (a_gate_is(run.verdicts, Outcome::kRegressed) ||
-      std::ranges::any_of(run.checks, newly_failed) ||
-      std::ranges::any_of(run.changes, is_open_regression)) {
-    return kExitFailed;
+int exit_status(const Results& results) {
+  if (found_a_regression(results)) return kExitFailed;
+  if (!results.unfinished.empty()) {
+    return exit_status(std::ranges::max(results.unfinished, {}, &Unfinished::cause));
   }
-  const bool nothing_ran =
-      !run.checks.empty() && std::ranges::all_of(run.checks, skipped) && run.measurements.empty();
-  const bool undecided = a_gate_is(run.verdicts, Outcome::kInconclusive) ||
-                         std::ranges::any_of(run.checks, no_longer_runs);
-  const bool nothing_judged = !run.series.empty() && std::ranges::none_of(run.series, has_verdict);
-  if (verified_without_counters(run)) return kExitSkipped;
-  return undecided || nothing_ran || nothing_judged ? kExitSkipped : kExitOk;
+  return lacks_evidence(results) ? kExitSkipped : kExitOk;
+}
+
+int gravest_status(const std::vector<int>& statuses) {
+  return std::ranges::max(statuses, {}, [](int status) {
+    return std::tuple(status == kExitFailed, status != kExitOk, status != kExitSkipped, status);
+  });
 }
 
 }  // namespace perfrig::harness

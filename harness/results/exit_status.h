@@ -1,7 +1,8 @@
-// The program's exit statuses, and the one that a run has earned.
+// The program's exit statuses, and the one that results have earned. docs/formats.md states the
+// rules.
 #pragma once
 
-#include "harness/results/run.h"
+#include "harness/results/results.h"
 
 namespace perfrig::harness {
 
@@ -11,9 +12,10 @@ inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitBroken = 3;
 inline constexpr int kExitSkipped = 77;
 
-// Failed for a regressed gate, a failed check that is not known, or an open regression. Otherwise
-// skipped if a gate is inconclusive, if a check that passes in the baseline was skipped, or if the
-// run has checks, all skipped, and nothing measured, or series of which none could be judged.
-int exit_status(const Run& run);
+int exit_status(const Results& results);
+int exit_status(const Unfinished& part);
+
+// Of several runs together.
+int gravest_status(const std::vector<int>& statuses);
 
 }  // namespace perfrig::harness

@@ -3,37 +3,14 @@
 
 #include <algorithm>
 #include <array>
-#include <compare>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "harness/stats/outcome.h"
+#include "harness/results/key.h"
+#include "harness/statistics/outcome.h"
 
 namespace perfrig::harness {
-
-// Where a figure comes from.
-enum class Source { kHost, kGuest, kSim };
-
-// What a figure is of. Unique among a run's measurements.
-struct Key {
-  // A strategy's name, or "before" or "after".
-  std::string subject;
-  Source on = Source::kHost;
-  int cpus = 0;
-  // 0 for a command, whose events are its own affair.
-  int events = 0;
-  int group = 0;
-  std::string load = "idle";
-  // open, enable, read, disable, close or total.
-  std::string phase = "total";
-  // syscalls, syscalls:NAME, ipis, time_ns, skew_ns and the like.
-  std::string metric;
-  // Empty in the plain case; else how the row differs, as comma-separated tags.
-  std::string variant;
-
-  friend auto operator<=>(const Key&, const Key&) = default;
-};
 
 struct Measurement {
   Key key;
@@ -45,7 +22,7 @@ struct Measurement {
 // The figure at `key`, divided by that of `against`.
 struct Verdict {
   Key key;
-  // Another subject of the same run, or "baseline".
+  // Another subject of the same run, or kBaseline.
   std::string against;
   Outcome outcome = Outcome::kInconclusive;
   // Absent when the divisor is 0.
@@ -60,6 +37,12 @@ struct Verdict {
 inline bool a_gate_is(const std::vector<Verdict>& verdicts, Outcome outcome) {
   return std::ranges::any_of(
       verdicts, [&](const Verdict& verdict) { return verdict.gate && verdict.outcome == outcome; });
+}
+
+// An A/A control fails if its interval leaves out 1. Nothing that ran beside it can then be
+// trusted.
+inline bool control_failed(const Verdict& control) {
+  return control.interval && ((*control.interval)[0] > 1 || (*control.interval)[1] < 1);
 }
 
 }  // namespace perfrig::harness

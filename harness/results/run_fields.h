@@ -2,86 +2,63 @@
 // and one in reports/run.schema.json. It is never `required`, since older files lack it.
 #pragma once
 
-#include <array>
-#include <string_view>
-
+#include "harness/results/names.h"
 #include "harness/results/run.h"
 
 namespace perfrig::harness {
 
-constexpr auto spellings(Source /*unused*/) {
-  return std::to_array<std::string_view>({"host", "guest", "sim"});
-}
+// The file keeps the versions in its context.
+struct StoredContext {
+  Context& context;
+  std::map<std::string, std::string>& versions;
+};
 
-constexpr auto spellings(Outcome /*unused*/) {
-  return std::to_array<std::string_view>({"regressed", "improved", "unchanged", "inconclusive"});
-}
-
-constexpr auto spellings(Result /*unused*/) {
-  return std::to_array<std::string_view>({"pass", "fail", "warn", "skip"});
-}
-
-constexpr auto spellings(ChangeState /*unused*/) {
-  return std::to_array<std::string_view>({"open", "accepted", "gone"});
-}
-
-constexpr auto spellings(ChangeKind /*unused*/) {
-  return std::to_array<std::string_view>({"step", "drift", "exact"});
-}
-
-constexpr auto spellings(ChangeCause /*unused*/) {
-  return std::to_array<std::string_view>({"unknown", "code", "machine", "naive"});
-}
-
-constexpr auto spellings(Better /*unused*/) {
-  return std::to_array<std::string_view>({"lower", "higher", "neither"});
-}
-
-constexpr auto spellings(SeriesStatus /*unused*/) {
-  return std::to_array<std::string_view>({"judged", "too-short", "not-judged"});
-}
-
-void list_fields(auto& io, Context& context) {
+void list_fields(auto& io, StoredContext& stored) {
+  Context& context = stored.context;
   io.required("date", context.date);
   io.defaulted("commit", context.commit);
   io.defaulted("kernel", context.kernel);
   io.defaulted("machine_key", context.machine_key);
   io.defaulted("seed", context.seed);
   io.optional("command", context.command);
-  io.optional("versions", context.versions);
+  io.optional("versions", stored.versions);
 }
 
 void list_fields(auto& io, Measurement& measurement) {
   Key& key = measurement.key;
+  KeyWords words = words_of(key);
   io.required("subject", key.subject);
   io.required("on", key.on);
   io.required("cpus", key.cpus);
   io.required("events", key.events);
   io.required("group", key.group);
-  io.required("load", key.load);
-  io.required("phase", key.phase);
-  io.required("metric", key.metric);
-  io.optional("variant", key.variant);
+  io.required("load", words.load);
+  io.required("phase", words.phase);
+  io.required("metric", words.metric);
+  io.optional("variant", words.variant);
+  key = with_words(std::move(key), words);
   io.required("value", measurement.value);
   io.defaulted("samples", measurement.samples);
 }
 
 void list_fields(auto& io, Verdict& verdict) {
   Key& key = verdict.key;
+  KeyWords words = words_of(key);
   io.required("subject", key.subject);
   io.required("against", verdict.against);
   io.defaulted("on", key.on);
   io.defaulted("cpus", key.cpus);
   io.defaulted("events", key.events);
   io.defaulted("group", key.group);
-  io.defaulted("load", key.load);
-  io.required("phase", key.phase);
-  io.required("metric", key.metric);
-  io.optional("variant", key.variant);
+  io.defaulted("load", words.load);
+  io.required("phase", words.phase);
+  io.required("metric", words.metric);
+  io.optional("variant", words.variant);
+  key = with_words(std::move(key), words);
   io.required("verdict", verdict.outcome);
   io.defaulted("ratio", verdict.ratio);
   io.defaulted("interval", verdict.interval);
-  if (!io.has("gate")) verdict.gate = verdict.against == "before" || verdict.against == "baseline";
+  if (!io.has("gate")) verdict.gate = verdict.against == kBefore || verdict.against == kBaseline;
   io.defaulted("gate", verdict.gate);
   io.optional("detail", verdict.detail);
 }
@@ -197,10 +174,19 @@ void list_fields(auto& io, Attachment& attachment) {
   io.required("title", attachment.title);
   io.required("text", attachment.text);
   io.optional("folded", attachment.folded);
+  io.optional("on", attachment.on);
+}
+
+void list_fields(auto& io, Unfinished& part) {
+  io.required("cause", part.cause);
+  io.required("detail", part.detail);
+  io.optional("on", part.on);
+  io.optional("signal", part.signal);
 }
 
 void list_fields(auto& io, Run& run) {
-  io.required("context", run.context);
+  StoredContext context{run.context, run.versions};
+  io.required("context", context);
   io.defaulted("measurements", run.measurements);
   io.defaulted("verdicts", run.verdicts);
   io.defaulted("checks", run.checks);
@@ -210,6 +196,7 @@ void list_fields(auto& io, Run& run) {
   io.optional("break_even", run.break_even);
   io.optional("series", run.series);
   io.optional("attachments", run.attachments);
+  io.optional("unfinished", run.unfinished);
   io.optional("notes", run.notes);
 }
 

@@ -55,9 +55,26 @@ void require_unique_keys(const Run& run, const std::string& origin) {
   }
 }
 
-template <typename Enum>
-std::string_view spelling_of(Enum value) {
-  return spellings(value).at(static_cast<std::size_t>(value));
+// Version 0.1 had no `unfinished`, and said the same with checks.
+Run with_unfinished_parts(Run run) {
+  const auto find_check = [&](const char* name, Result result) {
+    return std::ranges::find_if(run.checks, [&](const Check& check) {
+      return check.name == name && check.result == result;
+    });
+  };
+  const auto none = run.checks.end();
+  const auto cut = find_check(kRunCompleteCheck, Result::kFail);
+  if (run.unfinished.empty() && cut != none) {
+    run.unfinished = {
+        {.detail = cut->detail.substr(cut->detail.starts_with(kCutShort) ? kCutShort.size() : 0)}};
+  } else if (run.unfinished.empty() && find_check("perf-event-paranoid", Result::kWarn) != none &&
+             find_check("page-faults", Result::kSkip) != none) {
+    run.unfinished = {{Unfinished::Cause::kUnavailable, "no counter could be opened"}};
+  }
+  std::erase_if(run.checks, [](const Check& check) {
+    return check.name == kRunCompleteCheck && check.result == Result::kFail;
+  });
+  return run;
 }
 
 }  // namespace
@@ -65,6 +82,10 @@ std::string_view spelling_of(Enum value) {
 std::string to_json(const Run& run) {
   // One list of fields serves reading too, so it takes them by mutable reference.
   Run copy = run;
+  for (const Unfinished& part : run.unfinished) {
+    const Check check = as_check(part, run.context.command);
+    if (check.result == Result::kFail) copy.checks.push_back(check);
+  }
   const FieldWriter::Json sections = FieldWriter::write(copy);
   std::string text =
       fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {}", kRunFormat, kRunVersion);
@@ -80,7 +101,7 @@ Run parse_run(std::string_view json, const std::string& origin) {
   Run run;
   FieldReader(document, origin).read(run);
   require_unique_keys(run, origin);
-  return run;
+  return with_unfinished_parts(std::move(run));
 }
 
 Run load_run(const std::string& path) {
@@ -88,20 +109,13 @@ Run load_run(const std::string& path) {
   return parse_run(read_file(path, kLargestRunFile), path);
 }
 
-std::string_view name(Source source) { return spelling_of(source); }
-std::string_view name(Outcome outcome) { return spelling_of(outcome); }
-std::string_view name(Result result) { return spelling_of(result); }
-std::string_view name(ChangeState state) { return spelling_of(state); }
-std::string_view name(ChangeKind kind) { return spelling_of(kind); }
-std::string_view name(Better better) { return spelling_of(better); }
-
-std::string name(const Key& key) {
-  std::string text =
-      fmt::format("{} {} {} on {}", key.subject, key.phase, key.metric, name(key.on));
-  if (key.cpus > 0) text += fmt::format(", cpus {}", key.cpus);
-  if (key.events > 0) text += fmt::format(", events {}, group {}", key.events, key.group);
-  text += ", " + key.load;
-  return key.variant.empty() ? text : text + ", " + key.variant;
+Run load_baseline(const std::string& path) {
+  Run run = load_run(path);
+  if (run.unfinished.empty()) return run;
+  throw InputError(
+      fmt::format("{}: this run was cut short ({}), so it cannot be a baseline; record "
+                  "one that finishes",
+                  path, split(run.unfinished.front().detail, '\n').front()));
 }
 
 }  // namespace perfrig::harness

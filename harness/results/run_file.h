@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "harness/results/names.h"
 #include "harness/results/run.h"
 
 namespace perfrig::harness {
@@ -15,15 +16,7 @@ std::string to_json(const Run& run);
 Run parse_run(std::string_view json, const std::string& origin);
 Run load_run(const std::string& path);
 
-// The run file's spelling of each value.
-std::string_view name(Source source);
-std::string_view name(Outcome outcome);
-std::string_view name(Result result);
-std::string_view name(ChangeState state);
-std::string_view name(ChangeKind kind);
-std::string_view name(Better better);
-
-// Every field of the key, as "naive read ipis on sim, cpus 94, events 640, group 1, idle".
-std::string name(const Key& key);
+// The same, but refuses a run that did not finish: what it lacks would never be judged.
+Run load_baseline(const std::string& path);
 
 }  // namespace perfrig::harness

@@ -40,9 +40,11 @@ std::vector<MachineUnit> summary_units(const Topology& topology) {
 
 }  // namespace
 
-CpuMap requested_cpus(const std::string& list, const Machine& machine, Run& run) {
+RequestedCpus requested_cpus(const CpuScope& scope, const Machine& machine) {
+  if (!scope.list) return {};
+  const std::string& list = *scope.list;
   const CpuMap& online = machine.topology.online;
-  CpuMap cpus = CpuMap::parse(list);
+  const CpuMap cpus = CpuMap::parse(list);
   const CpuMap offline = subtract(cpus, online);
   const auto exists = [&](Cpu cpu) {
     const std::optional<CpuMap>& present = machine.topology.present;
@@ -57,8 +59,8 @@ CpuMap requested_cpus(const std::string& list, const Machine& machine, Run& run)
     throw InputError(
         fmt::format("-C '{}' names no online CPU; those are {}", list, online.to_string()));
   }
-  if (!offline.empty()) run.notes.push_back("-C names offline CPUs: " + offline.to_string() + ".");
-  return cpus;
+  if (offline.empty()) return {cpus};
+  return {cpus, {"-C names offline CPUs: " + offline.to_string() + "."}};
 }
 
 Machine open_machine(const std::optional<std::string>& snapshot) {
@@ -73,38 +75,37 @@ Machine open_machine(const std::optional<std::string>& snapshot) {
   return machine;
 }
 
-void add_machine_summary(Run& run, const Machine& machine, const CpuScope& scope) {
+Results machine_summary(const Machine& machine, const CpuScope& scope) {
   const Topology& topology = machine.topology;
-  std::optional<CpuMap> cpus;
+  const auto [cpus, notes] = requested_cpus(scope, machine);
+  Results results{.notes = notes};
   std::vector<std::string> options;
   if (scope.system_wide) options.emplace_back("-a");
-  if (scope.list) {
-    cpus = requested_cpus(*scope.list, machine, run);
-    options.push_back("-C " + cpus->to_string());
-  }
-  run.machine = {.cpus = static_cast<int>(topology.online.size()),
-                 .cores = summary_count(topology.cores.count()),
-                 .dies = summary_count(topology.dies.count()),
-                 .packages = summary_count(topology.packages.count()),
-                 .nodes = summary_count(topology.nodes.count()),
-                 .caches = summary_count(cache_count(topology)),
-                 .smt = smt_on(topology),
-                 .core_wide = core_wide(topology, scope.system_wide, cpus),
-                 .core_wide_for = join(options, " "),
-                 .clusters = summary_count(topology.clusters.count()),
-                 .core_types = summary_count(topology.core_types.count()),
-                 .online = topology.online.to_string(),
-                 .present = summary_list(topology.present),
-                 .possible = summary_list(topology.possible),
-                 .units = summary_units(topology),
-                 .pmus = pmu_folders(*machine.sysfs)};
+  if (cpus) options.push_back("-C " + cpus->to_string());
+  results.machine = {.cpus = static_cast<int>(topology.online.size()),
+                     .cores = summary_count(topology.cores.count()),
+                     .dies = summary_count(topology.dies.count()),
+                     .packages = summary_count(topology.packages.count()),
+                     .nodes = summary_count(topology.nodes.count()),
+                     .caches = summary_count(cache_count(topology)),
+                     .smt = smt_on(topology),
+                     .core_wide = core_wide(topology, scope.system_wide, cpus),
+                     .core_wide_for = join(options, " "),
+                     .clusters = summary_count(topology.clusters.count()),
+                     .core_types = summary_count(topology.core_types.count()),
+                     .online = topology.online.to_string(),
+                     .present = summary_list(topology.present),
+                     .possible = summary_list(topology.possible),
+                     .units = summary_units(topology),
+                     .pmus = pmu_folders(*machine.sysfs)};
   if (machine.snapshot) {
-    run.notes.push_back(
+    results.notes.push_back(
         fmt::format("This is the snapshot {}; the kernel and machine in the heading only read it.",
                     *machine.snapshot));
   } else if (live_sysfs_path() != "/sys") {
-    run.notes.push_back("The topology is from SYSFS_PATH, " + live_sysfs_path() + ".");
+    results.notes.push_back("The topology is from SYSFS_PATH, " + live_sysfs_path() + ".");
   }
+  return results;
 }
 
 }  // namespace perfrig::harness

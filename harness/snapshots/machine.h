@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/results/run.h"
+#include "harness/results/results.h"
 #include "perfrig/kernel/sysfs.h"
 #include "perfrig/topology/topology.h"
 
@@ -21,18 +21,24 @@ struct Machine {
 // Throws InputError, naming the snapshot.
 Machine open_machine(const std::optional<std::string>& snapshot);
 
-// The CPUs of a -C `list`, with a note in the run if some are offline. Throws as
-// add_machine_summary() does.
-CpuMap requested_cpus(const std::string& list, const Machine& machine, Run& run);
-
 // perf's -a and -C.
 struct CpuScope {
   bool system_wide = false;
   std::optional<std::string> list;
 };
 
-// Fills the run's `machine`, and notes what its reader could mistake. Throws InputError for a list
-// that is malformed, or has a CPU that the machine lacks or none that is online.
-void add_machine_summary(Run& run, const Machine& machine, const CpuScope& scope = {});
+struct RequestedCpus {
+  // None without -C.
+  std::optional<CpuMap> cpus;
+  // If some are offline.
+  std::vector<std::string> notes;
+};
+
+// Throws InputError for a list that is malformed, or has a CPU that the machine lacks or none that
+// is online.
+RequestedCpus requested_cpus(const CpuScope& scope, const Machine& machine);
+
+// The `machine`, and notes on what its reader could mistake.
+Results machine_summary(const Machine& machine, const CpuScope& scope = {});
 
 }  // namespace perfrig::harness

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "harness/metrics/listing.h"
+#include "harness/stat/metrics/listing.h"
 #include "harness/stat/tasks.h"
 #include "perfrig/events/parser.h"
 #include "perfrig/support/error.h"

@@ -7,7 +7,7 @@
 #include <random>
 #include <span>
 
-#include "harness/stats/shifts.h"
+#include "harness/statistics/shifts.h"
 #include "harness/system/moment.h"
 
 namespace perfrig::harness {

@@ -5,6 +5,9 @@
 
 namespace perfrig::harness {
 
+// So that no sentence which a test looks for is wrapped.
+const bool kLinesAreLong = ::setenv("COLUMNS", "10000", 1) == 0;
+
 std::string source_path(const std::string& relative) { return PERFRIG_SOURCE_DIR "/" + relative; }
 
 std::optional<std::string> test_data(const std::string& relative) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "harness/results/names.h"
 #include "harness/results/run.h"
 #include "harness/system/process.h"
 

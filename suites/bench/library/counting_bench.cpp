@@ -1,10 +1,11 @@
 // Each phase under each strategy, on two CPUs of the host.
 #include <benchmark/benchmark.h>
 
-#include "harness/measure/strategies/host_stage.h"
-#include "harness/measure/strategies/on_sim.h"
-#include "harness/measure/strategies/sweep.h"
-#include "harness/measure/strategies/trial.h"
+#include "harness/compare/strategies/host_stage.h"
+#include "harness/compare/strategies/on_sim.h"
+#include "harness/compare/strategies/sweep.h"
+#include "harness/compare/strategies/trial.h"
+#include "harness/results/names.h"
 #include "perfrig/counting/strategy.h"
 #include "suites/support/support.h"
 
@@ -17,7 +18,7 @@ void time_phase(benchmark::State& state, const std::string& strategy, std::size_
   const CpuMap cpus = stage.usable().lowest(2);
   SyscallTally tally;
   const TrialRig rig{linux_kernel(), thread_executor(), tally, [] { return std::nullopt; }, true};
-  const SweepCell cell{.cpus = 2, .events = static_cast<int>(state.range(0))};
+  const Scenario cell{.cpus = 2, .events = static_cast<int>(state.range(0))};
   while (state.KeepRunning()) {
     HostStage::start_on(cpus);
     state.SetIterationTime(*run_trial(rig, cell, {strategy}, cpus).at(phase).time_ns / 1e9);
@@ -28,7 +29,7 @@ const bool phases_registered = [] {
   for (const std::string& strategy : strategy_names()) {
     for (std::size_t phase = 0; phase < kPhases.size(); ++phase) {
       // Every iteration pays for all phases, so their number is not left to the shortest.
-      benchmark::RegisterBenchmark(("host/" + strategy + "/" + kPhases.at(phase)).c_str(),
+      benchmark::RegisterBenchmark(("host/" + strategy + "/" + name(kPhases.at(phase))).c_str(),
                                    time_phase, strategy, phase)
           ->Arg(64)
           ->Arg(640)
@@ -45,8 +46,7 @@ void run_simulator(benchmark::State& state) {
   const Sweep sweep{.strategies = {"naive", "affinity"},
                     .cpus = {static_cast<int>(state.range(0))}};
   while (state.KeepRunning()) {
-    Run run;
-    measure_on_sim(sim_cells(sweep, {}), {}, run);
+    for (const Scenario& scenario : sim_scenarios(sweep, {})) measure_on_sim(scenario, {}, 0);
   }
   state.SetComplexityN(state.range(0));
 }

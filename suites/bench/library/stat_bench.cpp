@@ -1,9 +1,9 @@
 // `perfrig stat` beside the installed `perf stat`, as whole processes, in alternating order.
 #include <benchmark/benchmark.h>
 
-#include "harness/measure/strategies/cell.h"
-#include "harness/stats/interval.h"
-#include "harness/stats/robust.h"
+#include "harness/compare/strategies/trial.h"
+#include "harness/statistics/interval.h"
+#include "harness/statistics/robust.h"
 #include "harness/system/mounts.h"
 #include "perfrig/support/text.h"
 #include "suites/support/support.h"
@@ -25,7 +25,7 @@ void stat_beside_perf(benchmark::State& state) {
   keep_mounts_private();
 
   std::vector<std::string> names;
-  for (const Event& event : SweepCell{.events = static_cast<int>(state.range(0))}.event_list()) {
+  for (const Event& event : software_events(static_cast<int>(state.range(0)))) {
     names.push_back(event.name);
   }
   std::array<Command, 2> commands;

@@ -1,4 +1,4 @@
-#include "harness/checks/perf/catalogue.h"
+#include "harness/check/perf/catalogue.h"
 #include "perfrig/support/file.h"
 #include "suites/support/perf_checks.h"
 
@@ -126,7 +126,7 @@ TEST(CheckCommand, WithABaselineOnlyANewFailureGivesOne) {
 }
 
 TEST(CheckCommand, AGuestsCheckIsSkippedOnTheHost) {
-  const Finished finished = CheckBench().check({"--self", "--only", "per-pkg-dies"});
+  const Finished finished = CheckBench().check({"--self", "--only", "per-pkg-dies", "--verbose"});
   EXPECT_EQ(finished.status, 77);
   EXPECT_THAT(finished.out, HasSubstr("add --on guest"));
 }

@@ -1,4 +1,4 @@
-#include "harness/checks/perf/catalogue.h"
+#include "harness/check/perf/catalogue.h"
 #include "suites/support/perf_checks.h"
 
 namespace perfrig::harness {

@@ -1,5 +1,5 @@
 // The whole list, on real subjects and on broken ones.
-#include "harness/checks/perf/catalogue.h"
+#include "harness/check/perf/catalogue.h"
 #include "suites/support/perf_checks.h"
 
 namespace perfrig::harness {

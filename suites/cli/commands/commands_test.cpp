@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "harness/measure/strace.h"
+#include "harness/compare/probes/strace.h"
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
 #include "perfrig/kernel/kernel.h"
@@ -24,14 +24,14 @@ Finished compare_two(const std::string& before, const std::string& after,
 
 double value_in(const Run& run, const std::string& subject, const std::string& metric) {
   for (const Measurement& row : run.measurements) {
-    if (row.key.subject == subject && row.key.metric == metric) return row.value;
+    if (row.key.subject == subject && name(row.key.metric) == metric) return row.value;
   }
   throw std::runtime_error("no measurement of " + subject + " " + metric);
 }
 
 Verdict verdict_in(const Run& run, const std::string& metric) {
   for (const Verdict& verdict : run.verdicts) {
-    if (verdict.key.metric == metric) return verdict;
+    if (name(verdict.key.metric) == metric) return verdict;
   }
   throw std::runtime_error("no verdict on " + metric);
 }
@@ -65,7 +65,8 @@ TEST_F(TracedCommands, EqualAndFewerSyscallsPass) {
   const Finished equal = compare_two("true", "true", {"--gate", "Syscalls"});
   EXPECT_EQ(equal.status, 0);
   EXPECT_THAT(equal.out, HasSubstr("Unchanged (host"));
-  const Finished fewer = compare_two("sh -c 'echo; echo'", "sh -c echo", {"--gate", "syscalls"});
+  const Finished fewer =
+      compare_two("sh -c 'echo; echo'", "sh -c echo", {"--gate", "syscalls", "--verbose"});
   EXPECT_EQ(fewer.status, 0);
   EXPECT_THAT(fewer.out, testing::ContainsRegex("write +2 +1 +-1 +steady"));
 }
@@ -92,7 +93,7 @@ TEST_F(TracedCommands, AnAssignedPathChoosesTheProgram) {
 TEST_F(TracedCommands, TheAwayGateAloneDoesNotPassWithoutPerfEvents) {
   const Finished finished = compare_two("true", "true", {"--gate", "away"});
   EXPECT_EQ(finished.status, 77);
-  EXPECT_THAT(finished.err, HasSubstr("neither command opened a perf event"));
+  EXPECT_THAT(finished.out, HasSubstr("neither command opened a perf event"));
 }
 
 TEST_F(TracedCommands, CountsOperationsAwayFromTheirCpu) {
@@ -184,7 +185,7 @@ TEST(Commands, EachCpuCountAndLoadGetsItsListAndItsRows) {
   const std::string seen = read_file(folder / "seen", kMebibyte);
   EXPECT_THAT(seen, testing::StartsWith(allowed.lowest(1).to_string() + " 1\n"));
   EXPECT_THAT(seen, testing::EndsWith(allowed.lowest(2).to_string() + " 2\n"));
-  std::set<std::pair<int, std::string>> cases;
+  std::set<std::pair<int, Load>> cases;
   for (const Verdict& verdict : run.verdicts) cases.emplace(verdict.key.cpus, verdict.key.load);
   EXPECT_EQ(cases.size(), 4);
   // The four share the error rate; one alone would take 10.

@@ -42,8 +42,9 @@ TEST(Compare, BaselineWithoutStrategiesIsRefused) {
 TEST(Compare, ReportRedrawsEveryFormatFromTheRunFile) {
   const ScratchFolder scratch;
   const Finished first = run_perfrig({"compare", "--on", "sim", "--cpus", "1,2,4,8", "--events",
-                                      "8", "--group", "1,4", "--out", scratch / "a"});
-  const Finished again = run_perfrig({"report", scratch / "a/run.json", "--out", scratch / "b"});
+                                      "8", "--group", "1,4", "--verbose", "--out", scratch / "a"});
+  const Finished again =
+      run_perfrig({"report", scratch / "a/run.json", "--verbose", "--out", scratch / "b"});
   EXPECT_EQ(first.out, again.out);
   EXPECT_THAT(first.out, HasSubstr("Beside the published figures"));
   const std::string page = read_file(scratch / "a/report.html", kMebibyte);
@@ -92,7 +93,7 @@ TEST(Compare, WithoutTheRightToCountTheDefaultSimulatesAndTheHostIsASkip) {
   EXPECT_EQ(by_default.status, 0);
   const harness::Run run = run_of(by_default);
   EXPECT_THAT(run.notes, testing::Contains(HasSubstr("perf_event_paranoid is")));
-  for (const Measurement& row : run.measurements) EXPECT_EQ(row.key.on, Source::kSim);
+  for (const Measurement& row : run.measurements) EXPECT_EQ(row.key.on, Place::kSim);
   const Finished on_host = without_rights({"--on", "host"});
   EXPECT_EQ(on_host.status, 77);
   EXPECT_THAT(on_host.err, HasSubstr("run as root"));

@@ -27,7 +27,7 @@ Run run_machine(std::vector<std::string> arguments) {
   return run_of(run_perfrig(arguments));
 }
 
-std::string machine_json(const Run& run) { return to_json({.machine = run.machine}); }
+std::string machine_json(const Run& run) { return to_json({{.machine = run.machine}}); }
 
 TEST(MachineShow, PrintsTheTopology) {
   const Finished shown = run_perfrig({"machine", "show", machine_fixture("hybrid")});
@@ -140,8 +140,9 @@ TEST(MachineVerify, AContradictionInSysfsPathExitsWithOneAndNamesTheFiles) {
   MemorySysfs tree = generate_machine({.packages = 2});
   tree.set(kNodeFolder + "/node1/cpulist", "0-1");
   save_snapshot(tree, scratch.path());
-  const Finished verified = run_command({.arguments = {perfrig_program(), "machine", "verify"},
-                                         .environment = {{"SYSFS_PATH", scratch / "sys"}}});
+  const Finished verified =
+      run_command({.arguments = {perfrig_program(), "machine", "verify", "--verbose"},
+                   .environment = {{"SYSFS_PATH", scratch / "sys"}}});
   EXPECT_EQ(verified.status, 1);
   EXPECT_THAT(verified.out, AllOf(HasSubstr("node0/cpulist"), HasSubstr("node1/cpulist")));
 }

@@ -32,9 +32,10 @@ class ReportCommand : public testing::Test {
 };
 
 TEST_F(ReportCommand, RedrawsEveryFormatIntoAMissingFolder) {
-  const Finished finished = shell("perfrig report run.json --out new/folder --commit abc");
+  const Finished finished =
+      shell("perfrig report run.json --verbose --out new/folder --commit abc");
   EXPECT_EQ(finished.status, 1) << finished.err;
-  EXPECT_THAT(finished.out, HasSubstr("commit abc"));
+  EXPECT_THAT(finished.out, HasSubstr(" abc\n"));
   EXPECT_THAT(finished.out, HasSubstr("  640 read\n"));
   EXPECT_THAT(finished.out, Not(HasSubstr("\x1b")));
   EXPECT_EQ(schema_errors(content("new/folder/run.json")), "");
@@ -46,7 +47,7 @@ TEST_F(ReportCommand, RedrawsEveryFormatIntoAMissingFolder) {
 }
 
 TEST_F(ReportCommand, WhatARunFileLacksIsNotShownAsZero) {
-  const std::string report = shell("perfrig report run.json").out;
+  const std::string report = shell("perfrig report run.json --verbose").out;
   EXPECT_THAT(report, HasSubstr("regressed, accepted\n"));
   EXPECT_THAT(report, HasSubstr("- No open regression.\n"));
   EXPECT_THAT(report, Not(HasSubstr("0 system calls")));
@@ -83,8 +84,8 @@ TEST_F(ReportCommand, HostileNamesStayTextInEverySection) {
     run.insert(run.find(name) + (name[0] == '"' ? 1 : 0), R"(=\"'<script>|\u001b[2J)");
   }
   write_file(scratch / "run.json", run);
-  const Finished finished =
-      shell("perfrig report run.json --out out --exit-zero && xmllint --noout out/junit.xml");
+  const Finished finished = shell(
+      "perfrig report run.json --out out --verbose --exit-zero && xmllint --noout out/junit.xml");
   EXPECT_EQ(finished.status, 0) << finished.err;
   EXPECT_THAT(finished.out, Not(HasSubstr("\x1b")));
   for (const char* file : {"out/report.html", "out/report.md", "out/junit.xml"}) {
@@ -115,18 +116,20 @@ TEST_F(ReportCommand, RefusesBadUsageBeforeItWritesAnything) {
 }
 
 TEST_F(ReportCommand, AFullDiskCostsOnlyTheReportThatWasGoingThere) {
-  const Finished finished = shell("perfrig report run.json --html /dev/full --csv kept.csv");
+  const Finished finished =
+      shell("perfrig report run.json --exit-zero --html /dev/full --csv kept.csv");
   EXPECT_EQ(finished.status, 3);
   EXPECT_THAT(finished.err, HasSubstr("cannot write /dev/full: No space left on device"));
   EXPECT_THAT(content("kept.csv"), HasSubstr("affinity,host"));
-  EXPECT_EQ(shell("perfrig report run.json >/dev/full").status, 3);
+  EXPECT_EQ(shell("perfrig report run.json --exit-zero >/dev/full").status, 3);
+  EXPECT_EQ(shell("perfrig report run.json >/dev/full").status, 1) << "the regression still stands";
   EXPECT_EQ(shell("perfrig --help >/dev/full").status, 3);
 }
 
 TEST_F(ReportCommand, AGoodReportIsNotReplacedByHalfOfOne) {
   write_file(scratch / "page.html", "good");
-  const Finished finished =
-      shell("ulimit -f 1; GCOV_PREFIX=/dev/null perfrig report run.json --html page.html");
+  const Finished finished = shell(
+      "ulimit -f 1; GCOV_PREFIX=/dev/null perfrig report run.json --exit-zero --html page.html");
   EXPECT_EQ(finished.status, 3);
   EXPECT_THAT(finished.err, HasSubstr("cannot write page.html: File too large"));
   EXPECT_EQ(content("page.html"), "good");
@@ -134,8 +137,8 @@ TEST_F(ReportCommand, AGoodReportIsNotReplacedByHalfOfOne) {
 }
 
 TEST_F(ReportCommand, AClosedPipeEndsItQuietlyWithTheFilesWritten) {
-  const Finished finished =
-      shell("exec 3> >(true); wait $!; perfrig report run.json --json - --csv kept.csv >&3");
+  const Finished finished = shell(
+      "exec 3> >(true); wait $!; perfrig report run.json --exit-zero --json - --csv kept.csv >&3");
   EXPECT_EQ(finished.status, 141);
   EXPECT_EQ(finished.err, "");
   EXPECT_THAT(content("kept.csv"), HasSubstr("affinity,host"));

@@ -33,7 +33,7 @@ TEST(CoverageGate, FailsUnderTheFloorAndWithoutLines) {
 TEST(LayerCheck, FailsForAnIncludeThatGoesUp) {
   const auto check = [](const std::string& file, const std::string& header) {
     const ScratchFolder tree;
-    write_file(tree / "harness/CMakeLists.txt", "set(layers system results\n  sim report)\n");
+    write_file(tree / "harness/CMakeLists.txt", "set(layers system results\n  report sim track)\n");
     write_file(tree / "lib/support/a.h", "#include <string>\n");
     write_file(tree / file, "#include " + header + "\n");
     const Finished finished = run_command({{source_path("ci/check-layers"), tree.path()}});
@@ -47,7 +47,7 @@ TEST(LayerCheck, FailsForAnIncludeThatGoesUp) {
   EXPECT_THAT(check("lib/metrics/a.h", "\"harness/system/b.h\""), HasSubstr("comes after it"));
   EXPECT_THAT(check("lib/cpumap/a.h", "\"perfrig/kernel/b.h\""), HasSubstr("comes after it"));
   EXPECT_THAT(check("lib/cpumap/a.h", "<fmt/core.h>"), HasSubstr("links nothing"));
-  EXPECT_THAT(check("harness/report/a.h", "\"harness/sim/b.h\""), HasSubstr("sees only the run"));
+  EXPECT_THAT(check("harness/track/a.h", "\"harness/sim/b.h\""), HasSubstr("sees only the run"));
   EXPECT_THAT(check("harness/new/a.h", "<string>"), HasSubstr("in no list of layers"));
 }
 

@@ -28,7 +28,7 @@ TEST_F(Track, ARegressionFailsUntilItIsAcceptedAndAFurtherOneFailsAgain) {
   EXPECT_NEAR(*change.ratio, 1.2, 0.03);
 
   EXPECT_EQ(track({"accept", change.alert, "--reason", "Checks more"}).status, 0);
-  const Finished accepted = track({"check"});
+  const Finished accepted = track({"check", "--verbose"});
   EXPECT_EQ(accepted.status, 0);
   EXPECT_THAT(accepted.out, HasSubstr("accepted: Checks more"));
 
@@ -107,7 +107,7 @@ TEST_F(Track, ManyAlertsAreCutShortAndCounted) {
     rows += csv_nights("s" + std::to_string(i), values);
   }
   add_nights(rows);
-  EXPECT_THAT(track({"check", "--html", "page.html"}).out,
+  EXPECT_THAT(track({"check", "--verbose", "--html", "page.html"}).out,
               AllOf(HasSubstr("90 open regressions in 30 alerts"), HasSubstr("And 10 more")));
   EXPECT_THAT(content("page.html"),
               AllOf(HasSubstr("Every open regression"), HasSubstr("<figcaption>s119")));

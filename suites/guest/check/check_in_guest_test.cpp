@@ -1,4 +1,4 @@
-#include "harness/checks/perf/catalogue.h"
+#include "harness/check/perf/catalogue.h"
 #include "perfrig/support/text.h"
 #include "suites/support/guests.h"
 #include "suites/support/perf_checks.h"
@@ -29,7 +29,7 @@ TEST(CheckInGuest, PerfrigStatPassesEveryCheck) {
       CheckBench().run({"--self", "--on", "guest", "--only", join(guest_check_names(), ",")});
   EXPECT_EQ(run.checks.size(), guest_check_names().size());
   for (const Check& check : run.checks) {
-    EXPECT_EQ(check.on, Source::kGuest);
+    EXPECT_EQ(check.on, Place::kGuest);
     EXPECT_NE(check.result, Result::kFail) << check.name << ": " << check.detail;
   }
   for (const Check& check : run.checks) {

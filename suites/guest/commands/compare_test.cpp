@@ -3,7 +3,6 @@
 #include <csignal>
 #include <filesystem>
 
-#include "harness/results/variant.h"
 #include "harness/system/files.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -19,13 +18,13 @@ using testing::HasSubstr;
 void expect_no_time_is_judged(const Run& run) {
   std::size_t times = 0;
   for (const Measurement& row : run.measurements) {
-    const bool is_time = row.key.metric.ends_with("_ns");
-    EXPECT_EQ(has_tag(row.key.variant, kEmulatedTag), is_time) << name(row.key);
-    EXPECT_NE(row.key.on, Source::kHost);
+    const bool is_time = row.key.metric.is_time();
+    EXPECT_EQ(row.key.variant.emulated, is_time) << name(row.key);
+    EXPECT_NE(row.key.on, Place::kHost);
     times += is_time ? 1 : 0;
   }
   EXPECT_GT(times, 0U);
-  for (const Verdict& verdict : run.verdicts) EXPECT_FALSE(verdict.key.metric.ends_with("_ns"));
+  for (const Verdict& verdict : run.verdicts) EXPECT_FALSE(verdict.key.metric.is_time());
 }
 
 TEST(CompareOnGuest, SimulatorPredictsNaiveAndMovingSavesIpis) {
@@ -38,12 +37,12 @@ TEST(CompareOnGuest, SimulatorPredictsNaiveAndMovingSavesIpis) {
   expect_naive_is_predicted(run, 2);
   expect_naive_is_predicted(run, 8);
   for (const char* strategy : {"affinity", "workers", "adaptive"}) {
-    EXPECT_LT(ipis_of(run, strategy, Source::kGuest, 8, "total"),
-              ipis_of(run, "naive", Source::kGuest, 8, "total") / 3)
+    EXPECT_LT(ipis_of(run, strategy, Place::kGuest, 8, "total"),
+              ipis_of(run, "naive", Place::kGuest, 8, "total") / 3)
         << strategy;
   }
   expect_no_time_is_judged(run);
-  EXPECT_THAT(run.context.versions.at("guest kernel"), testing::StartsWith("6.12."));
+  EXPECT_THAT(run.versions.at("guest kernel"), testing::StartsWith("6.12."));
 }
 
 TEST(CompareOnGuest, CommandThatMakesMoreSyscallsIsARegression) {
@@ -83,9 +82,9 @@ TEST(CompareOnGuest, CtrlCKeepsThePointsMeasuredAndLeavesNothing) {
   EXPECT_THAT(finished.err, HasSubstr("guest of 2 CPUs was interrupted during its boot"));
   EXPECT_THAT(finished.err, HasSubstr("last words"));
   const harness::Run run = run_of(finished);
-  EXPECT_LT(ipis_of(run, "naive", Source::kGuest, 1, "total"), 1);
-  ASSERT_EQ(run.checks.size(), 1U) << "a run that was cut short must not read as a pass";
-  EXPECT_EQ(run.checks[0].result, Result::kFail);
+  EXPECT_LT(ipis_of(run, "naive", Place::kGuest, 1, "total"), 1);
+  ASSERT_EQ(run.unfinished.size(), 1U) << "a run that was cut short must not read as a pass";
+  EXPECT_EQ(run.unfinished[0].signal, SIGINT);
   EXPECT_TRUE(std::filesystem::is_empty(scratch / "tmp"));
   EXPECT_FALSE(
       std::filesystem::exists("/proc/" + std::string(trim(read_file(scratch / "pid", kMebibyte)))));

@@ -18,7 +18,7 @@ TEST(MachineOnGuest, OddCachesAreEightAndValid) {
   EXPECT_THAT(run.context.kernel, testing::StartsWith("6.12."));
   std::map<std::string, Result> results;
   for (const Check& check : run.checks) {
-    EXPECT_EQ(check.on, Source::kGuest);
+    EXPECT_EQ(check.on, Place::kGuest);
     results[check.name] = check.result;
   }
   for (const char* name : {"cache-symmetry", "cache-ids", "cache-across-packages", "page-faults"}) {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "harness/measure/ipi_probe.h"
+#include "harness/compare/probes/ipi_probe.h"
 #include "harness/sim/simulated_kernel.h"
 #include "suites/guest/inside/inside.h"
 

@@ -1,5 +1,5 @@
-#include "harness/measure/strace.h"
-#include "harness/measure/strace_table.h"
+#include "harness/compare/probes/strace.h"
+#include "harness/compare/probes/strace_table.h"
 #include "suites/support/figures.h"
 #include "suites/support/runs.h"
 #include "suites/support/support.h"
@@ -14,9 +14,10 @@ Finished compare_on_two_cpus(std::vector<std::string> arguments) {
   return run_perfrig(arguments);
 }
 
-std::optional<double> read_ipis(const Run& run, const char* subject, Source on) {
+std::optional<double> read_ipis(const Run& run, const char* subject, Place on) {
   for (const auto& [key, value, samples] : run.measurements) {
-    if (key.subject == subject && key.on == on && key.phase == "read" && key.metric == "ipis") {
+    if (key.subject == subject && key.on == on && key.phase == Phase::kRead &&
+        key.metric == Quantity::kIpis) {
       return value;
     }
   }
@@ -29,11 +30,11 @@ TEST(HostCompare, NaiveSendsThePredictedIpisAndAffinityNextToNone) {
   const Finished done = compare_on_two_cpus({"--events", "640", "--strategies", "naive,affinity",
                                              "--load", "busy", "--pairs", "7", "--json", "-"});
   const harness::Run run = run_of(done);
-  const std::optional<double> naive = read_ipis(run, "naive", Source::kHost);
+  const std::optional<double> naive = read_ipis(run, "naive", Place::kHost);
   if (!naive) GTEST_SKIP() << "/proc/interrupts shows no function call interrupts";
-  EXPECT_EQ(read_ipis(run, "naive", Source::kSim), 640);
+  EXPECT_EQ(read_ipis(run, "naive", Place::kSim), 640);
   EXPECT_NEAR(*naive, 640, 32);
-  EXPECT_LE(read_ipis(run, "affinity", Source::kHost), 20);
+  EXPECT_LE(read_ipis(run, "affinity", Place::kHost), 20);
   EXPECT_EQ(schema_errors(done.out), "");
   publish_figure("naive read IPIs, host", *naive);
 }
@@ -63,8 +64,8 @@ TEST(HostCompare, SeamsCountsEqualStraces) {
     arguments.insert(arguments.end(), {"--pairs=1", "--json=-"});
     SyscallCounts by_seam;
     for (const Measurement& row : run_of(compare_on_two_cpus(arguments)).measurements) {
-      if (row.key.phase == "total" && row.key.metric.starts_with("syscalls:")) {
-        by_seam[row.key.metric] = static_cast<std::uint64_t>(row.value);
+      if (row.key.phase == Phase::kTotal && row.key.metric.kind == Quantity::kCall) {
+        by_seam[name(row.key.metric)] = static_cast<std::uint64_t>(row.value);
       }
     }
     EXPECT_EQ(by_seam["syscalls:perf_event_open"], 40);

@@ -1,5 +1,5 @@
 // The workloads on this kernel: as it is, and with a fault put between it and them.
-#include "harness/checks/machine/workloads.h"
+#include "harness/check/machine/workloads.h"
 
 #include "perfrig/kernel/counting_kernel.h"
 #include "perfrig/kernel/folder_sysfs.h"

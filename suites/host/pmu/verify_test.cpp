@@ -1,7 +1,7 @@
 // What `machine verify` makes of a PMU that Linux's own driver programs.
 #include <iostream>
 
-#include "harness/checks/machine/workloads.h"
+#include "harness/check/machine/workloads.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "suites/support/support.h"
 

@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "harness/measure/pinning.h"
-#include "harness/measure/spinner.h"
-#include "harness/measure/strace.h"
-#include "harness/measure/strace_table.h"
+#include "harness/compare/probes/pinning.h"
+#include "harness/compare/probes/spinner.h"
+#include "harness/compare/probes/strace.h"
+#include "harness/compare/probes/strace_table.h"
 #include "harness/system/files.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <map>
 
-#include "harness/measure/spinner.h"
-#include "harness/measure/strace.h"
-#include "harness/stats/robust.h"
+#include "harness/compare/probes/spinner.h"
+#include "harness/compare/probes/strace.h"
+#include "harness/statistics/robust.h"
 #include "perfrig/kernel/kernel.h"
 #include "perfrig/support/text.h"
 #include "suites/support/figures.h"

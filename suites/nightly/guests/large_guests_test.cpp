@@ -29,8 +29,8 @@ TEST(LargeGuests, AffinityAndAdaptiveRemoveNearlyAllIpisAtThePublishedSize) {
       "guest-94-cpus.json",
       {"--cpus", "94", "--events", "640", "--strategies", "naive,affinity,adaptive"});
   for (const char* strategy : {"affinity", "adaptive"}) {
-    EXPECT_LE(ipis_of(run, strategy, Source::kGuest, 94, "total"),
-              0.03 * ipis_of(run, "naive", Source::kGuest, 94, "total"))
+    EXPECT_LE(ipis_of(run, strategy, Place::kGuest, 94, "total"),
+              0.03 * ipis_of(run, "naive", Place::kGuest, 94, "total"))
         << strategy;
   }
 }

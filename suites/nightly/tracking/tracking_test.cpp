@@ -1,8 +1,8 @@
 // The figures of docs/tracking.md. The detector's constants were chosen on seeds below 1,000,000.
 #include <fmt/core.h>
 
-#include "harness/stats/robust.h"
-#include "harness/stats/shifts.h"
+#include "harness/statistics/robust.h"
+#include "harness/statistics/shifts.h"
 #include "suites/support/figures.h"
 #include "suites/support/track_fixture.h"
 

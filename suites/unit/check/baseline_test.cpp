@@ -1,6 +1,6 @@
-#include "harness/checks/perf/baseline.h"
+#include "harness/check/perf/baseline.h"
 
-#include "harness/checks/perf/catalogue.h"
+#include "harness/check/perf/catalogue.h"
 #include "harness/results/exit_status.h"
 #include "suites/support/support.h"
 
@@ -12,13 +12,15 @@ using testing::HasSubstr;
 using enum Result;
 
 Run held_against(std::vector<Check> now, std::vector<Check> before, bool partial = false) {
-  Run run{.checks = std::move(now)};
-  apply_check_baseline(run, {.checks = std::move(before)}, partial);
+  Run run{{.checks = std::move(now)}};
+  apply_check_baseline(run, {{.checks = std::move(before)}}, partial);
   return run;
 }
 
 TEST(CheckBaseline, OnlyAFailureThatItHasIsKnown) {
-  EXPECT_EQ(exit_status(held_against({{"a", "p", kFail}}, {{"a", "p", kFail}})), 0);
+  EXPECT_EQ(exit_status(held_against({{"a", "p", kFail}, {"b", "p", kPass}}, {{"a", "p", kFail}})),
+            0);
+  EXPECT_EQ(exit_status(held_against({{"a", "p", kFail}}, {{"a", "p", kFail}})), 77);
   EXPECT_EQ(exit_status(held_against({{"a", "p", kFail}}, {{"a", "p", kPass}})), 1);
   EXPECT_EQ(exit_status(held_against({{"a", "p", kFail}}, {{"a", "p", kSkip}})), 1);
   EXPECT_EQ(exit_status(held_against({{"a", "p", kPass}, {"b", "p", kFail}}, {{"a", "p", kPass}})),

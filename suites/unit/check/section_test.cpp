@@ -1,4 +1,4 @@
-#include "harness/report/sections.h"
+#include "harness/cli/sections.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -17,7 +17,7 @@ const std::vector<Check> kTwoBuilds{{"a", "old", kFail}, {"b", "old", kPass}, {"
                                     {"c", "new", kSkip}, {"d", "new", kFail}};
 
 TEST(ChecksSection, AnUpgradeBreaksOnlyWhatPassedBefore) {
-  EXPECT_THAT(check_findings({.context = {.command = "check"}, .checks = kTwoBuilds}),
+  EXPECT_THAT(check_findings({{.checks = kTwoBuilds}, {.command = "check"}}),
               testing::IsSupersetOf(
                   {"Going from old to new breaks: b.", "Going from old to new fixes: a.",
                    "Going from old to new can no longer check: c.",
@@ -25,15 +25,15 @@ TEST(ChecksSection, AnUpgradeBreaksOnlyWhatPassedBefore) {
 }
 
 TEST(ChecksSection, AnotherCommandsSubjectsAreNoUpgrade) {
-  EXPECT_THAT(check_findings({.context = {.command = "machine verify"}, .checks = kTwoBuilds}),
+  EXPECT_THAT(check_findings({{.checks = kTwoBuilds}, {.command = "machine verify"}}),
               testing::Each(testing::Not(testing::HasSubstr("Going from"))));
 }
 
 TEST(ChecksSection, SaysWhatChangedSinceTheBaseline) {
   const harness::Run run{
-      .checks = {{.name = "a", .subject = "p", .result = kPass, .baseline = kFail},
-                 {.name = "b", .subject = "p", .result = kFail, .baseline = kPass},
-                 {.name = "c", .subject = "p", .result = kSkip, .baseline = kPass}}};
+      {.checks = {{.name = "a", .subject = "p", .result = kPass, .baseline = kFail},
+                  {.name = "b", .subject = "p", .result = kFail, .baseline = kPass},
+                  {.name = "c", .subject = "p", .result = kSkip, .baseline = kPass}}}};
   EXPECT_THAT(check_findings(run),
               testing::IsSupersetOf({"Since the baseline, p fixes: a.", "p newly fails: b.",
                                      "Judged in the baseline, but skipped for p: c."}));
@@ -41,12 +41,12 @@ TEST(ChecksSection, SaysWhatChangedSinceTheBaseline) {
 
 TEST(ChecksSection, AKnownFailureIsNeitherAFailureNorAPassInJunit) {
   const Document document = describe(
-      {.checks = {{.name = "a", .subject = "p", .result = kFail, .detail = "bad", .known = true},
-                  {.name = "b",
-                   .subject = "p",
-                   .result = kFail,
-                   .on = Source::kGuest,
-                   .reproduce = "x"}}});
+      {{.checks = {{.name = "a", .subject = "p", .result = kFail, .detail = "bad", .known = true},
+                   {.name = "b",
+                    .subject = "p",
+                    .result = kFail,
+                    .on = Place::kGuest,
+                    .reproduce = "x"}}}});
   EXPECT_EQ(document.cases.at(0).result, kSkip);
   EXPECT_EQ(document.cases.at(0).message, "known failure: bad");
   EXPECT_EQ(document.cases.at(1).result, kFail);

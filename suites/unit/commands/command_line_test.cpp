@@ -1,4 +1,4 @@
-#include "harness/measure/commands/command_line.h"
+#include "harness/compare/programs/command_line.h"
 
 #include "perfrig/support/error.h"
 #include "suites/support/support.h"

@@ -1,4 +1,4 @@
-#include "harness/measure/ipi_probe.h"
+#include "harness/compare/probes/ipi_probe.h"
 
 #include <fstream>
 

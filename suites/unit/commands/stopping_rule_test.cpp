@@ -2,7 +2,9 @@
 #include <cmath>
 #include <random>
 
-#include "harness/measure/commands/sampling.h"
+#include "harness/compare/programs/sampling.h"
+#include "harness/results/exit_status.h"
+#include "harness/results/names.h"
 #include "perfrig/support/error.h"
 #include "suites/support/support.h"
 
@@ -124,17 +126,14 @@ ModelTally simulate(const ModelCampaign& campaign) {
     const auto seed = static_cast<std::uint64_t>(trial);
     ModelRunner runner({campaign.before, campaign.after}, campaign.noise, seed + 1'000'000);
     tally.samples = sample_commands(runner, judge, campaign.budget, seed);
-    CommandFindings all = judge.judge_timed(tally.samples);
-    for (const Verdict& v : judge.judge_traced(tally.samples).verdicts) all.verdicts.push_back(v);
-    if (all.a_gate_is(Outcome::kRegressed)) {
-      ++tally.regressed;
-    } else if (all.a_gate_is(Outcome::kInconclusive)) {
-      ++tally.inconclusive;
-    }
+    Results all = command_verdicts(judge.judge_timed(tally.samples), campaign.rules, {});
+    all += command_verdicts(judge.judge_traced(tally.samples), campaign.rules, {});
+    tally.regressed += exit_status(all) == kExitFailed ? 1 : 0;
+    tally.inconclusive += exit_status(all) == kExitSkipped ? 1 : 0;
     tally.verdicts.clear();
     for (const Verdict& verdict : all.verdicts) {
-      ++tally.outcomes[{verdict.key.metric, verdict.outcome}];
-      tally.verdicts[verdict.key.metric] = verdict;
+      ++tally.outcomes[{name(verdict.key.metric), verdict.outcome}];
+      tally.verdicts[name(verdict.key.metric)] = verdict;
     }
     tally.mean_seconds += std::chrono::duration<double>(runner.now()).count() / campaign.trials;
   }
@@ -238,15 +237,26 @@ TEST(StoppingRule, ABusyIdleWindowHidesNoRiseInIpis) {
   EXPECT_TRUE(CommandJudge({}).judge_timed(samples).a_gate_is(Outcome::kRegressed));
 }
 
-TEST(StoppingRule, UncountedIpisHoldUpOnlyARunThatDoesNotGateOnTime) {
+TEST(StoppingRule, UncountedIpisHoldUpOnlyARunThatNamesThem) {
   const ModelNoise hidden{.background_ipis = -1};
   EXPECT_EQ(simulate({.noise = hidden, .trials = 1}).inconclusive, 0);
   EXPECT_EQ(simulate({.noise = hidden,
-                      .rules = {.gates = {CommandGate::kIpis}},
+                      .rules = {.gates = {CommandGate::kIpis}, .named = true},
                       .budget = std::chrono::seconds(1),
                       .trials = 1})
                 .inconclusive,
             1);
+}
+
+TEST(StoppingRule, ANamedGateThatTheBackgroundDrownsIsNoPass) {
+  CommandSamples samples{.idle_ipis = {3000}};
+  samples.timed.assign(12, {{1e8, 1e7, 3010}, {1e8, 1e7, 3020}});
+  for (const bool named : {false, true}) {
+    const CommandRules rules{.gates = {CommandGate::kIpis}, .named = named};
+    const Results results = command_verdicts(CommandJudge(rules).judge_timed(samples), rules, {});
+    EXPECT_EQ(exit_status(results), named ? kExitSkipped : kExitOk);
+    EXPECT_EQ(results.notes.empty(), named);
+  }
 }
 
 TEST(StoppingRule, ASleepersNoisyCpuTimeDoesNotHoldUpTheVerdictButARiseGates) {
@@ -297,7 +307,7 @@ TEST(StoppingRule, WithoutStraceSyscallsAreInconclusiveNotPassed) {
 TEST(StoppingRule, ASleepersCpuTimeIsJudgedInFullWhereWallTimeIsNoGate) {
   ModelTally tally = simulate({.before = {.cpu_share = 0.01},
                                .after = {.cpu_share = 0.013},
-                               .rules = {.gates = {CommandGate::kCpu}},
+                               .rules = {.gates = {CommandGate::kCpu}, .named = true},
                                .trials = 20});
   EXPECT_EQ(tally.count("cpu_time_ns", Outcome::kRegressed), 20);
 }

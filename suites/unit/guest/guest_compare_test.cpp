@@ -1,7 +1,6 @@
-#include "harness/guest/guest_compare.h"
-
 #include <filesystem>
 
+#include "harness/compare/in_guests.h"
 #include "harness/system/files.h"
 #include "perfrig/support/text.h"
 #include "suites/support/support.h"
@@ -19,7 +18,7 @@ std::vector<std::vector<int>> counts_by_boot(const GuestChoice& choice, const Sw
   std::vector<std::vector<int>> boots;
   for (const GuestSweep& planned : plan_guest_sweeps(choice, sweep)) {
     std::vector<int>& counts = boots.emplace_back();
-    for (const SweepCell& cell : planned.cells) counts.push_back(cell.cpus);
+    for (const Scenario& cell : planned.scenarios) counts.push_back(cell.cpus);
   }
   return boots;
 }
@@ -40,19 +39,21 @@ TEST(GuestSweep, OptionsReachTheGuestAndOnlyEmulationCutsTheRounds) {
       .strategies = {"naive", "adaptive"}, .open_enabled = true, .merge_groups = false};
   const auto step = [&](Accelerator accelerator) {
     return first_step(sweep_job(plan_guest_sweeps({.accelerator = accelerator}, sweep).at(0), sweep,
-                                {}, true, 7));
+                                {.seed = 7}, true));
   };
-  EXPECT_THAT(step(Accelerator::kEmulation),
-              HasSubstr("--strategies naive,adaptive --seed 7 --pairs 1 --no-warm-up"));
+  EXPECT_THAT(
+      step(Accelerator::kEmulation),
+      HasSubstr("--strategies naive,adaptive --seed 7 --error-rate 0.05 --pairs 1 --no-warm-up"));
   EXPECT_THAT(step(Accelerator::kKvm),
-              HasSubstr("--seed 7 --open-enabled --no-merge-groups --strace"));
+              HasSubstr("--seed 7 --error-rate 0.05 --open-enabled --no-merge-groups --strace"));
 }
 
-TEST(GuestCommands, TimeIsAGateOnlyUnderKvm) {
-  const CommandComparison comparison{.commands = {"true", "true"}};
-  EXPECT_THAT(first_step(command_job({}, comparison, {})), HasSubstr("--gate away,ipis,syscalls "));
-  EXPECT_THAT(first_step(command_job({.accelerator = Accelerator::kKvm}, comparison, {})),
-              HasSubstr("--gate away,cpu,ipis,syscalls,time "));
+TEST(GuestCommands, TheGuestGetsItsShareOfTheErrorRateAndLearnsWhetherGatesWereNamed) {
+  CommandComparison comparison{.commands = {"true", "true"}, .rules = {.error_rate = 0.0025}};
+  EXPECT_THAT(first_step(command_job(comparison, {})),
+              HasSubstr("--gate away,cpu,ipis,syscalls,time --default-gates --error-rate 0.0025 "));
+  comparison.rules.named = true;
+  EXPECT_THAT(first_step(command_job(comparison, {})), Not(HasSubstr("--default-gates")));
 }
 
 TEST(GuestCommands, WhatTheCommandsNameComesAlong) {
@@ -60,7 +61,6 @@ TEST(GuestCommands, WhatTheCommandsNameComesAlong) {
   write_file(scratch / "lib/libperf.so", "");
   write_file(scratch / "metrics.json", "");
   const GuestJob job = command_job(
-      {},
       {.commands = {shell_words(
                         {"env", "LD_LIBRARY_PATH=" + scratch / "lib", "cat", "/proc/cpuinfo"}),
                     shell_words({"sh", "-c", "sleep 1 --file=" + scratch / "metrics.json"})}},
@@ -79,7 +79,7 @@ TEST(GuestCommands, AProgramInAPathThatTheCommandSetsComesAlong) {
   for (const std::string& command :
        {"PATH=" + folder + " tool", "env PATH=" + folder + ":/bin tool",
         "sh -c 'export PATH=\"" + folder + ":$PATH\"; tool; true'"}) {
-    const GuestJob job = command_job({}, {.commands = {command, "true"}}, {});
+    const GuestJob job = command_job({.commands = {command, "true"}}, {});
     EXPECT_THAT(job.programs, Contains(scratch / "old/tool")) << command;
     EXPECT_THAT(job.programs, Not(Contains("tool"))) << command;
   }

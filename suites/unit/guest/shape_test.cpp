@@ -2,6 +2,7 @@
 
 #include "harness/guest/choice.h"
 #include "harness/guest/qemu.h"
+#include "harness/results/names.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 #include "suites/support/support.h"
@@ -21,7 +22,8 @@ std::string shape_refusal(const std::string& text) {
 std::vector<std::string> shapes_and_variants(const std::vector<TaggedGuest>& guests) {
   std::vector<std::string> described;
   described.reserve(guests.size());
-  for (const auto& [guest, variant] : guests) described.push_back(guest.shape.name + ":" + variant);
+  for (const auto& [guest, variant] : guests)
+    described.push_back(guest.shape.name + ":" + name(variant));
   return described;
 }
 

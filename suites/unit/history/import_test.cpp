@@ -1,8 +1,9 @@
-#include "harness/history/import.h"
+#include "harness/track/import.h"
 
 #include <fmt/core.h>
 
 #include "harness/results/run_file.h"
+#include "harness/results/scenario.h"
 #include "harness/system/files.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
@@ -205,28 +206,32 @@ TEST(BenchmarkJson, ARowThatCannotBeReadIsRefusedByItsPlace) {
 
 TEST(RunImport, OnlyCountsThatCannotVaryAreExactAndEmulatedTimesAreNeverJudged) {
   const auto traits = [](const Key& key) {
-    const harness::Run run{.context = {.date = "2026-03-04"}, .measurements = {{key, 5}}};
+    const harness::Run run{{.measurements = {{key, 5}}}, {.date = "2026-03-04"}};
     return import_run(run, "r", {}).series.begin()->second.traits;
   };
-  EXPECT_EQ(traits({.subject = "workers", .on = Source::kSim, .metric = "ipis"}).exact, true);
-  EXPECT_EQ(traits({.subject = "affinity", .metric = "syscalls:read"}).exact, true);
-  EXPECT_EQ(traits({.subject = "workers", .events = 4, .metric = "syscalls"}).exact, false);
-  EXPECT_EQ(traits({.subject = "after", .metric = "syscalls"}).exact, std::nullopt);
-  EXPECT_EQ(traits({.subject = "naive", .metric = "time_ns", .variant = "control"}).better,
-            Better::kNeither);
-  EXPECT_EQ(traits({.subject = "affinity", .metric = "ipis"}).exact, false);
+  EXPECT_EQ(traits({.subject = "workers", .on = Place::kSim, .metric = Quantity::kIpis}).exact,
+            true);
+  EXPECT_EQ(traits({.subject = "affinity", .metric = {Quantity::kCall, "read"}}).exact, true);
+  EXPECT_EQ(traits({.subject = "workers", .events = 4, .metric = Quantity::kSyscalls}).exact,
+            false);
+  EXPECT_EQ(traits({.subject = "after", .metric = Quantity::kSyscalls}).exact, std::nullopt);
   EXPECT_EQ(
-      traits(
-          {.subject = "naive", .on = Source::kGuest, .metric = "time_ns", .variant = "x,emulated"})
-          .better,
+      traits({.subject = "naive", .metric = Quantity::kTime, .variant = {.control = true}}).better,
       Better::kNeither);
+  EXPECT_EQ(traits({.subject = "affinity", .metric = Quantity::kIpis}).exact, false);
+  EXPECT_EQ(traits({.subject = "naive",
+                    .on = Place::kGuest,
+                    .metric = Quantity::kTime,
+                    .variant = {.emulated = true}})
+                .better,
+            Better::kNeither);
 }
 
 TEST(RunImport, JobsOfOtherCommandsAreOtherSeriesUnlessAPrefixNamesTheJob) {
   const auto series = [](const std::string& command, const std::string& prefix) {
-    const harness::Run run{
-        .context = {.date = "2026-03-04", .versions = {{"command after", command}}},
-        .measurements = {{{.subject = "after", .metric = "time_ns"}, 5}}};
+    const harness::Run run{{.versions = {{"command after", command}},
+                            .measurements = {{{.subject = "after", .metric = Quantity::kTime}, 5}}},
+                           {.date = "2026-03-04"}};
     return import_run(run, "r", {.prefix = prefix}).series.begin()->first.name;
   };
   EXPECT_NE(series("perf stat true", ""), series("perf list", ""));
@@ -241,10 +246,34 @@ TEST(RunImport, AStrategysRatioAndNaiveAreFoundBehindAPrefix) {
   }
 }
 
+TEST(RunImport, EveryVariantKeepsItsOwnKernelAndGetsItsRatioToNaive) {
+  harness::Run run{
+      {.versions = {{"guest kernel", "6.12.1"}, {"guest kernel (kernel=6.1)", "6.1.2"}}},
+      {.date = "2026-03-04"}};
+  for (const char* kernel : {"", "6.1"}) {
+    const Scenario scenario{.on = Place::kGuest, .variant = {.kernel = kernel}};
+    for (const Side& side :
+         {Side{"naive"}, {"adaptive"}, {"adaptive", true}, {"naive", false, true}}) {
+      run.measurements.push_back(
+          {scenario.key(side, Phase::kRead, Quantity::kTime), side == Side{"naive"} ? 8.0 : 2.0});
+    }
+  }
+  const Batch batch = import_run(run, "r", {});
+  int ratios = 0;
+  for (const auto& [id, series] : batch.series) {
+    const bool second = id.name.ends_with("kernel=6.1");
+    EXPECT_EQ(series.points.at(0).build->kernel, second ? "6.1.2" : "6.12.1") << id.name;
+    ratios +=
+        id.name.starts_with("adaptive/naive read") && series.points.at(0).value == 0.25 ? 1 : 0;
+  }
+  EXPECT_EQ(batch.series.size(), 12);
+  EXPECT_EQ(ratios, 4);
+}
+
 TEST(RunImport, AChecksFailureIsAPointAndItsSkipIsNot) {
   const harness::Run run{
-      .context = {.date = "2026-03-04"},
-      .checks = {{"a", "perf 6.1", Result::kFail}, {"b", "perf 6.1", Result::kSkip}}};
+      {.checks = {{"a", "perf 6.1", Result::kFail}, {"b", "perf 6.1", Result::kSkip}}},
+      {.date = "2026-03-04"}};
   const Batch batch = import_run(run, "r", {});
   EXPECT_EQ(listed(batch), "check a on host 2026-03-04 1");
   EXPECT_EQ(batch.builds.begin()->perf, "6.1");

@@ -1,15 +1,15 @@
-#include "harness/history/review.h"
+#include "harness/track/review.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
-#include "harness/history/history_csv.h"
-#include "harness/history/import.h"
-#include "harness/history/plot_points.h"
 #include "harness/results/exit_status.h"
 #include "harness/system/files.h"
+#include "harness/track/history_csv.h"
+#include "harness/track/import.h"
+#include "harness/track/plot_points.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
 #include "suites/support/night_replay.h"
@@ -41,18 +41,16 @@ class History : public ::testing::Test {
     std::vector<Batch> batches;
     for (std::size_t night = 0; night < naive.size(); ++night) {
       const harness::Run run{
-          .context = {.date = night_date(night), .kernel = night < 40 ? "6.1" : "6.12"},
-          .measurements = {{{.subject = "naive", .metric = "time_ns"}, naive[night]},
-                           {{.subject = "affinity", .metric = "time_ns"}, affinity[night]}}};
+          {.measurements = {{{.subject = "naive", .metric = Quantity::kTime}, naive[night]},
+                            {{.subject = "affinity", .metric = Quantity::kTime}, affinity[night]}}},
+          {.date = night_date(night), .kernel = night < 40 ? "6.1" : "6.12"}};
       batches.push_back(import_run(run, "r", {}));
     }
     store.add(batches);
   }
 
   harness::Run review() {
-    harness::Run run;
-    review_history(store, {.acceptances = load_acceptances(accepted)}, run);
-    return run;
+    return {review_history(store, {.acceptances = load_acceptances(accepted)})};
   }
 
   void accept(const std::string& rows) { write_file(accepted, "date,series,size,reason\n" + rows); }

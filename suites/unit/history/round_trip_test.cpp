@@ -5,9 +5,9 @@
 #include <cmath>
 #include <random>
 
-#include "harness/history/history_csv.h"
-#include "harness/history/import.h"
 #include "harness/system/files.h"
+#include "harness/track/history_csv.h"
+#include "harness/track/import.h"
 #include "perfrig/support/error.h"
 #include "suites/support/support.h"
 

@@ -5,9 +5,10 @@
 
 #include <cstdlib>
 
-#include "harness/report/sections.h"
+#include "harness/cli/sections.h"
 #include "harness/report/text_format.h"
 #include "perfrig/support/descriptor.h"
+#include "perfrig/support/text.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -48,8 +49,8 @@ TEST(TextFormat, NumbersKeepTheDigitsThatMatter) {
   EXPECT_EQ(format_ratio(9.999), "10.0×");
   EXPECT_EQ(format_interval({1.08, 1.14}), "1.08–1.14×");
   EXPECT_EQ(format_change(0.875), "-12.5%");
-  EXPECT_EQ(format_value("skew_ns", 1500), "1.50 µs");
-  EXPECT_EQ(format_value("ipis", 1500), "1,500");
+  EXPECT_EQ(format_value(Quantity::kSkew, 1500), "1.50 µs");
+  EXPECT_EQ(format_value(Quantity::kIpis, 1500), "1,500");
   EXPECT_EQ(format_exact(0.1 + 0.2), "0.30000000000000004");
   EXPECT_EQ(count_of(1, "check") + count_of(1200, "check"), "1 check1,200 checks");
 }
@@ -60,27 +61,43 @@ TEST(TextFormat, ControlCharactersAreSpeltOut) {
             "a \\x00\uFFFD\uFFFD\uFFFD");
 }
 
-TEST(TerminalReport, AlignsColumnsAndEndsWithTheFindings) {
+TEST(TerminalReport, VerboseOpensWithTheFindingsAndAlignsColumns) {
   const Table table{{{"phase"}, {"time", true}, {"note"}},
                     {{{"read"}, {"12.3 µs"}, {""}}, {{"disable"}, {"1 ns"}, {"a\nb"}}}};
-  EXPECT_EQ(render_terminal({.title = "Title",
-                             .findings = {{"Worse.", Tone::kBad}},
-                             .sections = {{"Times", {table, Preformatted{"as is"}}},
-                                          {"Only a chart", {Figure{}}},
-                                          {.title = "Long", .blocks = {table}, .detail = true}}}),
-            "Title\n\nTimes\n"
+  const Document document{
+      .findings = {{"Worse.", Tone::kBad}, {"More."}},
+      .sections = {{"Times", {table, Preformatted{"as is"}}}, {"Only a chart", {Figure{}}}}};
+  EXPECT_EQ(render_terminal(document, {.verbosity = Verbosity::kVerbose}),
+            "Worse.\n\n- More.\n\nTimes\n"
             "  phase       time  note\n"
             "  read     12.3 µs\n"
             "  disable     1 ns  a b\n"
-            "\nas is\n\n- Worse.\n");
+            "\nas is\n");
+  EXPECT_EQ(render_terminal(document, {.verbosity = Verbosity::kQuiet}), "Worse.\n");
+}
+
+TEST(TerminalReport, TheDefaultFitsOneScreenAndSaysWhatItLeftOut) {
+  const std::string sentence = join(std::vector<std::string>(60, "word"), " ");
+  Document document{.findings = std::vector<Paragraph>(40, {sentence}),
+                    .summary = {.columns = {{"name"}, {"text"}}}};
+  document.summary.rows.assign(50, {{std::string(200, 'x')}, {sentence}});
+  for (const std::size_t width : {40U, 80U, 200U}) {
+    const std::string screen = render_terminal(document, {.width = width});
+    EXPECT_LE(std::ranges::count(screen, '\n'), 22) << screen;
+    EXPECT_THAT(screen, HasSubstr("--verbose shows"));
+    for (const std::string_view line : split(screen, '\n')) EXPECT_LE(line.size(), width) << line;
+  }
 }
 
 TEST(TerminalReport, WrapsAndColoursOnlyWhenAsked) {
-  const Document document{.title = "T",
-                          .findings = {{"one two three four five six seven eight", Tone::kBad}}};
-  EXPECT_EQ(render_terminal(document, {.colour = true, .width = 30}),
-            "\x1b[1mT\x1b[0m\n\n- \x1b[31mone two three four five six\n  seven eight\x1b[0m\n");
-  EXPECT_THAT(render_terminal(document_full_of("\x1b]0;title\a")), Not(HasSubstr("\x1b")));
+  const Document document{.findings = {{"one two three four five six seven eight", Tone::kBad}}};
+  const std::string shown =
+      render_terminal(document, {.colour = true, .width = 30, .verbosity = Verbosity::kQuiet});
+  EXPECT_THAT(shown,
+              testing::AllOf(HasSubstr("31m"), testing::ContainsRegex("five six.*\n.*seven")));
+  EXPECT_THAT(
+      render_terminal(document_full_of("\x1b]0;title\a"), {.verbosity = Verbosity::kVerbose}),
+      Not(HasSubstr("\x1b")));
 }
 
 TEST(TerminalReport, HasColourOnlyOnATerminalThatWantsIt) {
@@ -91,6 +108,7 @@ TEST(TerminalReport, HasColourOnlyOnATerminalThatWantsIt) {
   ASSERT_EQ(::ioctl(terminal.get(), TIOCSWINSZ, &size), 0);
   ::setenv("TERM", "xterm", 1);
   ::unsetenv("NO_COLOR");
+  ::unsetenv("COLUMNS");
   EXPECT_FALSE(terminal_style(file.get()).colour);
   EXPECT_TRUE(terminal_style(terminal.get()).colour);
   EXPECT_EQ(terminal_style(terminal.get()).width, 72);
@@ -136,15 +154,14 @@ TEST(JunitReport, OnlyAGateFailsAndWhatIsInconclusiveIsSkipped) {
   const auto verdict = [](const char* subject, Outcome outcome, bool gate) {
     return Verdict{{.subject = subject}, "x", outcome, 1.11, {{1.08, 1.14}}, gate, "why"};
   };
-  Document document;
-  describe_verdicts({.verdicts = {verdict("gate", Outcome::kRegressed, true),
-                                  verdict("study", Outcome::kRegressed, false),
-                                  verdict("gate", Outcome::kInconclusive, true),
-                                  verdict("gate", Outcome::kImproved, true)}},
-                    document);
+  const Document document = describe({{.verdicts = {verdict("gate", Outcome::kRegressed, true),
+                                                    verdict("study", Outcome::kRegressed, false),
+                                                    verdict("gate", Outcome::kInconclusive, true),
+                                                    verdict("gate", Outcome::kImproved, true)}}});
   const std::string xml = render_junit(document);
-  EXPECT_THAT(xml,
-              HasSubstr(R"(<testsuites name="" tests="4" failures="1" errors="0" skipped="1")"));
+  EXPECT_THAT(
+      xml,
+      HasSubstr(R"(<testsuites name="perfrig" tests="4" failures="1" errors="0" skipped="1")"));
   EXPECT_THAT(xml, HasSubstr(R"("gate against x" tests="3" failures="1" errors="0" skipped="1")"));
   EXPECT_EQ(xpath_of(xml, "string(//failure/@message)"), "regressed, 1.11× (1.08–1.14×): why");
   EXPECT_THAT(xpath_of(xml, "string(//testsuite[2]//system-out)"), HasSubstr("warning: regressed"));
@@ -155,7 +172,7 @@ TEST(HtmlReport, NamesStayText) {
   document.sections[0].blocks.emplace_back(Preformatted{"</pre><script>"});
   const std::string page = render_html(document);
   EXPECT_THAT(page, Not(HasSubstr("<script")));
-  EXPECT_THAT(page, HasSubstr(R"(<td class="bad">&lt;script&gt;&quot;&amp;{{title}}</td>)"));
+  EXPECT_THAT(page, HasSubstr(R"(>&lt;script&gt;&quot;&amp;{{title}}</td>)"));
 }
 
 TEST(HtmlReport, LeadsWithTheFindingsAndNeedsNothingElse) {
@@ -171,29 +188,43 @@ TEST(HtmlReport, LeadsWithTheFindingsAndNeedsNothingElse) {
 }
 
 TEST(Sections, AFailedRunNeverOpensWithGoodNews) {
-  const harness::Run failed{.checks = {{.result = Result::kFail}}};
-  Document document{.findings = {{"Faster.", Tone::kGood}, {"Wrong.", Tone::kBad}}};
-  describe_status(failed, document);
-  EXPECT_EQ(render_markdown(document), "# \n\n- **Wrong.**\n- Faster.\n");
-  describe_status({.checks = {{.result = Result::kSkip}}}, document);
-  EXPECT_THAT(document.findings.at(0).text, HasSubstr("The run is inconclusive"));
-  document = {};
-  describe_status({}, document);
-  describe_status(failed, document);
-  EXPECT_EQ(document.findings.size(), 1);
+  static constexpr std::array<DescribeSection, 1> kMixed{
+      [](const harness::Run&, Document& document) {
+        document.findings = {{"Faster.", Tone::kGood}, {"Wrong.", Tone::kBad}};
+      }};
+  const Document document = describe({{.checks = {{.result = Result::kFail}}}}, kMixed);
+  EXPECT_EQ(document.findings.at(0).text, "Wrong.");
+  EXPECT_THAT(describe({{.checks = {{.result = Result::kSkip}}}}, kMixed).findings.at(0).text,
+              HasSubstr("The run is inconclusive"));
   const Document fine{.findings = {{"Faster.", Tone::kGood}}};
   EXPECT_EQ(combine({fine, document}).findings.at(0).tone, Tone::kBad);
 }
 
 TEST(Sections, TheCallsThatRoseMostAreNamedFirst) {
   harness::Run run;
-  for (const auto& [call, count] : {std::pair{"syscalls:close", 2.0}, {"syscalls:write", 90.0}}) {
-    const Key after{.subject = "after", .metric = call};
-    run.measurements.push_back({{.subject = "before", .metric = call}, 1});
+  for (const auto& [call, count] : {std::pair{"close", 2.0}, {"write", 90.0}}) {
+    const Key after{.subject = "after", .metric = {Quantity::kCall, call}};
+    run.measurements.push_back({{.subject = "before", .metric = {Quantity::kCall, call}}, 1});
     run.measurements.push_back({after, count});
     run.verdicts.push_back({.key = after, .outcome = Outcome::kRegressed, .gate = true});
   }
   EXPECT_THAT(describe(run).findings.at(0).text, HasSubstr(": write calls from 1 to 90; close"));
+}
+
+TEST(Sections, AFindingThatRepeatsForEachCpuCountAppearsOnce) {
+  harness::Run run;
+  for (const int cpus : {1, 2, 4}) {
+    const Key after{.subject = kAfter, .cpus = cpus, .metric = Quantity::kSyscalls};
+    Key before = after;
+    before.subject = kBefore;
+    run += {.measurements = {{before, 10}, {after, 10.0 + cpus}},
+            .verdicts = {{.key = after, .outcome = Outcome::kRegressed, .gate = true}}};
+  }
+  const Document document = describe(run);
+  ASSERT_EQ(document.findings.size(), 1);
+  EXPECT_EQ(
+      document.findings[0].text,
+      "Regressed (host, 4 CPUs, idle): syscalls from 10 to 14. Likewise in 2 other scenarios.");
 }
 
 TEST(Sections, SeveralRunsKeepTheirOwnColumnsAndNames) {

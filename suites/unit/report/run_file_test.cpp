@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "harness/results/context.h"
-#include "harness/results/exit_status.h"
 #include "harness/system/files.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
@@ -34,9 +33,16 @@ TEST(RunFile, VersionOneStillOpens) {
   const auto run = load_run(source_path("fixtures/compatibility/run-v1.json"));
   EXPECT_EQ(run.context.seed, UINT64_MAX);
   EXPECT_EQ(run.context.commit, "4f2a9c1");
-  EXPECT_EQ(run.context.versions.at("perfrig"), "0.1.0");
-  EXPECT_EQ(run.measurements.at(2).key,
-            (Key{"naive", Source::kSim, 94, 640, 8, "busy", "open", "syscalls", "enabled"}));
+  EXPECT_EQ(run.versions.at("perfrig"), "0.1.0");
+  EXPECT_EQ(run.measurements.at(2).key, (Key{"naive",
+                                             Place::kSim,
+                                             94,
+                                             640,
+                                             8,
+                                             Load::kBusy,
+                                             Phase::kOpen,
+                                             Quantity::kSyscalls,
+                                             {.other = "enabled"}}));
   EXPECT_EQ(run.measurements.at(3).value, 1000.5);
   EXPECT_THAT(run.measurements.at(1).samples, testing::ElementsAre(2, 3, 2));
   EXPECT_EQ(run.verdicts.at(0).outcome, Outcome::kRegressed);
@@ -103,7 +109,7 @@ TEST(RunFile, ARefusalNamesTheFileThePlaceAndTheCause) {
       {"[2,3,2]", "{}", "measurements[1].samples must be a list, not an object"},
       {"[1.08,1.14]", "[1]", "verdicts[0].interval must have 2 items"},
       {R"("gate":true)", R"("gate":"no")", "verdicts[0].gate must be true or false"},
-      {R"("0.1.0")", "[]", "context.versions.perfrig must be text, not a list"},
+      {R"("0.1.0")", "[]", "versions.perfrig must be text, not a list"},
       {R"("affinity","on")", R"("naive","on")", "[1] has the same key as measurements[0]"},
       {"1110.5", "1e999", "number overflow"},
       {"1110.5", "NaN", "line 10"},
@@ -129,48 +135,12 @@ TEST(RunFile, RefusesWhatIsPastALimit) {
 }
 
 TEST(RunFile, BracketsInTextAreNotNesting) {
-  const harness::Run run{.notes = {"\"" + std::string(100, '[') + "\\"}};
+  const harness::Run run{{.notes = {"\"" + std::string(100, '[') + "\\"}}};
   EXPECT_EQ(parse_run(to_json(run), "run.json").notes, run.notes);
 }
 
 TEST(RunFile, BytesThatAreNotUtf8AreReplaced) {
-  EXPECT_EQ(parse_run(to_json({.notes = {"caf\xe9!"}}), "run.json").notes.at(0), "caf\uFFFD!");
-}
-
-TEST(ExitStatus, OnlyAGateDecides) {
-  const auto status = [](std::vector<Verdict> verdicts) {
-    return exit_status({.verdicts = std::move(verdicts)});
-  };
-  const Verdict regressed{.outcome = Outcome::kRegressed, .gate = true};
-  const Verdict undecided{.outcome = Outcome::kInconclusive, .gate = true};
-  EXPECT_EQ(status({}), 0);
-  EXPECT_EQ(status({{.outcome = Outcome::kRegressed}, {.outcome = Outcome::kInconclusive}}), 0);
-  EXPECT_EQ(status({{.outcome = Outcome::kImproved, .gate = true}}), 0);
-  EXPECT_EQ(status({undecided}), 77);
-  EXPECT_EQ(status({undecided, regressed}), 1);
-}
-
-TEST(ExitStatus, ChecksThatDidNotRunAreNoPass) {
-  const auto status = [](std::vector<Check> checks) {
-    return exit_status({.checks = std::move(checks)});
-  };
-  const Check passed{.result = Result::kPass};
-  const Check skipped{.result = Result::kSkip};
-  EXPECT_EQ(status({passed, {.result = Result::kFail}}), 1);
-  EXPECT_EQ(status({{.result = Result::kFail, .known = true}, {.result = Result::kWarn}}), 0);
-  EXPECT_EQ(status({passed, skipped}), 0);
-  EXPECT_EQ(status({skipped}), 77);
-  EXPECT_EQ(status({passed, {.result = Result::kSkip, .baseline = Result::kPass}}), 77);
-}
-
-TEST(ExitStatus, OnlyAnOpenRegressionFailsAHistory) {
-  const auto status = [](Outcome outcome, ChangeState state) {
-    return exit_status({.changes = {{.outcome = outcome, .state = state}}});
-  };
-  EXPECT_EQ(status(Outcome::kRegressed, ChangeState::kOpen), 1);
-  EXPECT_EQ(status(Outcome::kRegressed, ChangeState::kAccepted), 0);
-  EXPECT_EQ(status(Outcome::kRegressed, ChangeState::kGone), 0);
-  EXPECT_EQ(status(Outcome::kImproved, ChangeState::kOpen), 0);
+  EXPECT_EQ(parse_run(to_json({{.notes = {"caf\xe9!"}}}), "run.json").notes.at(0), "caf\uFFFD!");
 }
 
 TEST(MachineKey, HasNoClockSpeed) {
@@ -194,11 +164,10 @@ TEST(Context, DescribesThisMachineNow) {
   EXPECT_THAT(context.date, testing::MatchesRegex("2...-..-..T..:..:..Z"));
   EXPECT_EQ(context.kernel + "\n", read_file("/proc/sys/kernel/osrelease", kMebibyte));
   EXPECT_THAT(context.machine_key, Not(HasSubstr("Hz")));
-  EXPECT_EQ(context.versions.at("perfrig"), PERFRIG_VERSION);
 }
 
 TEST(RunFile, AChangeFromNothingStillHasNoRatioWhenReadBack) {
-  const std::string written = to_json({.changes = {{.ratio = std::nullopt, .after = 3}}});
+  const std::string written = to_json({{.changes = {{.ratio = std::nullopt, .after = 3}}}});
   EXPECT_EQ(parse_run(written, "run.json").changes.at(0).ratio, std::nullopt);
 }
 

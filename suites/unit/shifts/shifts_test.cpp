@@ -1,9 +1,9 @@
-#include "harness/stats/shifts.h"
+#include "harness/statistics/shifts.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "harness/stats/robust.h"
+#include "harness/statistics/robust.h"
 #include "suites/support/figures.h"
 #include "suites/support/night_replay.h"
 #include "suites/support/support.h"

@@ -1,13 +1,13 @@
-#include "harness/stats/interval.h"
+#include "harness/statistics/interval.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <random>
 
-#include "harness/stats/judge.h"
-#include "harness/stats/robust.h"
-#include "harness/stats/sequential.h"
+#include "harness/statistics/judge.h"
+#include "harness/statistics/robust.h"
+#include "harness/statistics/sequential.h"
 #include "perfrig/support/error.h"
 #include "suites/support/support.h"
 

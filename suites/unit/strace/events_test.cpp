@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "harness/measure/strace_events.h"
+#include "harness/compare/probes/strace_events.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -19,7 +19,7 @@ std::vector<std::string> operations_in(const char* log) {
   for (const EventOperation& operation : followed(log).operations) {
     lines.push_back(
         fmt::format("{} {} from {}{}", kActions.at(static_cast<std::size_t>(operation.action)),
-                    operation.event, operation.affinity.to_string(), operation.away ? "!" : ""));
+                    operation.event, operation.affinity.to_string(), operation.remote ? "!" : ""));
   }
   return lines;
 }
@@ -51,7 +51,7 @@ TEST(StraceEvents, KnowsGroupsTasksAndFailedOpens) {
   ASSERT_EQ(trace.events.size(), 3);
   EXPECT_EQ(trace.events[1].leader, 0);
   EXPECT_EQ(trace.events[1].cpu, std::nullopt);
-  EXPECT_FALSE(trace.operations[1].away);
+  EXPECT_FALSE(trace.operations[1].remote);
   EXPECT_EQ(trace.events[2].leader, 2);
 }
 

@@ -1,5 +1,5 @@
-#include "harness/measure/strace_log.h"
-#include "harness/measure/strace_table.h"
+#include "harness/compare/probes/strace_log.h"
+#include "harness/compare/probes/strace_table.h"
 #include "perfrig/support/error.h"
 #include "suites/support/support.h"
 

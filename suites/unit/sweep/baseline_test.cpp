@@ -1,38 +1,34 @@
-#include "harness/measure/strategies/baseline.h"
+#include "harness/compare/strategies/baseline.h"
 
-#include "harness/measure/strategies/on_sim.h"
-#include "harness/measure/strategies/sweep.h"
-#include "harness/measure/strategies/trial.h"
+#include "harness/compare/strategies/on_sim.h"
+#include "harness/compare/strategies/sweep.h"
+#include "harness/compare/strategies/trial.h"
 #include "harness/results/exit_status.h"
-#include "harness/results/variant.h"
 #include "suites/unit/sweep/made_up.h"
 
 namespace perfrig::harness {
 namespace {
 
-Run simulated_run() {
-  Run run;
-  measure_on_sim(sim_cells({.cpus = {4}, .events = {8}}, {}), {}, run);
-  return run;
-}
+Run simulated_run() { return simulated_sweep({.cpus = {4}, .events = {8}}); }
 
 Measurement& row_in(Run& run, const char* subject, const char* phase, const char* metric) {
   return *std::ranges::find_if(run.measurements, [&](const Measurement& row) {
-    return row.key.subject == subject && row.key.phase == phase && row.key.metric == metric;
+    return row.key.subject == subject && name(row.key.phase) == phase &&
+           name(row.key.metric) == metric;
   });
 }
 
 // Naive takes `naive` and affinity `affinity`, give or take `noise`.
 Run timed_run(double naive, double affinity, double noise = 0.03, double control = 1) {
-  Run run{.measurements = {made_up_times("naive", naive, noise, 1),
-                           made_up_times("affinity", affinity, noise, 2),
-                           made_up_times("naive", naive * control, noise, 3)}};
-  run.measurements.back().key.variant = "control";
+  Run run{{.measurements = {made_up_times("naive", naive, noise, 1),
+                            made_up_times("affinity", affinity, noise, 2),
+                            made_up_times("naive", naive * control, noise, 3)}}};
+  run.measurements.back().key.variant.control = true;
   return run;
 }
 
 int status_against(const Run& baseline, Run& run) {
-  judge_against_baseline(baseline, kBaselineThreshold, run);
+  run += judge_against_baseline(baseline, kBaselineThreshold, run);
   return exit_status(run);
 }
 
@@ -57,7 +53,7 @@ TEST(Baseline, OneExtraSyscallOrPredictedIpiFailsAndOneFewerDoesNot) {
 TEST(Baseline, CallThatWasNeverMadeBeforeFails) {
   harness::Run run = simulated_run();
   Measurement added = row_in(run, "naive", "read", "syscalls:read");
-  added.key.metric = "syscalls:futex";
+  added.key.metric = {Quantity::kCall, "futex"};
   run.measurements.push_back(added);
   EXPECT_EQ(status_against(simulated_run(), run), kExitFailed);
 }
@@ -65,7 +61,7 @@ TEST(Baseline, CallThatWasNeverMadeBeforeFails) {
 TEST(Baseline, OnARealKernelOnlyThreadlessSyscallsAreExact) {
   const auto status_with_one_more = [](const char* subject, const char* metric) {
     harness::Run baseline = simulated_run();
-    for (Measurement& row : baseline.measurements) row.key.on = Source::kHost;
+    for (Measurement& row : baseline.measurements) row.key.on = Place::kHost;
     harness::Run run = baseline;
     row_in(run, subject, "read", metric).value += 1;
     return status_against(baseline, run);
@@ -81,6 +77,17 @@ TEST(Baseline, VanishedRowFails) {
   EXPECT_EQ(status_against(run, simulated_run()), kExitOk);
   EXPECT_EQ(status_against(simulated_run(), run), kExitFailed);
   EXPECT_THAT(findings_in(run), testing::Not(testing::HasSubstr("Nothing regressed")));
+}
+
+TEST(Baseline, RowsOfAPlaceThatCouldNotBeHadAreNotGoneAndHideNoRegression) {
+  harness::Run baseline = simulated_run();
+  baseline.measurements.push_back(baseline.measurements.front());
+  baseline.measurements.back().key.on = Place::kGuest;
+  harness::Run run = simulated_run();
+  run.unfinished = {{Unfinished::Cause::kUnavailable, "no QEMU", Place::kGuest}};
+  EXPECT_EQ(status_against(baseline, harness::Run(run)), kExitSkipped);
+  run.measurements.front().value += 1;
+  EXPECT_EQ(status_against(baseline, run), kExitFailed);
 }
 
 TEST(Baseline, SlowerMachineIsNoRegressionButAWorseRatioIs) {
@@ -104,20 +111,20 @@ TEST(Baseline, RatioThatCannotBeJudgedIsNotAPass) {
   EXPECT_THAT(findings_in(elsewhere), testing::HasSubstr("another kind of machine"));
 
   harness::Run disturbed = timed_run(100, 60);
-  disturbed.verdicts = {{.key = made_up_times("naive", 1, 0, 1).key, .interval = {{1.2, 1.4}}}};
-  disturbed.verdicts[0].key.variant = "control";
+  disturbed.verdicts = {
+      {.key = made_up_times("naive", 1, 0, 1).key, .against = kNaive, .interval = {{1.2, 1.4}}}};
+  disturbed.verdicts[0].key.variant.control = true;
   EXPECT_EQ(status_against(harness::Run(disturbed), timed_run(100, 200)), kExitSkipped);
   EXPECT_EQ(status_against(baseline, disturbed), kExitSkipped);
 
-  const harness::Run alone{.measurements = {baseline.measurements[1]}};
+  const harness::Run alone{{.measurements = {baseline.measurements[1]}}};
   EXPECT_EQ(status_against(alone, harness::Run(alone)), kExitSkipped);
 }
 
 TEST(Baseline, EmulatedTimesAreNeverJudgedAndAloneAreNoPass) {
   std::array runs{timed_run(100, 20), timed_run(100, 90)};
   for (harness::Run& run : runs) {
-    for (Measurement& row : run.measurements)
-      row.key.variant = with_tag(row.key.variant, kEmulatedTag);
+    for (Measurement& row : run.measurements) row.key.variant.emulated = true;
   }
   EXPECT_EQ(status_against(runs[0], runs[1]), kExitSkipped);
   ASSERT_EQ(runs[1].verdicts.size(), 1);
@@ -129,7 +136,7 @@ TEST(Baseline, CellThatTheBaselineLacksIsNamedAsNotJudged) {
   harness::Run run = simulated_run();
   status_against(simulated_run(), run);
   EXPECT_THAT(run.notes, testing::IsEmpty());
-  measure_on_sim(sim_cells({.cpus = {2}, .events = {8}}, {}), {}, run);
+  run += simulated_sweep({.cpus = {2}, .events = {8}});
   EXPECT_EQ(status_against(simulated_run(), run), kExitOk);
   EXPECT_THAT(run.notes, testing::ElementsAre(testing::ContainsRegex("Not judged.*cpus 2,")));
 }

@@ -3,8 +3,11 @@
 
 #include <random>
 
-#include "harness/measure/strategies/trial.h"
-#include "harness/report/sections.h"
+#include "harness/cli/sections.h"
+#include "harness/compare/strategies/on_sim.h"
+#include "harness/compare/strategies/sweep.h"
+#include "harness/compare/strategies/trial.h"
+#include "harness/results/names.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -18,7 +21,13 @@ inline Measurement made_up_times(const std::string& subject, double typical, dou
     sample = typical * (1 + noise * (static_cast<double>(random() % 2001) / 1000 - 1));
   }
   return row_of_samples(
-      {.subject = subject, .cpus = 2, .events = 8, .group = 1, .metric = "time_ns"}, samples);
+      {.subject = subject, .cpus = 2, .events = 8, .group = 1, .metric = Quantity::kTime}, samples);
+}
+
+inline Run simulated_sweep(const Sweep& sweep) {
+  Run run;
+  for (const Scenario& it : sim_scenarios(sweep, {})) run += measure_on_sim(it, {}, 0);
+  return run;
 }
 
 inline std::string findings_in(const Run& run) {

@@ -1,4 +1,4 @@
-#include "harness/checks/machine/consistency.h"
+#include "harness/check/machine/consistency.h"
 
 #include <algorithm>
 
@@ -22,13 +22,11 @@ MemorySysfs sound_machine() {
   return tree;
 }
 
-Run consistency_of(const Sysfs& tree) {
-  Run run;
-  machine_checks::check_consistency(tree, load_topology(tree), "machine", run);
-  return run;
+Results consistency_of(const Sysfs& tree) {
+  return machine_checks::check_consistency(tree, load_topology(tree), "machine");
 }
 
-Check check_named(const Run& run, const std::string& name) {
+Check check_named(const Results& run, const std::string& name) {
   const auto found = std::ranges::find(run.checks, name, &Check::name);
   return found != run.checks.end() ? *found : Check{.detail = "there is no such check"};
 }
@@ -138,7 +136,7 @@ TEST(Consistency, ArmsSamplingPmuMayNameOfflineCpus) {
 TEST(Consistency, FaultsPastTheFirstFewAreAllInAnAttachment) {
   MemorySysfs tree = generate_machine({.cores = 20});
   for (const Cpu cpu : CpuMap::first(20)) tree.set(cpu_folder(cpu) + "/cache/index2/id", "0");
-  const harness::Run run = consistency_of(tree);
+  const Results run = consistency_of(tree);
   EXPECT_THAT(check_named(run, "cache-ids").detail, HasSubstr("and 11 more"));
   ASSERT_EQ(run.attachments.size(), 1U);
   EXPECT_THAT(run.attachments[0].text, HasSubstr("cpu19/cache/index2/id"));

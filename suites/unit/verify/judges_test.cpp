@@ -1,4 +1,4 @@
-#include "harness/checks/machine/judges.h"
+#include "harness/check/machine/judges.h"
 
 #include "suites/support/support.h"
 

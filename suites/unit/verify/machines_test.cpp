@@ -2,7 +2,8 @@
 #include <filesystem>
 #include <map>
 
-#include "harness/checks/machine/consistency.h"
+#include "harness/check/machine/consistency.h"
+#include "harness/results/run.h"
 #include "harness/results/run_file.h"
 #include "harness/snapshots/capture.h"
 #include "harness/snapshots/machine.h"
@@ -17,9 +18,8 @@ namespace {
 using Facts = std::map<std::string, std::string>;
 
 Run inspected(const Machine& machine) {
-  Run run;
-  add_machine_summary(run, machine);
-  machine_checks::check_consistency(*machine.sysfs, machine.topology, "", run);
+  Run run{machine_summary(machine)};
+  run += machine_checks::check_consistency(*machine.sysfs, machine.topology, "");
   run.notes.clear();
   return run;
 }

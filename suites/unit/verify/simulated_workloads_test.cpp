@@ -1,7 +1,7 @@
 // The workloads on a simulated kernel, which has the hardware PMU and the faults that a host lacks.
 #include <algorithm>
 
-#include "harness/checks/machine/verify.h"
+#include "harness/check/machine/verify.h"
 #include "harness/results/exit_status.h"
 #include "harness/sim/simulated_kernel.h"
 #include "harness/snapshots/generator.h"
@@ -79,20 +79,19 @@ TEST(Access, IsProbedNotInferred) {
   EXPECT_FALSE(access.cpu_wide);
 }
 
-Result simulated_result(const Run& run, const std::string& name) {
+Result simulated_result(const Results& run, const std::string& name) {
   return std::ranges::find(run.checks, name, &Check::name)->result;
 }
 
-bool verify_simulated(SimulatedHost& host, Run& run) {
+Results verify_simulated(SimulatedHost& host) {
   const Machine machine{.sysfs = std::make_unique<MemorySysfs>(host.sysfs),
                         .topology = load_topology(host.sysfs)};
-  return verify_machine(machine, host.live, run);
+  return verify_machine(machine, host.live);
 }
 
 TEST(VerifyMachine, AUserWhoMayCountNothingGetsSkipsAndNoVerdict) {
   SimulatedHost host({.online = CpuMap::first(2), .paranoid = 3});
-  harness::Run run;
-  EXPECT_FALSE(verify_simulated(host, run));
+  const Results run = verify_simulated(host);
   // From the run alone, so that its report ends as the command did.
   EXPECT_EQ(exit_status(run), kExitSkipped);
   EXPECT_EQ(simulated_result(run, "perf-event-paranoid"), Result::kWarn);
@@ -106,8 +105,8 @@ TEST(VerifyMachine, ACounterThatOpensButCannotBeReadFails) {
   host.kernel.on_call = [](const SimCall& call) {
     return call.kind == SimCall::Kind::kRead ? EIO : 0;
   };
-  harness::Run run;
-  EXPECT_TRUE(verify_simulated(host, run));
+  const Results run = verify_simulated(host);
+  EXPECT_THAT(run.unfinished, testing::IsEmpty());
   EXPECT_EQ(simulated_result(run, "page-faults"), Result::kFail);
 }
 

@@ -1,0 +1,77 @@
+// Sleeps until an absolute time, as `perf stat -I` does, inside a time namespace.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <ctime>
+
+#include "harness/check/machine/workloads.h"
+#include "harness/system/process.h"
+#include "perfrig/support/error.h"
+
+// Older C libraries do not name it.
+#ifndef CLONE_NEWTIME
+#define CLONE_NEWTIME 0x80
+#endif
+
+namespace perfrig::harness::machine_checks {
+namespace {
+
+std::chrono::nanoseconds namespace_now() {
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
+// In a child, which exits with an errno or writes `sleep` to its standard output.
+[[noreturn]] void sleep_in_namespace(NamespaceSleep sleep, const std::string& offsets) {
+  if (::unshare(CLONE_NEWTIME) != 0 && ::unshare(CLONE_NEWUSER | CLONE_NEWTIME) != 0)
+    ::_exit(errno);
+  const int settings = ::open("/proc/self/timens_offsets", O_WRONLY);
+  if (settings < 0 || ::write(settings, offsets.data(), offsets.size()) < 0) ::_exit(errno);
+  const int entrance = ::open("/proc/self/ns/time_for_children", O_RDONLY);
+  const std::chrono::nanoseconds outside = namespace_now();
+  if (entrance < 0 || ::setns(entrance, CLONE_NEWTIME) != 0) ::_exit(errno);
+  const std::chrono::nanoseconds start = namespace_now();
+  const std::int64_t end = (start + sleep.asked).count();
+  const timespec until{.tv_sec = static_cast<time_t>(end / 1'000'000'000),
+                       .tv_nsec = static_cast<long>(end % 1'000'000'000)};
+  while (::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == EINTR) {
+  }
+  sleep.jump = start - outside;
+  sleep.slept = namespace_now() - start;
+  ::_exit(::write(STDOUT_FILENO, &sleep, sizeof sleep) < 0 ? errno : 0);
+}
+
+Judgement try_namespace_sleep(std::chrono::seconds offset) {
+  NamespaceSleep sleep{.offset = offset, .asked = std::chrono::milliseconds(30)};
+  const std::string offsets = fmt::format("{} {} 0\n", CLOCK_MONOTONIC, offset.count());
+  // The child never gets as far as to execute the program.
+  const Finished child = run_command({.arguments = {own_program()},
+                                      .limit = std::chrono::seconds(3),
+                                      .before_exec = [&] { sleep_in_namespace(sleep, offsets); }});
+  if (child.timed_out) {
+    return {Result::kFail, "a sleep of 30 ms in a time namespace had not ended after 3 s"};
+  }
+  if (child.signalled) throw Unavailable("a security policy forbids making a time namespace");
+  if (!child.ok() || child.out.size() != sizeof sleep) {
+    throw Unavailable(with_errno("cannot make a time namespace", child.status) +
+                      "; this needs Linux 5.6, and CAP_SYS_ADMIN or user namespaces");
+  }
+  std::memcpy(&sleep, child.out.data(), sizeof sleep);
+  return judge_namespace_sleep(sleep);
+}
+
+}  // namespace
+
+Judgement check_namespace_sleeps(const LiveMachine& machine) {
+  using namespace std::chrono_literals;
+  return with_retries(machine, [] {
+    return worst_of({try_namespace_sleep(-1s), try_namespace_sleep(1s)});
+  });
+}
+
+}  // namespace perfrig::harness::machine_checks

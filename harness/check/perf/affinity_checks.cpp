@@ -1,0 +1,127 @@
+// From which CPU the tool makes its calls, and how many it makes, as strace sees them.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "harness/check/perf/catalogue.h"
+#include "harness/check/perf/made_up.h"
+#include "harness/check/perf/stat_output.h"
+#include "perfrig/topology/cpu_files.h"
+
+namespace perfrig::harness::conformance {
+namespace {
+
+// Leaves out the events that a tool opens only to probe the kernel: it never reads those.
+std::vector<EventOperation> counting_operations(const EventTrace& trace) {
+  std::set<std::size_t> read;
+  for (const EventOperation& operation : trace.operations) {
+    if (operation.action == EventAction::kRead) read.insert(trace.events[operation.event].leader);
+  }
+  std::vector<EventOperation> kept;
+  for (const EventOperation& operation : trace.operations) {
+    if (read.contains(trace.events[operation.event].leader)) kept.push_back(operation);
+  }
+  expect(!kept.empty(), "events to be opened and read", "no such call");
+  return kept;
+}
+
+Traced trace_two_cpus(Lab& lab, const std::string& events, const Words& steps = {},
+                      const Launch& launch = {}) {
+  return lab.trace(Words{"stat", "-x,", "-C", comma_list(allowed_cpus().lowest(2)), "-e", events,
+                         "--", kWorkload} +
+                       steps,
+                   launch);
+}
+
+Evidence affinity_order(Lab& lab) {
+  const EventTrace trace = trace_two_cpus(lab, "cs,page-faults,migrations").trace;
+  const std::vector<EventOperation> operations = counting_operations(trace);
+  constexpr std::array kActions{"open", "enable", "disable", "read", "close"};
+  std::array<std::set<std::optional<Cpu>>, kActions.size()> reached;
+  for (const EventOperation& operation : operations) {
+    const auto action = static_cast<std::size_t>(operation.action);
+    const std::optional<Cpu> cpu = trace.events[operation.event].cpu;
+    expect(cpu.has_value(), "events on the CPUs of -C", "one on any CPU");
+    expect(!operation.remote, fmt::format("each {} on its event's CPU", kActions[action]),
+           fmt::format("one for CPU {} from CPUs {} (strace.log:{}); {} of {} calls were away",
+                       number(*cpu), operation.affinity.to_string(), operation.line,
+                       std::ranges::count(operations, true, &EventOperation::remote),
+                       operations.size()));
+    reached[action].insert(cpu);
+  }
+  for (std::size_t action = 0; action < kActions.size(); ++action) {
+    expect(reached[action].size() == 2, fmt::format("{} on two CPUs", kActions[action]),
+           std::to_string(reached[action].size()));
+  }
+  const EventTrace task = lab.trace({"stat", "-x,", "-e", "page-faults", "--", kWorkload}).trace;
+  for (const EventOperation& operation : counting_operations(task)) {
+    expect(operation.affinity == allowed_cpus(), "no move when counting a task",
+           "a move to " + operation.affinity.to_string());
+  }
+  return {fmt::format("all {} calls on their event's CPU", operations.size()),
+          "counting a task makes no move"};
+}
+
+std::string expect_mask_kept(Lab& lab, const CpuMap& mask, const Words& within = {}) {
+  const Traced traced =
+      trace_two_cpus(lab, "cs", {"show-masks"}, {within + Words{"cpus", comma_list(mask)}});
+  expect(contains(traced.finished.out, "own-mask " + comma_list(mask) + "\n"),
+         "the workload on CPUs " + mask.to_string(), excerpt(traced.finished.out));
+  const std::vector<EventOperation> operations = counting_operations(traced.trace);
+  const CpuMap& last = traced.trace.last_affinity.at(operations.front().thread);
+  expect(last == mask, "the tool to end on CPUs " + mask.to_string(), last.to_string());
+  expect(std::ranges::any_of(operations, [&](const auto& call) { return call.affinity != mask; }),
+         "the tool to move, so that there is a mask to restore", "no move");
+  return "tool and workload end on CPUs " + mask.to_string();
+}
+
+Evidence affinity_restored(Lab& lab) {
+  const CpuMap two = allowed_cpus().lowest(2);
+  return {expect_mask_kept(lab, two), expect_mask_kept(lab, two.lowest(1))};
+}
+
+Evidence wide_cpu_masks(Lab& lab) {
+  const MadeUpSysfs sysfs(lab, Layout::kOnePackage);
+  sysfs.set(kCpuFolder + "/possible", "0-8191");
+  // The step fails unless the filter refuses a cpu_set_t.
+  const std::string seen = expect_mask_kept(lab, allowed_cpus().lowest(2), {"wide-kernel", "8192"});
+  return {"with 8,192 possible CPUs, " + seen, "a mask of 1,024 bits is refused"};
+}
+
+Evidence group_read(Lab& lab) {
+  const auto expect_reads = [&](const std::string& events, std::ptrdiff_t right) {
+    const Traced traced = trace_two_cpus(lab, events);
+    const std::ptrdiff_t reads = std::ranges::count(counting_operations(traced.trace),
+                                                    EventAction::kRead, &EventOperation::action);
+    std::string what = fmt::format("{} reads for {} on two CPUs", right, events);
+    expect(reads == right, what, std::to_string(reads));
+    for (const char* event : {"cs", "page-faults", "migrations"}) {
+      StatOutput{traced.finished}.count(event);
+    }
+    return what;
+  };
+  return {expect_reads("{cs,page-faults,migrations}", 2),
+          expect_reads("cs,page-faults,migrations", 6)};
+}
+
+}  // namespace
+
+PerfChecks affinity_checks() {
+  using namespace needs;
+  const std::vector<const Need*> traced{&kCpuWide, &kTwoCpus, &kStrace};
+  return {
+      {"affinity-order", affinity_order, traced,
+       "Each open, enable, disable, read and close is made on its event's CPU"},
+      {"affinity-restored", affinity_restored, traced,
+       "The workload and the tool end with the caller's mask"},
+      {"wide-cpu-masks",
+       wide_cpu_masks,
+       {&kCpuWide, &kTwoCpus, &kStrace, &kSeccomp},
+       "With more than 1,024 possible CPUs, affinity masks are wide enough to be restored"},
+      {"group-read", group_read, traced, "A group takes one read on each CPU"},
+  };
+}
+
+}  // namespace perfrig::harness::conformance

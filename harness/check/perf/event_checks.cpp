@@ -1,0 +1,194 @@
+// Which events count, where, and how much, on workloads whose counts are known.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/check/perf/catalogue.h"
+#include "harness/check/perf/made_up.h"
+#include "harness/check/perf/stat_output.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness::conformance {
+namespace {
+
+Evidence known_page_faults(Lab& lab) {
+  const double idle = expect_faults(lab, {}, {}, 0);
+  const double busy = run_stat(lab, {"-e", "page-faults"}, {"faults", "5000"}).count("page-faults");
+  expect(near(busy - idle, 5000, 0.01), "5000 more page faults for 5000 more pages",
+         fmt::format("{:.0f}", busy - idle));
+  return {fmt::format("{:.0f} page faults for 5000 pages", busy),
+          fmt::format("{:.0f} for none", idle)};
+}
+
+Evidence inherit_children(Lab& lab) {
+  const Words steps{"fork", "faults", "5000"};
+  return {
+      fmt::format("{:.0f} page faults with a child's 5000", expect_faults(lab, {}, steps, 5000)),
+      fmt::format("{:.0f} with --no-inherit", expect_faults(lab, {"--no-inherit"}, steps, 0))};
+}
+
+Evidence user_kernel_split(Lab& lab) {
+  const StatOutput output =
+      run_stat(lab, {"-e", "page-faults,page-faults:u,page-faults:k"}, {"faults", "5000"});
+  const double user = output.count("page-faults:u");
+  const double kernel = output.count("page-faults:k");
+  // A row of the user's share also answers to the plain name, and follows it.
+  const double all = output.rows("page-faults", 2).front().count();
+  expect(user >= 5000 && kernel < kMostStartFaults && user + kernel == all,
+         "the 5000 page faults under :u, and :u and :k to add up",
+         fmt::format("{:.0f} and {:.0f} of {:.0f}", user, kernel, all));
+  return {fmt::format("{:.0f} of {:.0f} page faults under :u", user, all),
+          fmt::format("{:.0f} under :k", kernel)};
+}
+
+Evidence repeat_mean(Lab& lab) {
+  const double once = expect_faults(lab, {}, {"faults", "2000"}, 2000);
+  const double mean =
+      run_stat(lab, {"-r", "5", "-e", "page-faults"}, {"faults", "2000", "write", "runs", "x"})
+          .count("page-faults");
+  expect(near(mean, once, 0.05),
+         fmt::format("the mean of five runs, about {:.0f} page faults", once),
+         fmt::format("{:.0f}", mean));
+  const std::size_t runs = lab.read("runs").value_or("").size();
+  expect(runs == 5, "five runs of the workload", std::to_string(runs));
+  return {fmt::format("{:.0f} page faults as the mean of five runs", mean),
+          fmt::format("{:.0f} for less work", expect_faults(lab, {"-r", "2"}, {}, 0))};
+}
+
+Evidence weak_group(Lab& lab) {
+  // Only a leader may be pinned, so the kernel refuses the second member.
+  const std::string group = "{cpu-clock,cs:D,page-faults}";
+  const Words members{"cpu-clock", "cs:D", "page-faults"};
+  const StatOutput weak = run_stat(lab, {"-a", "-e", group + ":W"});
+  for (const std::string& member : members) weak.count(member);
+  const StatOutput strict{lab.attempt({"stat", "-x,", "-a", "-e", group, "--", kWorkload})};
+  for (const std::string& member : members) {
+    for (const StatRow& row : strict.rows(member)) {
+      expect(!row.value, "no count of " + member + " without :W", row.text);
+    }
+  }
+  return {"all three members count with :W", "none counts without"};
+}
+
+Evidence cpumap_union(Lab& lab) {
+  const CpuMap online = real_online_cpus();
+  const CpuMap second({online[CpuIndex{1}]});
+  MadeUpSysfs(lab, Layout::kOnePackage).add_masked_pmu(second);
+  const StatOutput output =
+      run_stat(lab, {"-a", "-A", "-e", "rig/tsc/,cpu-clock"}, {"sleep", "20"});
+  return {expect_on_cpus(output, "rig/tsc/", second), expect_on_cpus(output, "cpu-clock", online)};
+}
+
+Evidence cpu_list(Lab& lab) {
+  const auto count_on = [&](const CpuMap& cpus) {
+    return expect_on_cpus(
+        run_stat(lab, {"-C", cpus.to_string(), "-A", "-e", "cpu-clock"}, {"sleep", "20"},
+                 {{"cpus", comma_list(allowed_cpus().lowest(1))}}),
+        "cpu-clock", cpus);
+  };
+  return {count_on(CpuMap({allowed_cpus().back()})), count_on(allowed_cpus().lowest(2))};
+}
+
+Evidence every_event_has_a_row(Lab& lab) {
+  MadeUpSysfs(lab, Layout::kOnePackage).add_masked_pmu(CpuMap({real_online_cpus().back()}));
+  const StatOutput alone = run_stat(lab, {"-e", "task-clock"});
+  alone.count("task-clock");
+  alone.rows("rig/tsc/", 0);
+  const StatOutput both = run_stat(lab, {"-e", "rig/tsc/,task-clock"}, {"sleep", "20"});
+  both.count("task-clock");
+  both.rows("rig/tsc/", 1);
+  return {"a row for the cpumask event beside task-clock", "none when it is not asked for"};
+}
+
+Evidence scale_and_unit(Lab& lab) {
+  MadeUpSysfs(lab, Layout::kOnePackage).add_clock_pmu();
+  return Lab::patiently([&](int stretch) -> Evidence {
+    const StatOutput output = run_stat(lab, {"-a", "-e", "{rig/plain/,rig/scaled/}"},
+                                       {"sleep", std::to_string(50 * stretch)});
+    const StatRow plain = output.rows("rig/plain/", 1).front();
+    const StatRow scaled = output.rows("rig/scaled/", 1).front();
+    const double right = plain.count() * MadeUpSysfs::kScale;
+    expect(right > 0 && near(scaled.count(), right, 0.01) && scaled.unit == "Widgets",
+           fmt::format("{:.2f} Widgets", right), excerpt(scaled.text + " " + scaled.unit));
+    expect(plain.unit.empty(), "no unit for the plain event", excerpt(plain.unit));
+    return {scaled.text + " Widgets", plain.text + " without the two files"};
+  });
+}
+
+Evidence descriptor_limit(Lab& lab) {
+  constexpr std::size_t kEvents = 100;
+  const Words options{"-e", join(Words(kEvents, "page-faults"), ",")};
+  for (const StatRow& row :
+       run_stat(lab, options, {}, {{"descriptors", "64"}}).rows("page-faults", kEvents)) {
+    expect(row.count() > 0, "page faults from every event", row.text);
+  }
+  const Finished refused = lab.attempt(Words{"stat", "-x,"} + options + Words{"--", kWorkload},
+                                       {{"hard-descriptors", "64"}});
+  expect(refused.status != 0, "a failure under a hard limit of 64", "status 0");
+  return {"100 events count under a soft limit of 64 descriptors",
+          "a hard limit of 64 is a failure"};
+}
+
+Evidence unknown_event(Lab& lab) {
+  run_stat(lab, {"-e", "task-clock"}).count("task-clock");
+  return {expect_refusal(lab, {"-e", "task-clock,nosuch", "--", kWorkload}, "nosuch"),
+          "task-clock alone counts"};
+}
+
+Evidence missing_workload(Lab& lab) {
+  run_stat(lab, {"-e", "task-clock"}).count("task-clock");
+  return {expect_refusal(lab, {"-e", "task-clock", "--", "./nosuch"}, "No such file"),
+          "a workload that exists is counted"};
+}
+
+}  // namespace
+
+PerfChecks event_checks() {
+  using namespace needs;
+  return {
+      {"known-page-faults",
+       known_page_faults,
+       {&kCounting},
+       "Touching 5,000 more pages gives 5,000 more page faults"},
+      {"inherit-children",
+       inherit_children,
+       {&kCounting},
+       "A child's page faults are counted, except with `--no-inherit`"},
+      {"user-kernel-split",
+       user_kernel_split,
+       {&kKernel},
+       "`:u` and `:k` each count their own side, and add up to the whole"},
+      {"repeat-mean", repeat_mean, {&kCounting}, "`-r 5` runs five times and gives the mean"},
+      {"weak-group",
+       weak_group,
+       {&kCpuWide},
+       "`{cpu-clock,cs:D,page-faults}:W` counts all three; without `:W`, none"},
+      {"cpumap-union",
+       cpumap_union,
+       {&kCpuWide, &kTwoCpus, &kMsr},
+       "An event with a cpumask counts on that CPU, and its neighbour on all"},
+      {"cpu-list",
+       cpu_list,
+       {&kCpuWide, &kTwoCpus},
+       "`-C` counts on the CPUs that it lists, under their numbers, whatever the caller's mask"},
+      {"every-event-has-a-row",
+       every_event_has_a_row,
+       {&kCpuWide, &kTwoCpus, &kMsr},
+       "A cpumask event beside `task-clock`, without `-a`, has a row"},
+      {"scale-and-unit",
+       scale_and_unit,
+       {&kCpuWide},
+       "An event's `.scale` file multiplies its count, and its `.unit` file names it"},
+      {"descriptor-limit",
+       descriptor_limit,
+       {&kCounting, &kManyDescriptors},
+       "A soft limit of descriptors that is too low for the events is raised"},
+      {"unknown-event", unknown_event, {&kCounting}, "`-e nosuch` fails and names the event"},
+      {"missing-workload",
+       missing_workload,
+       {&kCounting},
+       "A workload that cannot be started is a failure"},
+  };
+}
+
+}  // namespace perfrig::harness::conformance

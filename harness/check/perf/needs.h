@@ -1,0 +1,54 @@
+// What a check may need of the machine, the user's rights or the build. A build lacks something
+// only if it says so: one that crashes or prints rubbish when asked goes on to fail the check.
+#pragma once
+
+#include <string_view>
+
+#include "harness/check/perf/lab.h"
+
+namespace perfrig::harness::conformance {
+
+struct Need {
+  // For `--list`.
+  std::string_view name;
+  // Throws Lacking if it is not met.
+  void (*require)(Lab& lab);
+};
+
+namespace needs {
+
+// Rights.
+extern const Need kCounting;
+extern const Need kKernel;
+extern const Need kCpuWide;
+extern const Need kKernelSymbols;
+extern const Need kTracepoints;
+extern const Need kTimeNamespace;
+
+// The machine.
+extern const Need kOwnGuest;
+extern const Need kTwoCpus;
+extern const Need kMsr;
+extern const Need kX86;
+extern const Need kSeccomp;
+extern const Need kCommaLocale;
+extern const Need kTerminal;
+extern const Need kManyDescriptors;
+extern const Need kStrace;
+extern const Need kObjdump;
+extern const Need kAddr2line;
+
+// The build.
+extern const Need kSymbols;
+extern const Need kUnwinder;
+extern const Need kTui;
+extern const Need kSched;
+extern const Need kKvm;
+extern const Need kBench;
+
+}  // namespace needs
+
+// Every check needs this: a folder for temporary files in which a program may run.
+void require_workload(Lab& lab);
+
+}  // namespace perfrig::harness::conformance

@@ -1,0 +1,33 @@
+// Runs checks on subjects, each in a lab of its own, so that whatever a subject does in one check
+// the rest go on. The folder of a failed check is kept; all else is removed.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/check/perf/catalogue.h"
+#include "harness/guest/choice.h"
+#include "harness/results/run.h"
+
+namespace perfrig::harness::conformance {
+
+struct CheckRequest {
+  std::vector<Subject> subjects;
+  PerfChecks checks;
+  // For each command.
+  std::chrono::milliseconds limit = std::chrono::seconds(15);
+  // Where the labs are made; empty for the folder of temporary files.
+  std::string folder;
+  // With this, the checks that name a guest run in one.
+  std::optional<GuestChoice> guests;
+  // What a wrapper script runs, and so the guest needs too.
+  Words guest_programs;
+};
+
+// A row for each subject and check, in that order, and the subjects' versions. Throws
+// InputError for a subject that cannot be started.
+Results run_perf_checks(CheckRequest request);
+
+}  // namespace perfrig::harness::conformance

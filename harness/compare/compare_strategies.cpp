@@ -1,0 +1,147 @@
+// Decides where a comparison of strategies runs, and says what was left out.
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "harness/compare/in_guests.h"
+#include "harness/compare/probes/strace.h"
+#include "harness/compare/request.h"
+#include "harness/compare/strategies/baseline.h"
+#include "harness/compare/strategies/break_even.h"
+#include "harness/compare/strategies/on_sim.h"
+#include "harness/guest/guest_run.h"
+#include "harness/results/context.h"
+#include "harness/results/row_index.h"
+#include "harness/results/steps.h"
+#include "harness/snapshots/snapshot.h"
+#include "perfrig/support/error.h"
+#include "perfrig/topology/topology.h"
+
+namespace perfrig::harness {
+namespace {
+
+Results study_break_even(const CompareRequest& request) {
+  if (request.places.contains(Place::kSim) || request.places.contains(Place::kGuest)) {
+    throw InputError("--break-even is a matter of time on this machine; leave out --on");
+  }
+  std::set<int> counts(request.sweep.cpus.begin(), request.sweep.cpus.end());
+  if (counts.empty()) counts = {2};
+  if (*counts.begin() < 2) throw InputError("--break-even needs --cpus 2 or more");
+  const std::set<Load>& loads = request.sweep.loads;
+  const HostStage stage;
+  return run_in_turn(counts, [&](int cpus) {
+    if (std::cmp_greater(cpus, stage.usable().size())) {
+      throw Unavailable(fmt::format("--break-even needs {} CPUs, and this process may use {}", cpus,
+                                    stage.usable().size()));
+    }
+    return run_in_turn(loads.empty() ? std::set{Load::kIdle, Load::kBusy} : loads, [&](Load load) {
+      return measure_break_even(stage, cpus, load, request.rounds);
+    });
+  });
+}
+
+Results sweep_host(const CompareRequest& request, const HostRounds& rounds) {
+  const HostStage stage;
+  const auto usable = static_cast<int>(stage.usable().size());
+  // One round has no interval for a control to vouch for.
+  const std::vector<Scenario> scenarios = host_scenarios(request.sweep, usable, rounds.pairs != 1);
+  const std::string shortfall = fmt::format(
+      "this process may use only {} of this machine's CPUs; --on guest or --on sim gives more",
+      usable);
+  if (scenarios.empty()) throw Unavailable(shortfall);
+  if (request.untimed) {
+    run_untimed(scenarios.front(), stage, *request.untimed);
+    return {};
+  }
+  if (const auto why = request.strace ? why_no_strace() : std::nullopt) throw Unavailable(*why);
+  Results results = measure_on_host(scenarios, stage, rounds);
+  if (request.strace && results.unfinished.empty())
+    results += run_in_turn(scenarios, strace_tables);
+  if (std::ranges::any_of(request.sweep.cpus, [&](int cpus) { return cpus > usable; })) {
+    results.notes.push_back("The larger CPU counts were not measured on the host: " + shortfall +
+                            ".");
+  }
+  return results;
+}
+
+// For a host that nobody asked for.
+Results noting_what_is_unavailable(Results host) {
+  if (host.unfinished.empty() || ended_by(host, Unfinished::Cause::kBadInput)) return host;
+  host.notes.push_back(
+      fmt::format("{} was not measured: {}.",
+                  host.measurements.empty() ? "The host" : "Part of the host's sweep",
+                  host.unfinished.front().detail));
+  host.unfinished.clear();
+  return host;
+}
+
+Results sweep_everywhere(const CompareRequest& request, bool needs_host) {
+  const std::set<Place>& places = request.places;
+  const bool on_host = places.empty() ? !request.machine : places.contains(Place::kHost);
+  const bool on_sim = places.empty() || places.contains(Place::kSim);
+  if (request.machine && !on_sim) throw InputError("--machine is for --on sim");
+  if (request.strace && !on_host && !places.contains(Place::kGuest)) {
+    throw InputError("--strace is for --on host and --on guest");
+  }
+  const CpuMap online =
+      request.machine ? load_topology(*open_snapshot(*request.machine)).online : CpuMap();
+  const auto simulated = [&](const std::vector<Scenario>& real) {
+    return sim_scenarios(
+        request.sweep, real,
+        online.empty() ? std::nullopt : std::optional(static_cast<int>(online.size())));
+  };
+  // A mistake shows before anything is measured.
+  if (on_sim) simulated({});
+  std::vector<GuestSweep> guests;
+  if (places.contains(Place::kGuest)) guests = plan_guest_sweeps(request.guests, request.sweep);
+
+  // The host and each step in a guest whose times are judged get an equal share.
+  std::size_t shares = on_host ? 1 : 0;
+  if (request.guests.accelerator == Accelerator::kKvm) {
+    for (const GuestSweep& planned : guests) shares += planned.scenarios.size();
+  }
+  HostRounds rounds = request.rounds;
+  rounds.error_rate = request.error_rate.value_or(kSweepErrorRate) /
+                      static_cast<double>(std::max<std::size_t>(shares, 1));
+
+  Results results;
+  if (on_host) results = attempt([&] { return sweep_host(request, rounds); }, Place::kHost);
+  if (!needs_host) results = noting_what_is_unavailable(std::move(results));
+  if (must_stop(results)) return results;
+  results += run_each(guests, [&](const GuestSweep& planned) {
+    return results_from_guest(planned.guest,
+                              sweep_job(planned, request.sweep, rounds, request.strace));
+  });
+  if (!on_sim || must_stop(results)) return results;
+  const auto predict = [&](const Scenario& it) { return measure_on_sim(it, online, rounds.seed); };
+  results += attempt([&] { return run_in_turn(simulated(RowIndex(results).scenarios()), predict); },
+                     Place::kSim);
+  if (request.machine) {
+    results.notes.push_back(fmt::format("The simulator ran on the online CPUs of {}: {}.",
+                                        *request.machine, online.to_string()));
+  }
+  return results;
+}
+
+}  // namespace
+
+Results compare_strategies(const CompareRequest& request) {
+  if (request.threshold && !request.baseline) {
+    throw InputError("--threshold is for a gate: give --baseline, or --before and --after");
+  }
+  if (request.break_even) return study_break_even(request);
+  const Run baseline = request.baseline ? load_sweep_baseline(*request.baseline) : Run();
+  const bool needs_host = !request.places.empty() || request.strace ||
+                          std::ranges::any_of(baseline.measurements, [](const Measurement& row) {
+                            return row.key.on == Place::kHost;
+                          });
+  Run run{sweep_everywhere(request, needs_host), current_context()};
+  if (request.baseline) {
+    run += judge_against_baseline(
+        baseline, request.threshold ? *request.threshold / 100 : kBaselineThreshold, run);
+  }
+  return run;
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,117 @@
+#include "harness/compare/programs/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/compare/probes/pinning.h"
+#include "harness/compare/probes/spinner.h"
+#include "harness/compare/programs/sampling.h"
+#include "harness/results/steps.h"
+#include "harness/statistics/robust.h"
+#include "harness/system/process.h"
+#include "perfrig/kernel/kernel.h"
+#include "perfrig/support/error.h"
+
+namespace perfrig::harness {
+namespace {
+
+// A measurer that roams makes the two runs of a pair land on different CPUs, whose speeds may
+// differ. It stays where the scheduler found room for it, unless a spinner is to run there.
+CpuMap home_among(const CpuMap& cpus, bool busy) {
+  const Cpu here = linux_kernel().current_cpu();
+  return CpuMap({!busy && cpus.contains(here) ? here : cpus.front()});
+}
+
+Results describe_command(CommandSide side, const std::string& text, const CommandLine& line) {
+  Results results{.versions = {{command_entry(name(side)), text}}};
+  if (line.shell_syntax) {
+    results.notes = {
+        fmt::format("No shell ran the --{} command, so it got its {} as plain "
+                    "text; for a shell, write sh -c '...'.",
+                    name(side), *line.shell_syntax)};
+  }
+  return results;
+}
+
+// A key for each CPU count and load.
+std::vector<Key> command_cases(const CommandComparison& comparison, int available) {
+  std::set<int> counts(comparison.cpu_counts.begin(), comparison.cpu_counts.end());
+  if (counts.empty()) counts = {available};
+  std::vector<Key> cases;
+  for (const int count : counts) {
+    for (const Load load : comparison.loads) cases.push_back({.cpus = count, .load = load});
+  }
+  return cases;
+}
+
+Results command_measurements(const CommandSamples& samples, Key key) {
+  Results results;
+  const auto add = [&](const Quantity& metric, const PairedValues& values) {
+    key.metric = metric;
+    for (const CommandSide side : {CommandSide::kBefore, CommandSide::kAfter}) {
+      key.subject = name(side);
+      if (!values[side].empty())
+        results.measurements.push_back({key, median(values[side]), values[side]});
+    }
+  };
+  add(Quantity::kTime, samples.wall_ns());
+  add(Quantity::kCpuTime, samples.cpu_ns());
+  add(Quantity::kIpis, samples.ipis());
+  add(Quantity::kIdleIpis, {samples.idle_ipis, samples.idle_ipis});
+  if (samples.uses_perf_events()) {
+    add(Quantity::kEventOperations, samples.event_operations());
+    add(Quantity::kRemoteOperations, samples.remote_operations());
+  }
+  add(Quantity::kSyscalls, samples.syscalls());
+  for (const std::string& name : samples.syscall_names()) {
+    add({Quantity::kCall, name}, samples.syscalls(name));
+  }
+  return results;
+}
+
+}  // namespace
+
+Results compare_commands(const CommandComparison& comparison) {
+  using std::chrono::milliseconds;
+  const CommandLine before = parse_command_line(comparison.commands.before);
+  const CommandLine after = parse_command_line(comparison.commands.after);
+  Pinning pinning;
+  const int available = static_cast<int>(pinning.allowed().size());
+  const std::vector<Key> cases = command_cases(comparison, available);
+
+  CommandRules rules = comparison.rules;
+  rules.error_rate /= static_cast<double>(cases.size());
+  CommandJudge judge(rules);
+  const auto budget = std::chrono::ceil<milliseconds>(comparison.budget);
+  const milliseconds run_limit = std::max<milliseconds>(budget, std::chrono::seconds(10));
+  const auto end = std::chrono::steady_clock::now() + budget;
+
+  std::size_t done = 0;
+  Results results = run_in_turn(cases, [&](const Key& key) {
+    if (key.cpus > available) {
+      throw Unavailable(
+          fmt::format("cannot run the commands on {} CPUs: this process may use {}; try --on guest",
+                      key.cpus, available));
+    }
+    const CpuMap cpus = pinning.allowed().lowest(static_cast<std::size_t>(key.cpus));
+    pinning.move_to(home_among(cpus, key.load == Load::kBusy));
+    const HostLoad load(key.load, cpus);
+    const auto runner = host_command_runner(
+        {with_cpu_list(before, cpus), with_cpu_list(after, cpus)}, cpus, run_limit);
+    // What a case leaves of its share goes to those after it.
+    const auto share =
+        (end - std::chrono::steady_clock::now()) / static_cast<long>(cases.size() - done);
+    const CommandSamples samples = sample_commands(*runner, judge, share, comparison.seed + done++);
+    load.require_unbroken();
+    Results found = command_measurements(samples, key);
+    found += command_verdicts(judge.judge_timed(samples), rules, key);
+    found += command_verdicts(judge.judge_traced(samples), rules, key);
+    return found;
+  });
+  results += describe_command(CommandSide::kBefore, comparison.commands.before, before);
+  results += describe_command(CommandSide::kAfter, comparison.commands.after, after);
+  return results;
+}
+
+}  // namespace perfrig::harness

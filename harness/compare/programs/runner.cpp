@@ -1,0 +1,138 @@
+#include "harness/compare/programs/runner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+
+#include "harness/compare/probes/ipi_probe.h"
+#include "harness/compare/probes/strace.h"
+#include "harness/compare/probes/strace_events.h"
+#include "harness/compare/probes/strace_table.h"
+#include "perfrig/kernel/affinity_mask.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+// The end of what a failed command said, for a message.
+std::string last_words_of(const Finished& finished) {
+  constexpr std::size_t kMostShown = 600;
+  const std::string_view said = trim(finished.err);
+  if (said.empty()) return "";
+  return "\n" + std::string(said.substr(said.size() - std::min(said.size(), kMostShown)));
+}
+
+class HostCommandRunner : public CommandRunner {
+ public:
+  HostCommandRunner(const BeforeAfter<CommandLine>& lines, const CpuMap& cpus,
+                    std::chrono::milliseconds limit)
+      : lines_{found_in_assigned_path(lines.before), found_in_assigned_path(lines.after)},
+        cpus_(cpus),
+        mask_({cpus.begin(), cpus.end()}),
+        limit_(limit) {}
+
+  TimedRun time(CommandSide side) override {
+    Command command = command_of(side, limit_);
+    for (const std::string& assignment : lines_[side].assignments) {
+      const std::size_t equals = assignment.find('=');
+      command.environment[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+    }
+    const auto first = probe_.count();
+    const Finished finished = run_command(command);
+    const std::optional<double> ipis = ipis_since(first);
+    if (finished.timed_out) {
+      throw Error(fmt::format("{} did not end within {:g} s; if it needs longer, raise --budget",
+                              describe(side), std::chrono::duration<double>(limit_).count()));
+    }
+    require_success(side, finished, "");
+    return {static_cast<double>(finished.wall.count()), static_cast<double>(finished.cpu.count()),
+            ipis};
+  }
+
+  TracedRun trace(CommandSide side, std::chrono::nanoseconds limit) override {
+    // The table is much cheaper than the log, and enough unless there are events to follow.
+    if (!follows_events_) {
+      const SyscallCounts calls = parse_strace_table(strace(side, StraceMode::kTable, limit));
+      follows_events_ = calls.contains("perf_event_open");
+      if (!follows_events_) return {calls};
+    }
+    const StraceLog log = parse_strace_log(strace(side, StraceMode::kLog, limit));
+    const std::vector<EventOperation> operations = follow_events(log, cpus_).operations;
+    return {count_calls(log), static_cast<double>(operations.size()),
+            static_cast<double>(std::ranges::count(operations, true, &EventOperation::remote))};
+  }
+
+  std::optional<double> idle_ipis(std::chrono::nanoseconds window) override {
+    const auto first = probe_.count();
+    std::this_thread::sleep_for(window);
+    return ipis_since(first);
+  }
+
+  std::chrono::nanoseconds now() override {
+    return std::chrono::steady_clock::now().time_since_epoch();
+  }
+
+ private:
+  Command command_of(CommandSide side, std::chrono::nanoseconds limit) {
+    return {.arguments = lines_[side].words,
+            .limit = std::chrono::ceil<std::chrono::milliseconds>(limit),
+            .before_exec = [this] { ::sched_setaffinity(0, mask_.bytes(), mask_.get()); }};
+  }
+
+  std::string describe(CommandSide side) const {
+    return fmt::format("the --{} command ({})", name(side), shell_words(lines_[side].words));
+  }
+
+  std::optional<double> ipis_since(std::optional<std::uint64_t> first) {
+    const auto last = probe_.count();
+    if (!first || !last) return std::nullopt;
+    return static_cast<double>(*last - *first);
+  }
+
+  void require_success(CommandSide side, const Finished& finished, std::string_view when) const {
+    if (finished.ok()) return;
+    const std::string how = finished.signalled
+                                ? fmt::format("was killed by signal {} ({})", finished.status - 128,
+                                              ::strsignal(finished.status - 128))
+                                : fmt::format("failed with status {}", finished.status);
+    throw Error(fmt::format("{} {}{}, so nothing was compared{}", describe(side), how, when,
+                            last_words_of(finished)));
+  }
+
+  std::string strace(CommandSide side, StraceMode mode, std::chrono::nanoseconds limit) {
+    // strace sets the variables, so that one such as LD_PRELOAD does not act on strace itself.
+    std::vector<std::string> options;
+    for (const std::string& assignment : lines_[side].assignments) {
+      options.insert(options.end(), {"-E", assignment});
+    }
+    Straced run = run_straced(command_of(side, limit), mode, options);
+    if (run.finished.timed_out) {
+      throw Unavailable(fmt::format(
+          "under strace the --{} command, or a child that it leaves behind, outlasted its share of "
+          "the budget",
+          name(side)));
+    }
+    require_success(side, run.finished, " under strace (--gate time,cpu,ipis does without strace)");
+    return std::move(run.text);
+  }
+
+  BeforeAfter<CommandLine> lines_;
+  CpuMap cpus_;
+  AffinityMask mask_;
+  std::chrono::milliseconds limit_;
+  IpiProbe probe_;
+  bool follows_events_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<CommandRunner> host_command_runner(const BeforeAfter<CommandLine>& lines,
+                                                   const CpuMap& cpus,
+                                                   std::chrono::milliseconds limit) {
+  return std::make_unique<HostCommandRunner>(lines, cpus, limit);
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,47 @@
+#include "harness/compare/report/sweep_parts.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "harness/report/text_format.h"
+#include "harness/results/names.h"
+#include "perfrig/counting/strategy.h"
+
+namespace perfrig::harness {
+
+std::vector<const Scenario*> sweep_scenarios(const RowIndex& rows) {
+  std::vector<const Scenario*> found;
+  for (const Scenario& it : rows.scenarios()) {
+    if (it.events > 0 && !it.variant.break_even && !it.sides.empty()) found.push_back(&it);
+  }
+  return found;
+}
+
+const Scenario* largest_scenario(const RowIndex& rows, Place on) {
+  std::vector<const Scenario*> found = sweep_scenarios(rows);
+  std::erase_if(found, [&](const Scenario* it) { return it->on != on; });
+  if (found.empty()) return nullptr;
+  return std::ranges::min(found, {}, [](const Scenario* it) {
+    return std::tuple(-it->cpus, it->load, it->group, it->variant, -it->events);
+  });
+}
+
+std::size_t colour_of(const Side& side) {
+  const std::vector<std::string> names = strategy_names();
+  return side.unmerged
+             ? names.size() + 1
+             : static_cast<std::size_t>(std::ranges::find(names, side.subject) - names.begin());
+}
+
+std::string placed_label(const Scenario& scenario) {
+  return name(scenario.on) + ", " + label(scenario);
+}
+
+Cell figure_cell(const RowIndex& rows, const Key& key) {
+  const std::optional<double> value = rows.value(key);
+  if (!value) return {};
+  const std::string text = format_value(key.metric, *value);
+  return key.variant.emulated ? Cell{text + " (emulated)", Tone::kMuted} : Cell{text};
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,53 @@
+// Turns the files that `track add` takes into series. Whatever a file holds is either in the batch
+// or named in its notes. A file that cannot be read for sure is an InputError that names the place.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/results/run.h"
+#include "harness/track/series.h"
+
+namespace perfrig::harness {
+
+// The direction of the series whose names match a shell pattern.
+struct BetterRule {
+  std::string pattern;
+  Better better = Better::kLower;
+
+  bool matches(const std::string& name) const;
+};
+
+struct ImportOptions {
+  // For points that name none.
+  std::string machine;
+  std::string kernel;
+  std::string commit;
+  // Put before every series' name.
+  std::string prefix;
+  // These overrule the file, and a later one an earlier.
+  std::vector<BetterRule> better;
+  // For a file that does not show which it uses.
+  DateOrder date_order = DateOrder::kUnknown;
+  std::optional<char> decimal_mark;
+};
+
+// A run file, Google Benchmark's JSON or CSV, told apart by content.
+Batch import_file(const std::string& path, const ImportOptions& options);
+
+// One format each. They leave it to import_file() to apply `prefix` and `better`.
+Batch import_csv(std::string_view text, const std::string& origin, const ImportOptions& options);
+Batch import_run(const Run& run, const std::string& origin, const ImportOptions& options);
+// Nothing for JSON of another kind.
+std::optional<Batch> import_benchmarks(std::string_view json, const std::string& origin,
+                                       const ImportOptions& options);
+
+// For importers: `names` after `lead` as one note, which lists the first few and counts the rest.
+void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names);
+
+// For importers: the moment of a JSON file's `context.date`.
+Moment context_moment(const std::string& date, const std::string& origin, DateOrder order);
+
+}  // namespace perfrig::harness

@@ -1,0 +1,241 @@
+// Google Benchmark's JSON. A benchmark gives one point of each figure: its repetitions' median.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "harness/statistics/robust.h"
+#include "harness/system/unicode.h"
+#include "harness/track/import.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/json.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+using BenchmarkJson = nlohmann::json;
+
+// Of the NaN or infinity that `json` starts with, or 0.
+std::size_t non_finite_length(std::string_view json) {
+  const std::size_t sign = json.starts_with('-') ? 1 : 0;
+  json.remove_prefix(sign);
+  if (json.starts_with("NaN") || json.starts_with("nan") || json.starts_with("inf"))
+    return sign + 3;
+  return json.starts_with("Infinity") ? sign + 8 : 0;
+}
+
+// The library writes these bare as a field's value, which JSON forbids.
+std::string with_null_for_non_finite(std::string_view json) {
+  std::string mended;
+  mended.reserve(json.size());
+  std::size_t copied = 0;
+  bool quoted = false;
+  bool value_next = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c == '"') quoted = !quoted;
+    if (quoted && c == '\\') ++at;
+    if (quoted || c <= ' ') continue;
+    if (const std::size_t length = value_next ? non_finite_length(json.substr(at)) : 0) {
+      mended.append(json, copied, at - copied).append("null");
+      copied = at + length;
+    }
+    value_next = c == ':';
+  }
+  mended.append(json, copied);
+  return mended;
+}
+
+std::string text_field(const BenchmarkJson& object, const char* name) {
+  const auto found = object.find(name);
+  if (found == object.end() || found->is_null()) return "";
+  // A script that rewrote 8 as 8.0 has not made it another machine.
+  if (found->is_number_float()) return fmt::format("{}", found->get<double>());
+  return found->is_string() ? found->get<std::string>() : found->dump();
+}
+
+// The file has no CPU model, so the count and the caches stand in for it.
+std::string benchmark_machine(const BenchmarkJson& context) {
+  std::vector<std::string> parts;
+  if (context.contains("num_cpus")) parts.push_back(text_field(context, "num_cpus") + " CPUs");
+  for (const BenchmarkJson& cache : context.value("caches", BenchmarkJson::array())) {
+    if (text_field(cache, "type") == "Instruction") continue;
+    const auto bytes = parse_number<double>(text_field(cache, "size"));
+    if (bytes)
+      parts.push_back(fmt::format("L{} {:.0f} KiB", text_field(cache, "level"), *bytes / 1024));
+  }
+  return join(parts, ", ");
+}
+
+struct RowKind {
+  std::string benchmark;
+  // Empty for a repetition; else "mean", "stddev", "BigO" and so on.
+  std::string aggregate;
+};
+
+RowKind kind_of_row(const BenchmarkJson& row) {
+  const std::string name = text_field(row, "name");
+  const std::string type = text_field(row, "run_type");
+  RowKind kind{text_field(row, "run_name"), text_field(row, "aggregate_name")};
+  // Files from before 2018 say it in the name alone.
+  if (type != "iteration" && kind.aggregate.empty()) {
+    for (const std::string suffix : {"mean", "median", "stddev", "cv", "BigO", "RMS"}) {
+      if (!name.ends_with("_" + suffix)) continue;
+      return {name.substr(0, name.size() - suffix.size() - 1), suffix};
+    }
+    if (type == "aggregate") kind.aggregate = "aggregate";
+  }
+  if (kind.benchmark.empty()) kind.benchmark = name;
+  return kind;
+}
+
+bool is_bookkeeping(std::string_view field) {
+  constexpr auto kFields =
+      std::to_array<std::string_view>({"family_index", "per_family_instance_index", "repetitions",
+                                       "repetition_index", "threads", "iterations"});
+  return std::ranges::count(kFields, field) > 0;
+}
+
+bool is_benchmark_time(std::string_view field) {
+  return field == "real_time" || field == "cpu_time";
+}
+
+struct BenchmarkFigure {
+  std::string field;
+  std::vector<double> repetitions;
+  std::optional<double> median;
+  std::optional<double> mean;
+};
+
+class BenchmarkImporter {
+ public:
+  explicit BenchmarkImporter(const std::string& origin) { batch_.origin = origin; }
+
+  void read_row(const BenchmarkJson& row) {
+    const std::string name = text_field(row, "name");
+    if (name.empty()) refuse("has no name");
+    const RowKind kind = kind_of_row(row);
+    if (text_field(row, "error_occurred") == "true") {
+      failed_.push_back(name + " (" + text_field(row, "error_message") + ")");
+    } else if (text_field(row, "skipped") == "true") {
+      skipped_.push_back(name + " (" + text_field(row, "skip_message") + ")");
+    } else if (kind.aggregate.empty() || kind.aggregate == "median" || kind.aggregate == "mean") {
+      read_figures(row, kind);
+    } else {
+      (kind.aggregate == "BigO" || kind.aggregate == "RMS" ? fits_ : spreads_).push_back(name);
+    }
+    ++row_;
+  }
+
+  Batch finish(const std::string& machine, Moment when, const Build& build) && {
+    const Build* shared = &*batch_.builds.insert(build).first;
+    std::set<std::string> counters;
+    for (const auto& [name, figure] : figures_) {
+      HistorySeries& series = batch_.series[{name, machine}];
+      if (is_benchmark_time(figure.field)) {
+        series.traits.unit = "ns";
+      } else if (figure.field.ends_with("_per_second") || figure.field.ends_with("/s")) {
+        series.traits = {.unit = "/s", .better = Better::kHigher, .exact = false};
+      } else {
+        counters.insert(figure.field);
+      }
+      const double value = !figure.repetitions.empty() ? median(figure.repetitions)
+                           : figure.median             ? *figure.median
+                                                       : *figure.mean;
+      series.points.push_back({when, value, shared});
+    }
+    note_names(batch_, "ended in an error, so no point", failed_);
+    note_names(batch_, "skipped, so no point", skipped_);
+    note_names(batch_, "NaN or infinite, so no point", not_finite_);
+    note_names(batch_, "complexity fits, which are not times and are not tracked", fits_);
+    note_names(batch_, "statistics of repetitions, which are not tracked", spreads_);
+    note_names(batch_, "counters for which lower is better unless --better says otherwise",
+               {counters.begin(), counters.end()});
+    return std::move(batch_);
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw InputError(fmt::format("{}: benchmarks[{}] {}", batch_.origin, row_, cause));
+  }
+
+  // Two benchmarks may be registered under one name; they are not repetitions of each other.
+  std::string distinct_name(const std::string& benchmark, const BenchmarkJson& row) {
+    auto& seen = instances_[benchmark];
+    const std::string instance =
+        text_field(row, "family_index") + "/" + text_field(row, "per_family_instance_index");
+    const std::size_t number = seen.emplace(instance, seen.size() + 1).first->second;
+    return number == 1 ? benchmark : fmt::format("{} #{}", benchmark, number);
+  }
+
+  void read_figures(const BenchmarkJson& row, const RowKind& kind) {
+    const std::string unit = row.contains("time_unit") ? text_field(row, "time_unit") : "ns";
+    const std::optional<double> nanoseconds = nanoseconds_in(unit);
+    if (!nanoseconds) refuse("has the time_unit " + quote_input(unit) + ", not ns, us, ms or s");
+    if (!row.contains("real_time") && !row.contains("cpu_time"))
+      refuse("has no real_time or cpu_time");
+    const std::string benchmark = distinct_name(kind.benchmark, row);
+    for (const auto& [field, json] : row.items()) {
+      const bool time = is_benchmark_time(field);
+      if (is_bookkeeping(field)) continue;
+      if (!json.is_number() && !json.is_null()) {
+        if (time) refuse("has a " + field + " that is not a number");
+        continue;
+      }
+      const double value = json.is_null() ? NAN : json.get<double>() * (time ? *nanoseconds : 1);
+      if (!std::isfinite(value)) {
+        not_finite_.push_back(fmt::format("{} {}", text_field(row, "name"), field));
+        continue;
+      }
+      BenchmarkFigure& figure = figures_[fmt::format("{} {}", benchmark, field)];
+      figure.field = field;
+      if (kind.aggregate.empty()) {
+        figure.repetitions.push_back(value);
+      } else {
+        (kind.aggregate == "median" ? figure.median : figure.mean) = value;
+      }
+    }
+  }
+
+  Batch batch_;
+  std::size_t row_ = 0;
+  std::map<std::string, BenchmarkFigure> figures_;
+  std::map<std::string, std::map<std::string, std::size_t>> instances_;
+  std::vector<std::string> failed_;
+  std::vector<std::string> skipped_;
+  std::vector<std::string> not_finite_;
+  std::vector<std::string> fits_;
+  std::vector<std::string> spreads_;
+};
+
+}  // namespace
+
+std::optional<Batch> import_benchmarks(std::string_view json, const std::string& origin,
+                                       const ImportOptions& options) {
+  const BenchmarkJson document = parse_json(with_null_for_non_finite(json), origin);
+  if (document.contains("format")) return std::nullopt;
+  if (!document.contains("benchmarks") || !document["benchmarks"].is_array()) {
+    throw InputError(origin +
+                     R"(: neither a run file, which has "format", nor Google Benchmark's, )"
+                     R"(which has a list of "benchmarks")");
+  }
+  if (!document.contains("context") || !document["context"].contains("date")) {
+    throw InputError(origin + ": lacks context.date, so its figures have no place in a history");
+  }
+  const BenchmarkJson& context = document["context"];
+  // --benchmark_context=commit=ID and the like put these there.
+  const auto stated = [&](const char* field, const std::string& otherwise) {
+    return context.contains(field) ? text_field(context, field) : otherwise;
+  };
+  BenchmarkImporter importer(origin);
+  for (const BenchmarkJson& row : document["benchmarks"]) importer.read_row(row);
+  return std::move(importer).finish(
+      stated("machine_key", options.machine.empty() ? benchmark_machine(context) : options.machine),
+      context_moment(text_field(context, "date"), origin, options.date_order),
+      {stated("commit", options.commit), stated("kernel", options.kernel), stated("perf", "")});
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,231 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/system/csv.h"
+#include "harness/system/interrupt.h"
+#include "harness/system/unicode.h"
+#include "harness/track/date_order.h"
+#include "harness/track/history_csv.h"
+#include "harness/track/import.h"
+#include "harness/track/spelt_number.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+// In the order of history_columns().
+enum HistoryColumn : std::size_t {
+  kDateCell,
+  kSeriesCell,
+  kValueCell,
+  kCommitCell,
+  kMachineCell,
+  kUnitCell,
+  kBetterCell,
+  kExactCell,
+  kKernelCell,
+  kPerfCell,
+  kVerbatimCell
+};
+
+constexpr std::ptrdiff_t kMostCsvLines = 12'000'000;
+constexpr std::size_t kMostCsvSeries = 200'000;
+constexpr std::size_t kLongestCsvText = 4096;
+
+// The decimal mark, if some value can only be read with one, or if a point is all but certain.
+std::optional<char> decimal_mark_shown(CsvReader rows) {
+  bool any_comma = false;
+  bool any_whole = false;
+  while (rows.next()) {
+    throw_if_interrupted();
+    const std::string_view value = rows[kValueCell];
+    const bool with_point = parse_spelt_number(value, '.').has_value();
+    if (with_point != parse_spelt_number(value, ',').has_value()) return with_point ? '.' : ',';
+    any_comma = any_comma || value.find(',') != std::string_view::npos;
+    any_whole = any_whole || (with_point && value.find('.') == std::string_view::npos);
+  }
+  // Semicolons come from lands where 999 may be followed by 1.002.
+  if (any_comma || (rows.separator() == ';' && any_whole)) return std::nullopt;
+  return '.';
+}
+
+bool stands_for_no_value(std::string_view cell) {
+  static const std::set<std::string> kBlanks = {"",     "-",        "na",       "n/a",  "#n/a",
+                                                "null", "none",     "nan",      "-nan", "inf",
+                                                "-inf", "infinity", "-infinity"};
+  return kBlanks.contains(to_lower(cell));
+}
+
+class CsvImporter {
+ public:
+  CsvImporter(std::string_view text, const std::string& origin, const ImportOptions& options)
+      : top_(text, origin, history_columns(), kCommitCell),
+        rows_(top_),
+        limited_(!text.starts_with(kExportHeader)),
+        options_(options),
+        date_order_(options.date_order),
+        decimal_mark_(options.decimal_mark ? options.decimal_mark : decimal_mark_shown(top_)) {
+    batch_.origin = origin;
+  }
+
+  Batch import() && {
+    while (rows_.next()) {
+      throw_if_interrupted();
+      read_point();
+    }
+    std::vector<std::string> gaps;
+    gaps.reserve(blanks_.size());
+    for (const auto& [name, count] : blanks_) gaps.push_back(fmt::format("{} of {}", count, name));
+    note_names(batch_, "rows without a finite value, so no point", gaps);
+    note_names(batch_, "columns that are not tracked", rows_.unknown_columns());
+    for (auto& [id, series] : batch_.series) put_oldest_first(series.points);
+    return std::move(batch_);
+  }
+
+ private:
+  // Among the points of one date, the file's order is all that tells which came first.
+  static void put_oldest_first(std::vector<HistoryPoint>& points) {
+    const auto time = [](const HistoryPoint& point) { return point.when.seconds; };
+    if (time(points.front()) > time(points.back()) &&
+        std::ranges::is_sorted(points, std::greater(), time)) {
+      std::ranges::reverse(points);
+    }
+  }
+
+  void read_point() {
+    const Moment when = read_date();
+    if (cell_in(kSeriesCell).empty()) rows_.refuse("the series has no name");
+    const std::optional<double> value = read_value();
+    if (!value) {
+      ++blanks_[text_in(kSeriesCell)];
+      return;
+    }
+    HistorySeries& series = current_series();
+    const double factor = read_traits(series.traits);
+    series.points.push_back({when, *value * factor, current_build()});
+  }
+
+  Moment read_date() {
+    const std::string_view cell = rows_[kDateCell];
+    // Only a file with such dates is searched for their order.
+    if (!sought_order_ && date_order_ == DateOrder::kUnknown && cell.find_first_of("/-") < 3) {
+      date_order_ = date_order_shown(top_, kDateCell);
+      sought_order_ = true;
+    }
+    if (const std::optional<Moment> when = parse_moment(cell, date_order_)) return *when;
+    if (date_order_ == DateOrder::kUnknown &&
+        (parse_moment(cell, DateOrder::kDayFirst) || parse_moment(cell, DateOrder::kMonthFirst))) {
+      rows_.refuse("the date " + quote_input(cell) +
+                   " is ambiguous; give --dates day-first or --dates month-first, or write it as "
+                   "2026-03-04");
+    }
+    rows_.refuse(quote_input(cell) + (parse_moment(cell)
+                                          ? " has day and month in the other order"
+                                          : " is not a date; write it as 2026-03-04"));
+  }
+
+  std::optional<double> read_value() const {
+    const std::string_view cell = rows_[kValueCell];
+    const std::optional<double> value = parse_spelt_number(cell, decimal_mark_.value_or('.'));
+    if (!value && !stands_for_no_value(cell)) {
+      rows_.refuse(fmt::format("the value {} is not a number such as 1234{}5", quote_input(cell),
+                               decimal_mark_.value_or('.')));
+    }
+    if (!decimal_mark_ && value != parse_spelt_number(cell, ',')) {
+      rows_.refuse("the value " + quote_input(cell) +
+                   " is ambiguous; give --decimal point or --decimal comma");
+    }
+    return value;
+  }
+
+  bool is_verbatim() const { return rows_[kVerbatimCell] == "yes"; }
+
+  std::string_view cell_in(HistoryColumn column) const {
+    return is_verbatim() ? rows_.verbatim(column) : rows_[column];
+  }
+
+  std::string text_in(HistoryColumn column, const std::string& otherwise = "") const {
+    const std::string_view cell = cell_in(column);
+    if (limited_ && cell.size() > kLongestCsvText) {
+      rows_.refuse(fmt::format("a cell is longer than the limit of {} bytes", kLongestCsvText));
+    }
+    if (!is_utf8(cell) && !is_verbatim()) {
+      rows_.refuse(quote_input(cell) + " is not UTF-8; save the file as CSV in UTF-8");
+    }
+    return cell.empty() ? otherwise : std::string(cell);
+  }
+
+  HistorySeries& current_series() {
+    HistorySeries& series =
+        batch_.series[{text_in(kSeriesCell), text_in(kMachineCell, options_.machine)}];
+    if (limited_ && batch_.series.size() > kMostCsvSeries) {
+      rows_.refuse(fmt::format("more than the limit of {} series", kMostCsvSeries));
+    }
+    return series;
+  }
+
+  const Build* current_build() {
+    return &*batch_.builds
+                 .insert({text_in(kCommitCell, options_.commit),
+                          text_in(kKernelCell, options_.kernel), text_in(kPerfCell)})
+                 .first;
+  }
+
+  template <typename Trait>
+  void agree(std::optional<Trait>& trait, std::optional<Trait> said, HistoryColumn column,
+             const char* choices) const {
+    if (said && trait.value_or(*said) == *said) {
+      trait = said;
+      return;
+    }
+    rows_.refuse(fmt::format("{} is {}, {}", history_columns()[column], quote_input(rows_[column]),
+                             said ? "unlike in the series' earlier rows" : choices));
+  }
+
+  // Returns what turns this row's value into the series' unit.
+  double read_traits(SeriesTraits& traits) const {
+    if (!rows_[kBetterCell].empty()) {
+      agree(traits.better, parse_better(rows_[kBetterCell]), kBetterCell,
+            "not lower, higher or neither");
+    }
+    if (const std::string word = to_lower(rows_[kExactCell]); !word.empty()) {
+      const bool yes = word == "yes" || word == "true" || word == "1";
+      const bool no = word == "no" || word == "false" || word == "0";
+      agree(traits.exact, yes || no ? std::optional(yes) : std::nullopt, kExactCell,
+            "not yes or no");
+    }
+    if (traits.unit.empty()) traits.unit = text_in(kUnitCell);
+    const std::optional<double> factor = unit_factor(cell_in(kUnitCell), traits.unit);
+    if (!factor) {
+      rows_.refuse(fmt::format("the unit is {}, but {} in the series' earlier rows",
+                               quote_input(rows_[kUnitCell]), quote_input(traits.unit)));
+    }
+    return *factor;
+  }
+
+  // Stays at the header, for passes that look ahead.
+  const CsvReader top_;
+  CsvReader rows_;
+  bool limited_;
+  const ImportOptions& options_;
+  DateOrder date_order_;
+  bool sought_order_ = false;
+  std::optional<char> decimal_mark_;
+  Batch batch_;
+  std::map<std::string, std::size_t> blanks_;
+};
+
+}  // namespace
+
+Batch import_csv(std::string_view text, const std::string& origin, const ImportOptions& options) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  if (!text.starts_with(kExportHeader) && std::ranges::count(text, line_end) > kMostCsvLines) {
+    throw InputError(
+        fmt::format("{}: more than the limit of {} lines; split it", origin, kMostCsvLines));
+  }
+  return CsvImporter(text, origin, options).import();
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,268 @@
+// What `track check` found: open regressions first, then the other changes, then every series.
+#include "harness/track/report/history_section.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "harness/report/text_format.h"
+#include "harness/results/run_file.h"
+#include "harness/track/report/history_text.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+// What a first look shows. The rest is folded on the page, and in the run file and the CSV.
+constexpr std::size_t kMostAlertsShown = 20;
+constexpr std::size_t kMostRowsShown = 15;
+constexpr std::size_t kMostRowsFolded = 2000;
+constexpr std::size_t kPlotsPerAlert = 2;
+constexpr std::size_t kPlotsPerFold = 25;
+
+using ChangeList = std::vector<const Change*>;
+
+class HistoryReport {
+ public:
+  HistoryReport(const Run& run, Document& document) : run_(run), document_(document) {
+    for (const TrackedSeries& series : run.series) {
+      views_[{series.name, series.machine}].series = &series;
+      several_machines_ = several_machines_ || series.machine != run.series.front().machine;
+    }
+    // Newest first.
+    for (const auto& change : std::views::reverse(run.changes)) {
+      views_[{change.series, change.machine}].changes.push_back(&change);
+      (is_open_regression(change) ? open_ : others_).push_back(&change);
+    }
+    std::map<std::string, std::size_t> places;
+    for (const Change* change : open_) {
+      const std::size_t place = places.emplace(change->alert, alerts_.size()).first->second;
+      if (place == alerts_.size()) alerts_.emplace_back();
+      alerts_[place].push_back(change);
+    }
+    for (ChangeList& alert : alerts_)
+      std::ranges::stable_sort(alert, std::greater(), change_weight);
+  }
+
+  void add_all() {
+    add_findings();
+    add_alerts();
+    add_stopped();
+    add_other_changes();
+    add_plots();
+    for (const auto& [id, view] : views_) add_case(label(id.first, id.second), view);
+    if (document_.data.columns.empty()) document_.data = changes_as_data(run_.changes);
+  }
+
+ private:
+  struct SeriesView {
+    // Null in a run file that has changes alone.
+    const TrackedSeries* series = nullptr;
+    ChangeList changes;
+  };
+
+  static double change_weight(const Change* change) {
+    return change->ratio > 0.0 ? std::max(*change->ratio, 1 / *change->ratio) : 1e300;
+  }
+
+  std::string label(const std::string& name, const std::string& machine) const {
+    return several_machines_ && !machine.empty() ? name + " [" + machine + "]" : name;
+  }
+
+  std::size_t count_series(SeriesStatus status) const {
+    return static_cast<std::size_t>(
+        std::ranges::count(run_.series, status, &TrackedSeries::status));
+  }
+
+  void add_findings() {
+    std::string newest;
+    for (const TrackedSeries& series : run_.series) newest = std::max(newest, series.last_date);
+    const std::string as_of = newest.empty() ? "" : ", as of " + day_of_date(newest);
+    const auto judged = std::ranges::count_if(run_.series, has_verdict);
+    std::vector<Paragraph>& findings = document_.findings;
+    if (!open_.empty()) {
+      findings.push_back({fmt::format("{} in {}{}.", count_of(open_.size(), "open regression"),
+                                      count_of(alerts_.size(), "alert"), as_of),
+                          Tone::kBad});
+      findings.push_back({fmt::format("To accept one: perfrig track accept {} --reason TEXT",
+                                      alerts_[0][0]->alert),
+                          Tone::kMuted});
+    } else if (run_.series.empty()) {
+      findings.push_back({"No open regression.", Tone::kGood});
+    } else if (judged > 0) {
+      findings.push_back(
+          {fmt::format("No open regression in {} series{}.", judged, as_of), Tone::kGood});
+    }
+    if (const auto stopped = std::ranges::count(run_.series, true, &TrackedSeries::stopped)) {
+      findings.push_back({fmt::format("{} series stopped reporting.", stopped), Tone::kWarning});
+    }
+    if (const std::size_t young = count_series(SeriesStatus::kTooShort)) {
+      findings.push_back(
+          {fmt::format("Too few points to judge {} series yet.", young), Tone::kWarning});
+    }
+    if (const std::size_t unjudged = count_series(SeriesStatus::kNotJudged)) {
+      findings.push_back(
+          {fmt::format("Plotted but never judged: {} series.", unjudged), Tone::kMuted});
+    }
+  }
+
+  Table table_of(const ChangeList& changes, std::size_t most, bool with_state) const {
+    Table table{.columns = {{"Series"},
+                            {"Date"},
+                            {"Change", true},
+                            {"Level"},
+                            {"Commits"},
+                            {with_state ? "State" : "Evidence"}}};
+    for (std::size_t i = 0; i < std::min(changes.size(), most); ++i) {
+      const Change& change = *changes[i];
+      table.rows.push_back({{label(change.series, change.machine)},
+                            {day_of_date(change.date)},
+                            {size_text(change), tone_of(change)},
+                            {levels_text(change)},
+                            {commits_text(change)},
+                            {with_state ? state_text(change) : evidence_text(change)}});
+    }
+    drop_empty_columns(table);
+    return table;
+  }
+
+  static void add_rest(Section& section, std::size_t all, std::size_t shown) {
+    if (all <= shown) return;
+    section.blocks.emplace_back(Paragraph{
+        fmt::format("And {} more; --csv and --json list them all.", all - shown), Tone::kMuted});
+  }
+
+  void add_changes(Section& section, const ChangeList& changes, std::size_t most,
+                   bool with_state) const {
+    section.blocks.emplace_back(table_of(changes, most, with_state));
+    add_rest(section, changes.size(), most);
+  }
+
+  void add_plot(Section& section, const SeriesView& view, bool large) const {
+    if (view.series == nullptr) return;
+    section.blocks.emplace_back(
+        Figure{label(view.series->name, view.series->machine) + series_remark(*view.series),
+               plot_series(*view.series, view.changes, large)});
+  }
+
+  void add_alerts() {
+    if (alerts_.empty()) return;
+    Section section{.title = "Open regressions"};
+    bool cut = alerts_.size() > kMostAlertsShown;
+    for (std::size_t i = 0; i < std::min(alerts_.size(), kMostAlertsShown); ++i) {
+      const ChangeList& alert = alerts_[i];
+      section.blocks.emplace_back(
+          Heading{fmt::format("Alert {}: {} on {}", alert[0]->alert,
+                              count_of(alert.size(), "regression"), usual_day(alert))});
+      add_changes(section, alert, kMostRowsShown, false);
+      cut = cut || alert.size() > kMostRowsShown;
+      for (std::size_t j = 0; j < std::min(alert.size(), kPlotsPerAlert); ++j) {
+        add_plot(section, views_.at({alert[j]->series, alert[j]->machine}), true);
+      }
+    }
+    add_rest(section, alerts_.size(), kMostAlertsShown);
+    document_.sections.push_back(std::move(section));
+    if (!cut) return;
+    Section all{.title = "Every open regression", .detail = true};
+    add_changes(all, open_, kMostRowsFolded, false);
+    document_.sections.push_back(std::move(all));
+  }
+
+  static std::string usual_day(const ChangeList& alert) {
+    std::map<std::string, std::size_t> days;
+    for (const Change* change : alert) ++days[day_of_date(change->date)];
+    return std::ranges::max_element(days, {}, [](const auto& it) { return it.second; })->first;
+  }
+
+  void add_stopped() {
+    std::vector<const TrackedSeries*> stopped;
+    for (const TrackedSeries& series : run_.series) {
+      if (series.stopped) stopped.push_back(&series);
+    }
+    if (stopped.empty()) return;
+    std::ranges::stable_sort(stopped, std::greater(), &TrackedSeries::last_date);
+    Table table{.columns = {{"Series"}, {"Last point"}}};
+    constexpr std::size_t kMostStoppedShown = 50;
+    for (std::size_t i = 0; i < std::min(stopped.size(), kMostStoppedShown); ++i) {
+      table.rows.push_back({{label(stopped[i]->name, stopped[i]->machine)},
+                            {day_of_date(stopped[i]->last_date), Tone::kWarning}});
+    }
+    Section section{"Stopped reporting", {std::move(table)}};
+    if (stopped.size() > kMostStoppedShown) {
+      section.blocks.emplace_back(
+          Paragraph{fmt::format("And {} more; --junit and --json list them all.",
+                                stopped.size() - kMostStoppedShown),
+                    Tone::kMuted});
+    }
+    document_.sections.push_back(std::move(section));
+  }
+
+  void add_other_changes() {
+    if (others_.empty()) return;
+    Section section{.title = "Other changes"};
+    add_changes(section, others_, kMostRowsShown, true);
+    document_.sections.push_back(std::move(section));
+    if (others_.size() <= kMostRowsShown) return;
+    Section all{.title = "Every other change", .detail = true};
+    add_changes(all, others_, kMostRowsFolded, true);
+    document_.sections.push_back(std::move(all));
+  }
+
+  // A browser lays out only the folds that are open, and its search opens the one with a match.
+  void add_plots() {
+    const std::vector<TrackedSeries>& all = run_.series;
+    for (std::size_t first = 0; first < all.size(); first += kPlotsPerFold) {
+      const std::size_t end = std::min(first + kPlotsPerFold, all.size());
+      const bool alone = all.size() <= kPlotsPerFold;
+      Section section{.title = alone ? "Every series"
+                                     : fmt::format("{} … {}", all[first].name, all[end - 1].name),
+                      .detail = true};
+      for (std::size_t i = first; i < end; ++i) {
+        add_plot(section, views_.at({all[i].name, all[i].machine}),
+                 all.size() <= 4 * kPlotsPerFold);
+      }
+      document_.sections.push_back(std::move(section));
+    }
+  }
+
+  void add_case(const std::string& name, const SeriesView& view) {
+    TestCase test{.suite = "track", .name = name};
+    std::vector<std::string> lines;
+    for (const Change* change : view.changes) {
+      if (is_open_regression(*change)) test.result = Result::kFail;
+      if (change->state != ChangeState::kGone && lines.size() < kMostRowsShown)
+        lines.push_back(sentence_of(*change));
+    }
+    const TrackedSeries* series = view.series;
+    if (series != nullptr && !has_verdict(*series)) {
+      if (test.result == Result::kPass) test.result = Result::kSkip;
+      lines.push_back(series_state(*series));
+    }
+    test.message = join(lines, "\n");
+    document_.cases.push_back(std::move(test));
+  }
+
+  static std::string series_remark(const TrackedSeries& series) {
+    std::string remark = series.better == Better::kHigher ? " · higher is better" : "";
+    const std::string state = series_state(series);
+    return state.empty() ? remark : remark + " · " + state;
+  }
+
+  const Run& run_;
+  Document& document_;
+  std::map<std::pair<std::string, std::string>, SeriesView> views_;
+  bool several_machines_ = false;
+  ChangeList open_;
+  ChangeList others_;
+  std::vector<ChangeList> alerts_;
+};
+
+}  // namespace
+
+void describe_history(const Run& run, Document& document) {
+  if (!run.series.empty() || !run.changes.empty()) HistoryReport(run, document).add_all();
+}
+
+}  // namespace perfrig::harness

@@ -1,0 +1,207 @@
+#include "harness/track/report/history_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/report/chart.h"
+#include "harness/report/text_format.h"
+#include "harness/results/run_file.h"
+#include "harness/system/moment.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness {
+namespace {
+
+std::string short_commit(const std::string& commit) {
+  const bool hash =
+      commit.size() >= 40 && commit.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return hash ? commit.substr(0, 12) : commit;
+}
+
+std::string level_text(double value, const std::string& unit) {
+  if (unit == "ns") return format_duration(value);
+  if (std::abs(value) >= 1000) value = std::round(value);
+  return unit.empty() ? format_count(value) : format_count(value) + " " + unit;
+}
+
+const char* cause_text(ChangeCause cause) {
+  switch (cause) {
+    case ChangeCause::kCode:
+      return "the code: the ratio to naive moved";
+    case ChangeCause::kMachine:
+      return "the machine or shared code: naive moved too, and the ratio held";
+    case ChangeCause::kNaive:
+      return "naive moved, not this strategy";
+    case ChangeCause::kUnknown:
+      break;
+  }
+  return "";
+}
+
+double chart_time(const std::string& date) {
+  const std::optional<Moment> moment = parse_moment(date);
+  return moment ? static_cast<double>(moment->seconds) : NAN;
+}
+
+// The level between each change and the next, as a dashed line.
+ChartSeries level_line(const TrackedSeries& series, const std::vector<const Change*>& changes) {
+  ChartSeries line{.dashed = true, .colour = 0};
+  auto until = static_cast<double>(series.times.back());
+  for (const Change* change : changes) {
+    const double start = chart_time(change->date);
+    line.points.push_back({until, change->after});
+    if (change->kind != ChangeKind::kDrift) line.points.push_back({start, change->after});
+    line.points.push_back({start, change->before});
+    until = start;
+  }
+  line.points.push_back({static_cast<double>(series.times.front()), changes.back()->before});
+  return line;
+}
+
+}  // namespace
+
+std::string day_of_date(const std::string& date) { return date.substr(0, date.find('T')); }
+
+std::string size_text(const Change& change) {
+  if (change.ratio && std::abs(*change.ratio - 1) >= 0.001) return format_change(*change.ratio);
+  return (change.after > change.before ? "+" : "-") +
+         format_count(std::abs(change.after - change.before));
+}
+
+std::string levels_text(const Change& change) {
+  if (change.before == change.after) return "";
+  return level_text(change.before, change.unit == "ns" ? "ns" : "") + " → " +
+         level_text(change.after, change.unit);
+}
+
+std::string commits_text(const Change& change) {
+  if (change.commit.empty()) return "";
+  if (change.commit == change.commit_before)
+    return short_commit(change.commit) + " (no new commit)";
+  return short_commit(change.commit_before) + ".." + short_commit(change.commit);
+}
+
+std::string evidence_text(const Change& change) {
+  std::vector<std::string> parts;
+  if (change.kind == ChangeKind::kExact) {
+    parts.emplace_back("exact count");
+  } else if (change.score > 0) {
+    const std::string noise = change.before > 0
+                                  ? fmt::format("{:.1f}%", 100 * change.noise / change.before)
+                                  : level_text(change.noise, change.unit);
+    parts.push_back(fmt::format("{}, score {:.1f}, noise {}, {} since", name(change.kind),
+                                change.score, noise,
+                                count_of(static_cast<std::size_t>(change.points), "point")));
+  }
+  if (change.cause != ChangeCause::kUnknown) parts.emplace_back(cause_text(change.cause));
+  parts.insert(parts.end(), change.versions.begin(), change.versions.end());
+  if (change.state == ChangeState::kOpen && !change.accepted_size.empty()) {
+    parts.push_back("worse than accepted (" + change.accepted_size + ")");
+  }
+  return join(parts, "; ");
+}
+
+std::string state_text(const Change& change) {
+  std::string text(name(change.outcome));
+  if (change.cause == ChangeCause::kNaive) text += fmt::format(": {}", cause_text(change.cause));
+  if (change.state == ChangeState::kAccepted)
+    return text + ", accepted" + (change.reason.empty() ? "" : ": " + change.reason);
+  return change.state == ChangeState::kGone ? text + ", gone" : text;
+}
+
+std::string sentence_of(const Change& change) {
+  std::vector<std::string> parts = {
+      fmt::format("{} on {}: {}", size_text(change), day_of_date(change.date), state_text(change)),
+      levels_text(change), commits_text(change), evidence_text(change),
+      is_open_regression(change) && !change.alert.empty() ? "alert " + change.alert : ""};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+Tone tone_of(const Change& change) {
+  if (change.state == ChangeState::kGone) return Tone::kMuted;
+  return change.state == ChangeState::kAccepted ? Tone::kWarning : tone_of(change.outcome);
+}
+
+std::string series_state(const TrackedSeries& series) {
+  if (series.stopped) return "stopped reporting after " + day_of_date(series.last_date);
+  if (series.status == SeriesStatus::kTooShort)
+    return fmt::format("too few points to judge ({})", series.points);
+  return series.status == SeriesStatus::kNotJudged ? "never judged" : "";
+}
+
+Table changes_as_data(const std::vector<Change>& changes) {
+  Table table{.columns = {{"series"},
+                          {"date"},
+                          {"ratio", true},
+                          {"verdict"},
+                          {"state"},
+                          {"machine"},
+                          {"alert"},
+                          {"before", true},
+                          {"after", true},
+                          {"unit"},
+                          {"commit_before"},
+                          {"commit"},
+                          {"evidence"},
+                          {"reason"}}};
+  for (const Change& it : changes) {
+    table.rows.push_back({{it.series},
+                          {it.date},
+                          {it.ratio ? format_exact(*it.ratio) : ""},
+                          {std::string(name(it.outcome))},
+                          {std::string(name(it.state))},
+                          {it.machine},
+                          {it.alert},
+                          {format_exact(it.before)},
+                          {format_exact(it.after)},
+                          {it.unit},
+                          {it.commit_before},
+                          {it.commit},
+                          {evidence_text(it)},
+                          {it.reason}});
+  }
+  return table;
+}
+
+std::string plot_series(const TrackedSeries& series, const std::vector<const Change*>& changes,
+                        bool large) {
+  constexpr std::size_t kMostStepsMarked = 12;
+  const std::size_t count = std::min(series.times.size(), series.values.size());
+  ChartSeries line{.marker = count < 30 ? Marker::kCircle : Marker::kNone, .colour = 2};
+  for (std::size_t i = 0; i < count; ++i) {
+    ChartPoint& point = line.points.emplace_back(
+        ChartPoint{static_cast<double>(series.times[i]), series.values[i]});
+    if (!large) continue;
+    point.tooltip = to_string(Moment{series.times[i]}) + ": " + level_text(point.y, series.unit);
+    if (i < series.commits.size() && !series.commits[i].empty())
+      point.tooltip += " at " + short_commit(series.commits[i]);
+  }
+  XyChart chart{
+      .x = {.scale = AxisScale::kDate}, .series = {std::move(line)}, .height = large ? 180 : 110};
+  if (series.unit == "ns") {
+    chart.y.label = format_duration;
+  } else {
+    chart.y.title = series.unit;
+  }
+  if (!changes.empty() && count > 0 && !series.exact)
+    chart.series.push_back(level_line(series, changes));
+  for (std::size_t i = 0; i < std::min(changes.size(), kMostStepsMarked); ++i) {
+    const Change& change = *changes[i];
+    std::string label = size_text(change);
+    if (change.state != ChangeState::kGone && !change.commit.empty())
+      label += " at " + short_commit(change.commit);
+    chart.marks.push_back({chart_time(change.date), label, tone_of(change), sentence_of(change)});
+  }
+  for (const VersionChange& version : series.versions) {
+    chart.marks.push_back({chart_time(version.date), version.text, Tone::kMuted,
+                           day_of_date(version.date) + ": " + version.text});
+  }
+  std::erase_if(chart.marks, [](const ChartMark& mark) { return std::isnan(mark.x); });
+  std::ranges::stable_sort(chart.marks, {}, &ChartMark::x);
+  return draw_chart(chart);
+}
+
+}  // namespace perfrig::harness
