@@ -62,8 +62,8 @@ int SimulatedKernel::late_refusal(const OpenCall& call, const Counter& event) {
 int SimulatedKernel::group_refusal(const Counter& event, int leader) {
   const Counter& head = counter(leader);
   if (head.leader != leader || cpu_of(head) != cpu_of(event) ||
-      head.site.thread != event.site.thread || head.inherit != event.inherit || event.pinned ||
-      event.exclusive) {
+      head.site.thread != event.site.thread ||
+      (event.site.thread && head.inherit != event.inherit) || event.pinned || event.exclusive) {
     return EINVAL;
   }
   const KnownEvent& known = event.kind->event;

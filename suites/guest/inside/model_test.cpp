@@ -7,6 +7,7 @@
 
 #include "harness/compare/probes/ipi_probe.h"
 #include "harness/sim/simulated_kernel.h"
+#include "harness/snapshots/generator.h"
 #include "suites/guest/inside/inside.h"
 
 namespace perfrig::harness {
@@ -142,6 +143,34 @@ TEST_F(Model, RefusesTheSameGroups) {
     player.note("largest group", size);
     player.note_open("one more", page_faults(false), kThird, leader);
     player.note("its read", player.read(leader));
+  });
+}
+
+TEST_F(Model, TakesTheSameAttributes) {
+  const SimMachine without_a_pmu = simulated_machine(generate_machine({.cores = 8}));
+  expect_alike(without_a_pmu, [](Player& player) {
+    const auto note_changed = [&](std::string_view what, auto change, std::optional<int> leader) {
+      perf_event_attr attr = page_faults(!leader);
+      change(attr);
+      player.note_open(what, attr, kThird, leader);
+    };
+    const int head = player.open(page_faults(), kThird);
+    note_changed(
+        "exclusive member", [](auto& attr) { attr.exclusive = true; }, head);
+    note_changed(
+        "member that alone inherits", [](auto& attr) { attr.inherit = true; }, head);
+    note_changed("no such event", [](auto& attr) { attr.config = 12; }, {});
+    note_changed("no such PMU", [](auto& attr) { attr.type = 999; }, {});
+    note_changed("inherit_thread alone", [](auto& attr) { attr.inherit_thread = true; }, {});
+    note_changed("sigtrap alone", [](auto& attr) { attr.sigtrap = true; }, {});
+    player.note_open("no such thread", page_faults(), {.thread = 4'000'000});
+    perf_event_attr attr = page_faults();
+    for (attr.read_format = 0; attr.read_format <= 32; ++attr.read_format) {
+      const int leader = player.open(attr, kThird);
+      player.open(page_faults(false), kThird, leader);
+      player.note(fmt::format("format {}", attr.read_format),
+                  leader < 0 ? leader : player.read(leader));
+    }
   });
 }
 
