@@ -30,7 +30,7 @@ Exit status:
   1   a regression or a failed check
   2   bad usage or input
   3   the run itself broke
-  77  nothing could be measured, or a gate is inconclusive)";
+  77  something could not be measured or decided)";
 
 // A write to a closed pipe, or past the limit of file size, then fails as any other does, and
 // temporary files are removed. Unlike SIG_IGN, a handler is not passed on to other programs.

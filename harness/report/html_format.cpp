@@ -48,7 +48,7 @@ PageData page_row(const std::vector<Cell>& row, const std::vector<Column>& colum
 // On a phone, a wide table is shown as a card for each row. In a crowded one, even names wrap.
 const char* width_class(const Table& table) {
   constexpr std::size_t kPadding = 2;
-  constexpr std::size_t kPhone = 66;
+  constexpr std::size_t kPhone = 62;
   constexpr std::size_t kPage = 130;
   std::size_t characters = 0;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {

@@ -69,8 +69,8 @@ struct Contrast {
     if (both(Phase::kTotal, Quantity::kIpis)) changes = {change_in(Quantity::kIpis)};
     if (governed.empty()) changes.push_back(change_in(Quantity::kSyscalls));
     const Verdict* total = governed.empty() ? time(Phase::kTotal) : nullptr;
-    return fmt::format("{}, {} in place of {} takes {}{}.{}", lead_for(scenario), after.label(),
-                       before.label(), listed(changes),
+    return fmt::format("{}, replacing {} with {} takes {}{}.{}", lead_for(scenario), before.label(),
+                       after.label(), listed(changes),
                        total != nullptr ? "; the whole " + speed_in_words(*total) : "", governed);
   }
 
@@ -85,9 +85,10 @@ struct Contrast {
     for (const Phase phase : kPhases) {
       std::vector<Cell>& row = table.rows.emplace_back(std::vector<Cell>{{name(phase)}});
       for (const Quantity::Kind metric : {Quantity::kIpis, Quantity::kSyscalls, Quantity::kTime}) {
-        const auto figures = metric == Quantity::kTime && scenario.variant.emulated
-                                 ? std::nullopt
-                                 : both(phase, metric);
+        // One screen has room for only one of the two.
+        const bool left_out =
+            metric == (time(phase) != nullptr ? Quantity::kSyscalls : Quantity::kTime);
+        const auto figures = left_out ? std::nullopt : both(phase, metric);
         row.push_back({figures ? format_value(metric, (*figures)[0]) + " → " +
                                      format_value(metric, (*figures)[1])
                                : ""});

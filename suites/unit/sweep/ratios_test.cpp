@@ -50,7 +50,7 @@ TEST(Ratios, HeadlineGivesIpisAndTheTimeOfThePhasesThatTheyGovern) {
   }
   EXPECT_EQ(
       describe(run).findings.at(0).text,
-      "On the host (2 CPUs, 640 events), affinity in place of naive takes IPIs from 2,561 to 0. "
+      "On the host (2 CPUs, 640 events), replacing naive with affinity takes IPIs from 2,561 to 0. "
       "Of the phases that they govern, read is 4.00× as fast and close is 4.00× as fast.");
 }
 
