@@ -47,19 +47,27 @@ PageData page_row(const std::vector<Cell>& row, const std::vector<Column>& colum
 
 // On a phone, a wide table is shown as a card for each row. In a crowded one, even names wrap.
 const char* width_class(const Table& table) {
-  constexpr std::size_t kPadding = 2;
-  constexpr std::size_t kPhone = 62;
+  constexpr std::size_t kPhone = 60;
   constexpr std::size_t kPage = 130;
-  std::size_t characters = 0;
+  constexpr std::size_t kNarrowestProse = 30;
+  // In characters, with padding: if cells wrap at spaces, and if only sentences do.
+  std::size_t wrapped = 0;
+  std::size_t unwrapped = 0;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
-    std::size_t widest = 0;
-    for (const std::string_view word : words(table.columns[i].title))
-      widest = std::max(widest, word.size());
-    for (const auto& row : table.rows)
-      widest = std::max(widest, std::min(row.at(i).text.size(), kLongestName));
-    characters += widest + kPadding;
+    std::size_t word = 0;
+    const auto widen = [&](const std::string& text) {
+      for (const std::string_view it : words(text)) word = std::max(word, display_width(it));
+    };
+    widen(table.columns[i].title);
+    std::size_t cell = word;
+    for (const auto& row : table.rows) {
+      widen(row.at(i).text);
+      cell = std::max(cell, row[i].text.size());
+    }
+    wrapped += 1 + std::max(word, cell > kLongestName ? kNarrowestProse : 0);
+    unwrapped += 2 + std::min(cell, kLongestName);
   }
-  return characters > kPage ? "wide crowded" : characters > kPhone ? "wide" : "";
+  return unwrapped > kPage ? "wide crowded" : wrapped > kPhone ? "wide" : "";
 }
 
 struct PageBlock {
