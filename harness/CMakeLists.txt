@@ -10,7 +10,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # A folder includes only those before it in this list.
-set(layers system statistics results report sim snapshots guest stat compare check track)
+set(layers system statistics results report snapshots sim guest stat compare check track)
 
 add_library(perfrig_harness STATIC)
 perfrig_sources(perfrig_harness ${layers})

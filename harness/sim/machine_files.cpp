@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "harness/snapshots/snapshot.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
 
@@ -10,14 +11,14 @@ namespace {
 
 // The lines of /proc/cpuinfo that say which processor a PERF_CPUID names.
 std::string processor_lines(const std::string& cpuid) {
-  if (const std::optional<std::uint64_t> midr = parse_decimal_or_hex(cpuid)) {
+  std::vector<std::string_view> parts = split(cpuid, '-');
+  parts.resize(4, "0");
+  if (const std::optional<std::uint64_t> midr = parse_decimal_or_hex(parts[0])) {
     return fmt::format(
         "CPU implementer\t: {:#04x}\nCPU architecture: 8\nCPU variant\t: {:#x}\n"
         "CPU part\t: {:#05x}\nCPU revision\t: {}\n",
         *midr >> 24 & 0xff, *midr >> 20 & 0xf, *midr >> 4 & 0xfff, *midr & 0xf);
   }
-  std::vector<std::string_view> parts = split(cpuid, '-');
-  parts.resize(4, "0");
   const auto hex = [](std::string_view part) { return parse_number<int>(part, 16).value_or(0); };
   return fmt::format("vendor_id\t: {}\ncpu family\t: {}\nmodel\t\t: {}\nstepping\t: {}\n", parts[0],
                      parts[1], hex(parts[2]), hex(parts[3]));
@@ -85,8 +86,9 @@ std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMa
 std::string perf_cpuid(const Sysfs& sysfs) {
   if (const std::optional<std::string> given = sysfs.read(kFactsFolder + "/cpuid")) return *given;
   if (auto x86 = cpuid_of_alias(sysfs.read(kCpuFolder + "/modalias").value_or(""))) return *x86;
-  return sysfs.read(cpu_folder(online_cpus(sysfs).front()) + "/regs/identification/midr_el1")
-      .value_or("Simulated-0-0-0");
+  const std::string midr = cpu_folder(online_cpus(sysfs).front()) + "/regs/identification/midr_el1";
+  // An x86 perf complains of an id that has fewer than four parts; an Arm one reads only the first.
+  return sysfs.read(midr).value_or("Simulated") + "-0-0-0";
 }
 
 }  // namespace perfrig::harness

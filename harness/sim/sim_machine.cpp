@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "harness/snapshots/snapshot.h"
 #include "perfrig/support/error.h"
 #include "perfrig/topology/cpu_files.h"
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/sim/admission.h"
+#include "harness/snapshots/snapshot.h"
 #include "perfrig/events/parser.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"

@@ -100,9 +100,6 @@ struct SimPmu {
   Cpu home_of(Cpu cpu) const { return homes && homes->contains(cpu) ? homes->at(cpu) : cpu; }
 };
 
-// Where a snapshot keeps what sysfs does not say. docs/simulated-kernel.md lists the files.
-inline const std::string kFactsFolder = "perfrig";
-
 // The PMUs of a snapshot, and those that every kernel has. Throws InputError, naming the file.
 std::vector<SimPmu> read_pmus(const Sysfs& sysfs);
 

@@ -68,6 +68,10 @@ void SimulatedKernel::schedule(int leader) {
     head.state = State::kError;
     return;
   }
+  // Not at the open, or a tool's probes of itself would change its workload's counts.
+  if (head.site.thread && threads_.at(*head.site.thread).number == 0) {
+    threads_.at(*head.site.thread).number = ++threads_counted_;
+  }
   head.place = static_cast<std::int32_t>(enabled_.size());
   enabled_.push_back(leader);
   head.seen = runs_;
@@ -91,10 +95,7 @@ void SimulatedKernel::unschedule(int leader) {
 void SimulatedKernel::attach(int id, std::optional<int> leader) {
   Counter& event = counter(id);
   if (event.site.thread && event.state != State::kEnded) {
-    Thread& thread = threads_.at(*event.site.thread);
-    if (thread.number == 0) thread.number = ++threads_counted_;
-    event.whose = thread.number;
-    thread.counters.insert(id);
+    threads_.at(*event.site.thread).counters.insert(id);
   }
   event.leader = leader.value_or(id);
   event.next = event.previous = id;

@@ -165,8 +165,8 @@ class SimulatedKernel final : public Kernel {
     int next = 0;
     int previous = 0;
     pid_t owner = 0;
-    // The number of its thread or cgroup in the rule for counts.
-    std::uint32_t whose = 0;
+    // From 1, in the order in which cgroups are first named.
+    std::uint32_t cgroup = 0;
     // The value of `runs_` when it last started to count or was read.
     std::uint32_t seen = 0;
     // These three are the group's, and kept in its leader. The last is its place in `enabled_`.
@@ -188,7 +188,7 @@ class SimulatedKernel final : public Kernel {
   struct Thread {
     CpuMap affinity;
     Cpu cpu{};
-    // From 1, in the order in which threads are first counted.
+    // From 1, in the order in which threads first have an event on.
     std::uint32_t number = 0;
     std::set<int> counters;
   };

@@ -126,7 +126,7 @@ int SimulatedKernel::open(const OpenCall& call) {
   Counter& event = counters_.emplace_back(wanted);
   ++open_;
   if (call.cgroup) {
-    event.whose = cgroups_.try_emplace(*call.cgroup, cgroups_.size() + 1).first->second;
+    event.cgroup = cgroups_.try_emplace(*call.cgroup, cgroups_.size() + 1).first->second;
   }
   const bool starts = !attr.disabled && (!leader || counter(*leader).state == State::kOn);
   attach(fd, leader);

@@ -25,7 +25,10 @@ void SimulatedKernel::count_group(int leader, std::uint64_t enabled, std::uint64
   constexpr std::uint64_t kNanoseconds = 1'000'000;
   const bool bare = machine_.pmus.empty();
   const Counter& head = counter(leader);
-  const Cpu cpu = head.site.thread ? threads_.at(*head.site.thread).cpu : *cpu_of(head);
+  const Thread* thread = head.site.thread ? &threads_.at(*head.site.thread) : nullptr;
+  const Cpu cpu = thread != nullptr ? thread->cpu : *cpu_of(head);
+  const std::uint64_t place =
+      place_of(cpu, thread != nullptr ? thread->number : head.cgroup, steps());
   // A thread's event waits while the thread is on another CPU, or another kind of core.
   if (head.site.thread && !bare &&
       (head.site.cpu.value_or(cpu) != cpu || (head.hardware && !head.hardware->covers(cpu)))) {
@@ -39,9 +42,8 @@ void SimulatedKernel::count_group(int leader, std::uint64_t enabled, std::uint64
     Reading& reading = counter(event.original).reading;
     reading.enabled += enabled * kNanoseconds;
     reading.running += running * kNanoseconds;
-    reading.value +=
-        bare ? rate(event.kind->asked.config, event.site) * running
-             : thousandths_of(event.kind->rate.at(place_of(cpu, event.whose, steps())), running);
+    reading.value += bare ? rate(event.kind->asked.config, event.site) * running
+                          : thousandths_of(event.kind->rate.at(place), running);
   } while (id != leader);
 }
 

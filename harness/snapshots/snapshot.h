@@ -8,6 +8,9 @@
 
 namespace perfrig::harness {
 
+// Where a snapshot keeps what sysfs does not say. docs/simulated-kernel.md lists the files.
+inline const std::string kFactsFolder = "perfrig";
+
 // A file that a folder holds while it is being written.
 inline constexpr const char* kUnfinishedMark = "perfrig-unfinished";
 

@@ -55,7 +55,7 @@ TEST_F(SimThreads, ExecEnablesOnlyThatThreadsCopy) {
   const int fd = kernel.open(attr, {.thread = 0}, {});
   kernel.add_thread(12, 10);
   kernel.exec(12);
-  EXPECT_EQ(m.value(fd), cycles(2));
+  EXPECT_EQ(m.read(fd), (Reading{cycles(1), Modelled::kSecond, Modelled::kSecond}));
   EXPECT_EQ(kernel.describe(fd)->site.thread, 10);
 }
 
