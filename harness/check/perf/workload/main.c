@@ -83,6 +83,25 @@ static const struct Step {
     {"hop", 1, step_hop, "CPU: moves there and naps five times"},
     {"fork", 0, step_fork, "leaves the rest to a child"},
     {"write", 2, step_write, "FILE TEXT: appends to a file"},
+    {"targets", 1, step_targets,
+     "A+B,C: starts processes, of threads that wait to take that many faults; @N is an id"},
+    {"release", 1, step_release,
+     "all|DIGITS: lets those targets work, n times as much in their nth round"},
+    {"await-parent", 0, step_await_parent, "waits until its parent sleeps"},
+    {"await-intervals", 2, step_await_intervals,
+     "FILE MS: waits until two more intervals are in the file"},
+    {"open-as", 2, step_open_as, "N FILE: opens a file as that descriptor"},
+    {"fifos", 0, step_fifos, "makes the FIFOs ctl and ack"},
+    {"tell", 1, step_tell, "COMMAND: writes it to ctl, and waits for ack"},
+    {"each", 1, step_each, "A,B,...: in its nth run, the nth of these replaces the word EACH"},
+    {"stamp", 0, step_stamp, "prints the monotonic clock's nanoseconds"},
+    {"exit", 1, step_exit, "STATUS: exits"},
+    {"raise", 1, step_raise, "SIGNAL: signals itself"},
+    {"signal-parent", 1, step_signal_parent, "SIGNAL: signals its parent"},
+    {"job", 0, step_job, "leaves the rest to a child in a process group of its own"},
+    {"meanwhile", 1, step_meanwhile, "'STEPS': the same, and takes these steps beside it"},
+    {"interrupt", 0, step_interrupt, "among those steps, sends that group SIGINT"},
+    {"own-processes", 0, step_own_processes, "leaves the rest a PID namespace and its /proc"},
     {"show-masks", 0, step_show_masks, "prints its own affinity and its parent's"},
     {"show-clock", 0, step_show_clock, "prints the monotonic clock's seconds"},
     {"show-half", 0, step_show_half, "prints 0.5 in the locale"},
@@ -97,8 +116,10 @@ static const struct Step {
     {"exec", 1, step_exec, "PROGRAM...: becomes that program"},
     {NULL, 0, NULL, NULL}};
 
-int main(int argc, char** argv) {
-  for (int next = 1; next < argc;) {
+int take_steps(char** argv) {
+  int argc = 0;
+  while (argv[argc] != NULL) ++argc;
+  for (int next = 0; next < argc;) {
     const struct Step* step = kSteps;
     while (step->name != NULL && strcmp(step->name, argv[next]) != 0) ++step;
     if (step->name == NULL || next + step->arguments >= argc) {
@@ -113,3 +134,5 @@ int main(int argc, char** argv) {
   }
   return 0;
 }
+
+int main(int argc, char** argv) { return take_steps(argv + (argc > 0)); }

@@ -18,15 +18,15 @@
 
 #include "workload.h"
 
-static pid_t fork_tied(void) {
+pid_t fork_tied(void) {
+  fflush(stdout);
   const pid_t child = fork();
   if (child < 0) refuse("fork");
   if (child == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
   return child;
 }
 
-// The child's status, as a shell gives it.
-static int status_of(pid_t child) {
+int status_of(pid_t child) {
   int status = 0;
   waitpid(child, &status, 0);
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

@@ -6,7 +6,7 @@
 enable_language(C)
 block()
   set(folder "${CMAKE_CURRENT_LIST_DIR}")
-  set(sources main.c surroundings.c work.c)
+  set(sources handshakes.c main.c surroundings.c targets.c work.c)
   set(program "${CMAKE_CURRENT_BINARY_DIR}/check_workload")
   foreach(source IN LISTS sources ITEMS workload.h)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${source}")
@@ -17,7 +17,7 @@ block()
   endif()
   execute_process(
     COMMAND "${CMAKE_COMMAND}" -E env --unset=PWD "${CMAKE_C_COMPILER}" ${CMAKE_C_COMPILER_ARG1}
-            -std=gnu11 -D_GNU_SOURCE -O1 -gdwarf-4 -fno-omit-frame-pointer
+            -std=gnu11 -D_GNU_SOURCE -pthread -O1 -gdwarf-4 -fno-omit-frame-pointer
             "-fdebug-prefix-map=${real_folder}=/perfrig/moved/away"
             -Wall -Wextra -Wconversion ${strict} ${sources} -o "${program}"
     WORKING_DIRECTORY "${folder}" COMMAND_ERROR_IS_FATAL ANY)

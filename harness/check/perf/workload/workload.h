@@ -5,13 +5,39 @@
 // Its arguments are steps, which it takes from left to right. main.c lists them.
 #pragma once
 
+#include <sys/types.h>
+
 // The status when the machine refuses a step.
 enum { kRefused = 125 };
 
 // Says which call failed, and exits with kRefused.
 _Noreturn void refuse(const char* call);
 
+// Forks a child that dies with its parent.
+pid_t fork_tied(void);
+// Waits for the child, and gives its status as a shell does.
+int status_of(pid_t child);
+
+// Takes the steps in `words`, which end with NULL. Gives 2 for one that it does not know.
+int take_steps(char** words);
+
 // A step takes its arguments from the front of `rest`.
+void step_targets(char** rest);
+void step_release(char** rest);
+void step_await_parent(char** rest);
+void step_await_intervals(char** rest);
+void step_open_as(char** rest);
+void step_fifos(char** rest);
+void step_tell(char** rest);
+void step_each(char** rest);
+void step_stamp(char** rest);
+void step_exit(char** rest);
+void step_raise(char** rest);
+void step_signal_parent(char** rest);
+void step_job(char** rest);
+void step_meanwhile(char** rest);
+void step_interrupt(char** rest);
+void step_own_processes(char** rest);
 void step_faults(char** rest);
 void step_spin(char** rest);
 void step_spin_elsewhere(char** rest);
