@@ -7,6 +7,7 @@ find_package(pugixml REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(SECCOMP_LIBRARY seccomp REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # A folder includes only those before it in this list.
@@ -29,7 +30,7 @@ target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VER
 target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt
   PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml
-          "${SQLITECPP_LIBRARY}" SQLite::SQLite3 Boost::headers "${CSV_LIBRARY}"
+          "${SECCOMP_LIBRARY}" "${SQLITECPP_LIBRARY}" SQLite::SQLite3 Boost::headers "${CSV_LIBRARY}"
           "${UTF8PROC_LIBRARY}")
 perfrig_embed(perfrig_harness page_style "${PROJECT_SOURCE_DIR}/reports/templates/page.css")
 perfrig_embed(perfrig_harness page_template

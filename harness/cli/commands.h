@@ -3,6 +3,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 namespace perfrig::harness {
 
@@ -18,6 +19,9 @@ void add_machine_generate_command(CLI::App& machine);
 void add_metrics_command(CLI::App& app, int& status);
 
 void add_report_command(CLI::App& app, int& status);
+
+// Takes the command that is to be simulated off the end of `argv`.
+void add_simulate_command(CLI::App& app, int& status, std::span<char*>& argv);
 
 // `stat` has perf's command line, and reads it itself; `app` has it only for the help, the manual
 // and the completion.

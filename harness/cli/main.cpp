@@ -83,8 +83,10 @@ int dispatch(int argc, char** argv) {
   // A command whose children or workload need other handling sets its own.
   catch_interrupts();
   int status = kExitOk;
+  std::span words(argv, static_cast<std::size_t>(argc));
   add_check_command(app, status);
   add_compare_command(app, status);
+  add_simulate_command(app, status, words);
   add_machine_command(app, status);
   add_metrics_command(app, status);
   add_track_command(app, status);
@@ -94,7 +96,7 @@ int dispatch(int argc, char** argv) {
   // Last, since commands inherit a footer.
   app.footer(kProgramFooter);
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(words.size()), argv);
   } catch (const CLI::ParseError& error) {
     std::ostringstream asked_for;
     if (app.exit(error, asked_for) != 0) return kExitBadInput;

@@ -7,6 +7,7 @@
 #include "harness/check/section.h"
 #include "harness/compare/report/sections.h"
 #include "harness/report/describe.h"
+#include "harness/sim/serve/section.h"
 #include "harness/stat/metrics/section.h"
 #include "harness/track/report/history_section.h"
 
@@ -22,6 +23,7 @@ inline Document describe(const Run& run) {
       describe_metrics,
       describe_machine,
       describe_commands,
+      describe_simulation,
       describe_history,
   });
   return describe(run, kSections);

@@ -60,7 +60,11 @@ std::vector<Destination> destinations_of(const Outputs& outputs) {
 void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
                    bool inputs_are_runs) {
   std::map<std::filesystem::path, std::string> taken;
-  for (const Destination& destination : destinations_of(outputs)) {
+  std::vector<Destination> destinations = destinations_of(outputs);
+  for (const auto& [option, path] : outputs.others) {
+    if (!path.empty()) destinations.push_back({option, path});
+  }
+  for (const Destination& destination : destinations) {
     const bool piped = descriptor_named(destination.path) == STDOUT_FILENO;
     if (!descriptor_named(destination.path)) require_writable_output(destination);
     const std::filesystem::path place = piped ? "-" : resolved_output(destination.path);

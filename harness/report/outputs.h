@@ -14,6 +14,8 @@ namespace perfrig::harness {
 struct Outputs {
   // By format: json, html, markdown, junit, csv. "-" is standard output.
   std::map<std::string, std::string> paths;
+  // By option: files that the command writes itself. They are only checked.
+  std::map<std::string, std::string> others;
   // A folder that gets every format.
   std::string folder;
   std::string commit;

@@ -73,9 +73,17 @@ std::string in_words(Place on) {
 }
 
 std::string in_words(const Quantity& metric) {
-  constexpr std::array kTitles{
-      "wall time",        "CPU time",         "skew", "syscalls", "IPIs", "IPIs while idle",
-      "event operations", "remote operations"};
+  constexpr std::array kTitles{"wall time",
+                               "CPU time",
+                               "skew",
+                               "syscalls",
+                               "IPIs",
+                               "IPIs while idle",
+                               "event operations",
+                               "remote operations",
+                               "cross-CPU calls",
+                               "moves",
+                               "growing syscalls"};
   static_assert(kTitles.size() == Quantity::kCall);
   if (metric.kind < Quantity::kCall) return kTitles.at(metric.kind);
   return metric.kind == Quantity::kCall ? metric.name + " calls" : metric.name;

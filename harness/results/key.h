@@ -30,6 +30,12 @@ struct Quantity {
     kIdleIpis,
     kEventOperations,
     kRemoteOperations,
+    // What one subject asked other CPUs to run, whether or not that took an IPI.
+    kCrossCalls,
+    // From one CPU to another.
+    kMoves,
+    // Of a build's start-up, those beyond what it makes for a few events on one CPU.
+    kGrowingSyscalls,
     // One system call.
     kCall,
     // A time or a count that this program does not know.

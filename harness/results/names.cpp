@@ -10,9 +10,10 @@ namespace perfrig::harness {
 namespace {
 
 // Of the kinds before Quantity::kCall.
-constexpr std::array kQuantityNames{"time_ns",          "cpu_time_ns",    "skew_ns",
-                                    "syscalls",         "ipis",           "idle_ipis",
-                                    "event_operations", "away_operations"};
+constexpr std::array kQuantityNames{
+    "time_ns",     "cpu_time_ns", "skew_ns",          "syscalls",
+    "ipis",        "idle_ipis",   "event_operations", "away_operations",
+    "cross_calls", "moves",       "growing_syscalls"};
 static_assert(kQuantityNames.size() == Quantity::kCall);
 constexpr std::string_view kCallPrefix = "syscalls:";
 

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "harness/system/interrupt.h"
 #include "harness/system/pipe.h"
@@ -25,10 +26,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A child that leads its own process group.
+// A child, and the process group that it may lead.
 class ChildGroup {
  public:
-  explicit ChildGroup(pid_t pid) : pid_(pid) { ::setpgid(pid, pid); }
+  explicit ChildGroup(pid_t pid) : pid_(pid) {}
   ChildGroup(const ChildGroup&) = delete;
   ChildGroup& operator=(const ChildGroup&) = delete;
   ~ChildGroup() {
@@ -53,6 +54,32 @@ class ChildGroup {
 
  private:
   pid_t pid_;
+};
+
+// Lets a child in the foreground end in its own way.
+class InterruptRelay {
+ public:
+  explicit InterruptRelay(pid_t child) : child_(child) {}
+
+  // Throws Interrupted once the child has had its time.
+  void pass_on() {
+    try {
+      throw_if_interrupted();
+    } catch (const Interrupted& interrupt) {
+      if (!since_) since_ = Clock::now();
+      const Clock::duration waited = Clock::now() - *since_;
+      if (waited > std::chrono::seconds(2)) throw;
+      // Not at once: a terminal has signalled the child already.
+      if (waited > std::chrono::milliseconds(100) && !std::exchange(passed_, true)) {
+        ::kill(child_, interrupt.signal());
+      }
+    }
+  }
+
+ private:
+  pid_t child_;
+  std::optional<Clock::time_point> since_;
+  bool passed_ = false;
 };
 
 // While SIGCHLD is ignored, as whoever started us may have left it, the kernel discards exit
@@ -118,12 +145,14 @@ Finished run_command(const Command& command) {
   const pid_t pid = ::fork();
   if (pid < 0) throw_errno("cannot start " + name);
   if (pid == 0) {
-    ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::signal(SIGPIPE, SIG_DFL);
-    ::dup2(input.get(), STDIN_FILENO);
-    ::dup2(out.writer.get(), STDOUT_FILENO);
-    ::dup2(err.writer.get(), STDERR_FILENO);
+    if (!command.in_foreground) {
+      ::setpgid(0, 0);
+      ::dup2(input.get(), STDIN_FILENO);
+      ::dup2(out.writer.get(), STDOUT_FILENO);
+      ::dup2(err.writer.get(), STDERR_FILENO);
+    }
     if (command.directory.empty() || ::chdir(command.directory.c_str()) == 0) {
       if (command.before_exec) command.before_exec();
       ::execvpe(program.c_str(), argv.data(), envp.data());
@@ -133,6 +162,8 @@ Finished run_command(const Command& command) {
     ::_exit(127);
   }
   ChildGroup child(pid);
+  if (!command.in_foreground) ::setpgid(pid, pid);
+  InterruptRelay relay(pid);
   for (Pipe* pipe : {&out, &err, &failure}) pipe->writer.reset();
   const Descriptor exit_watch(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
   if (!exit_watch) throw_errno("cannot watch " + name);
@@ -149,7 +180,7 @@ Finished run_command(const Command& command) {
     finished.wall = Clock::now() - start;
     finished.timed_out = watched[2].revents == 0 && finished.wall > command.limit;
     if (command.watch && !command.watch(finished)) break;
-    throw_if_interrupted();
+    command.in_foreground ? relay.pass_on() : throw_if_interrupted();
   }
   child.end(finished);
   // A process that left the group may write for ever, so take only what a pipe can hold.

@@ -22,6 +22,9 @@ struct Command {
   std::string directory;
   std::string input;
   std::chrono::milliseconds limit = std::chrono::seconds(60);
+  // It keeps this process's streams and process group, and so its terminal. On an interrupt it gets
+  // the signal too, and two seconds to end. If it does, the interrupt stays noted for the caller.
+  bool in_foreground = false;
   // Runs in the child just before exec, and may make only async-signal-safe calls.
   std::function<void()> before_exec;
   // Sees `out`, `err` and `wall` as they grow, many times a second. False ends the child.

@@ -37,9 +37,9 @@ class SkewKernel final : public CountingKernel {
   std::atomic<std::int64_t> last_ = 0;
 };
 
-PhaseCost cost_of(const TrialRig& rig, const auto& phase) {
+TrialPhase cost_of(const TrialRig& rig, const auto& phase) {
   throw_if_interrupted();
-  PhaseCost cost;
+  TrialPhase cost;
   const std::optional<std::uint64_t> ipis_before = rig.count_ipis();
   const std::chrono::nanoseconds start = rig.kernel.now();
   phase();
@@ -50,11 +50,11 @@ PhaseCost cost_of(const TrialRig& rig, const auto& phase) {
   return cost;
 }
 
-PhaseCost sum_of(PhaseCost sum, const PhaseCost& more) {
+TrialPhase sum_of(TrialPhase sum, const TrialPhase& more) {
   for (std::size_t call = 0; call < sum.syscalls.size(); ++call) {
     sum.syscalls[call] += more.syscalls[call];
   }
-  for (const auto figure : {&PhaseCost::ipis, &PhaseCost::time_ns}) {
+  for (const auto figure : {&TrialPhase::ipis, &TrialPhase::time_ns}) {
     sum.*figure = sum.*figure && more.*figure ? std::optional(*(sum.*figure) + *(more.*figure))
                                               : std::nullopt;
   }
@@ -107,11 +107,6 @@ Trial run_trial(const TrialRig& rig, const Scenario& scenario, const Side& side,
   return trial;
 }
 
-Measurement row_of_samples(Key key, std::vector<double> samples) {
-  const double value = median(samples);
-  return {std::move(key), value, std::move(samples)};
-}
-
 std::vector<Measurement> rows_of_trials(const Scenario& scenario, const Side& side,
                                         const std::vector<Trial>& trials) {
   std::vector<Measurement> rows;
@@ -126,18 +121,18 @@ std::vector<Measurement> rows_of_trials(const Scenario& scenario, const Side& si
       if (!even_if_zero && std::ranges::max(samples) == 0) return;
       rows.push_back(row_of_samples(scenario.key(side, kPhases.at(phase), metric), samples));
     };
-    add(Quantity::kSyscalls, [](const PhaseCost& cost) {
+    add(Quantity::kSyscalls, [](const TrialPhase& cost) {
       return static_cast<double>(std::reduce(cost.syscalls.begin(), cost.syscalls.end()));
     });
     for (std::size_t call = 0; call < kSyscallNames.size(); ++call) {
       add(
           {Quantity::kCall, std::string(kSyscallNames.at(call))},
-          [&](const PhaseCost& cost) { return static_cast<double>(cost.syscalls.at(call)); },
+          [&](const TrialPhase& cost) { return static_cast<double>(cost.syscalls.at(call)); },
           false);
     }
-    add(Quantity::kIpis, &PhaseCost::ipis);
-    add(Quantity::kTime, &PhaseCost::time_ns);
-    add(Quantity::kSkew, &PhaseCost::skew_ns);
+    add(Quantity::kIpis, &TrialPhase::ipis);
+    add(Quantity::kTime, &TrialPhase::time_ns);
+    add(Quantity::kSkew, &TrialPhase::skew_ns);
   }
   return rows;
 }

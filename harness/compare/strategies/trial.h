@@ -7,6 +7,7 @@
 
 #include "harness/results/measurement.h"
 #include "harness/results/scenario.h"
+#include "harness/sim/phase_cost.h"
 #include "perfrig/events/event_list.h"
 #include "perfrig/kernel/executor.h"
 #include "perfrig/kernel/kernel.h"
@@ -17,7 +18,7 @@ namespace perfrig::harness {
 // Page faults, context switches, migrations and minor faults in turn, in groups of `group`.
 EventList software_events(int events, int group = 1);
 
-struct PhaseCost {
+struct TrialPhase {
   SyscallTally::Counts syscalls{};
   std::optional<double> ipis;
   std::optional<double> time_ns;
@@ -26,7 +27,7 @@ struct PhaseCost {
 };
 
 // In the order of kPhases.
-using Trial = std::array<PhaseCost, kPhases.size()>;
+using Trial = std::array<TrialPhase, kPhases.size()>;
 
 // A kernel to run trials on, and its probes.
 struct TrialRig {
@@ -45,8 +46,5 @@ Trial run_trial(const TrialRig& rig, const Scenario& scenario, const Side& side,
 // A row for each phase and metric, with a sample from each trial.
 std::vector<Measurement> rows_of_trials(const Scenario& scenario, const Side& side,
                                         const std::vector<Trial>& trials);
-
-// The row whose value is the median of `samples`.
-Measurement row_of_samples(Key key, std::vector<double> samples);
 
 }  // namespace perfrig::harness

@@ -1,0 +1,107 @@
+#include "harness/sim/serve/simulate.h"
+
+#include <cstdio>
+#include <memory>
+
+#include "harness/cli/commands.h"
+#include "harness/cli/outputs.h"
+#include "harness/results/exit_status.h"
+#include "harness/sim/faults.h"
+#include "harness/system/files.h"
+
+namespace perfrig::harness {
+namespace {
+
+struct SimulateArguments {
+  SimulateRequest request;
+  double timeout_seconds = request.limit.count();
+  bool list = false;
+  Outputs outputs{.terminal = false};
+};
+
+int run_simulate_command(const SimulateArguments& arguments) {
+  if (arguments.list) {
+    write_file("-", list_machines());
+    return kExitOk;
+  }
+  SimulateRequest request = arguments.request;
+  if (request.command.empty()) {
+    throw InputError("name a command, as in: perfrig simulate --cpus 8 -- perf stat -a true");
+  }
+  const bool sane = arguments.timeout_seconds >= 0.1 && arguments.timeout_seconds <= 86400;
+  if (!sane) throw InputError("--timeout: give 0.1 to 86400 seconds");
+  request.limit = std::chrono::duration<double>(arguments.timeout_seconds);
+  Outputs outputs = arguments.outputs;
+  outputs.others["trace"] = request.trace.value_or("");
+
+  int command_status = kExitOk;
+  const auto work = [&] {
+    Simulated simulated = simulate(request);
+    for (const std::string& refusal : simulated.refusals) {
+      std::fprintf(stderr, "perfrig: %s\n", refusal.c_str());
+    }
+    command_status = simulated.status;
+    return std::move(simulated.results);
+  };
+  const int status = run_and_report(
+      {.command = "simulate", .inputs = {request.machine.value_or("")}, .work = work}, outputs);
+  return status != kExitOk ? status : command_status;
+}
+
+// Where the command starts among the words that follow `simulate`.
+std::size_t end_of_options(const CLI::App& command, std::span<char*> words) {
+  std::size_t next = 0;
+  while (next < words.size() && words[next][0] == '-' && std::string_view(words[next]) != "--") {
+    const CLI::Option* option = command.get_option_no_throw(words[next]);
+    next += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
+  }
+  return std::min(next, words.size());
+}
+
+}  // namespace
+
+void add_simulate_command(CLI::App& app, int& status, std::span<char*>& argv) {
+  const auto arguments = std::make_shared<SimulateArguments>();
+  SimulateRequest& request = arguments->request;
+  CLI::App& command = *app.add_subcommand("simulate", "Run a program on a simulated machine");
+  CLI::Option* machine =
+      command.add_option("--machine", request.machine, "A built-in machine or a snapshot")
+          ->type_name("NAME|SNAPSHOT");
+  command.add_option("--cpus", request.cpus, "One package of this many cores (default: 8)")
+      ->type_name("N")
+      ->excludes(machine);
+  command.add_flag("--list", arguments->list, "Name the built-in machines, and run nothing");
+  command.add_option("--rate", request.rates, "What an event counts in a simulated second")
+      ->type_name("EVENT=COUNT")
+      ->allow_extra_args(false);
+  command.add_option("--fault", request.faults, "What goes wrong: " + std::string(kFaultForms))
+      ->type_name("FAULT")
+      ->allow_extra_args(false);
+  command
+      .add_option("--timeout", arguments->timeout_seconds,
+                  "When the command counts as hung (default: 600)")
+      ->type_name("SECONDS");
+  command.add_option("--trace", request.trace, "List every call on an event")->type_name("PATH");
+  command.add_option("COMMAND")->description("What to run; options end before it or at --");
+  add_output_options(command, arguments->outputs);
+  // Nothing is printed: the streams are the command's.
+  for (const char* level : {"--verbose", "--quiet"})
+    command.remove_option(command.get_option(level));
+  command.footer(
+      "The exit status is the command's.\n\n"
+      "Examples:\n"
+      "  perfrig simulate --machine sapphire-rapids -- perf stat -a --per-node -e cycles true\n"
+      "  perfrig simulate --cpus 94 --json run.json --trace calls.txt -- perf stat -a true\n"
+      "  perfrig simulate --fault offline:3 -- perf stat -a -A -e cycles true");
+  command.callback([arguments, &status] { status = run_simulate_command(*arguments); });
+
+  // CLI11 would split a word such as [a,b], and drop or refuse others.
+  if (argv.size() < 2 || argv[1] != command.get_name()) return;
+  const std::size_t end = 2 + end_of_options(command, argv.subspan(2));
+  const bool has_dashes = end < argv.size() && std::string_view(argv[end]) == "--";
+  const std::span<char*> words = argv.subspan(has_dashes ? end + 1 : end);
+  request.command.assign(words.begin(), words.end());
+  argv = argv.first(end);
+}
+
+}  // namespace perfrig::harness
