@@ -98,6 +98,9 @@ int pmu_refusal(const SimPmu& pmu, const perf_event_attr& attr, bool follows_thr
                                attr.exclude_idle || attr.exclude_host || attr.exclude_guest)) {
     return EINVAL;
   }
+  if (pmu.max_precise && attr.precise_ip != 0 && attr.sample_period == 0) {
+    return static_cast<int>(attr.precise_ip) > *pmu.max_precise ? EOPNOTSUPP : EINVAL;
+  }
   return pmu.needs_exclude_guest && !attr.exclude_guest ? EOPNOTSUPP : 0;
 }
 

@@ -21,6 +21,11 @@ class FaultParser {
     rest_ = trim(text_.substr(std::min(colon + 1, text_.size())));
     if (name == "needs-exclude-guest" && rest_.empty()) return NeedsExcludeGuest{};
     if (name == "no-extended-types" && rest_.empty()) return NoExtendedTypes{};
+    if (name == "watchdog") {
+      const std::string state = to_lower(rest_);
+      if (state != "on" && state != "off") refuse(rest_, "'on' or 'off'");
+      return NmiWatchdog{state == "on"};
+    }
     if (name == "paranoid") return Unprivileged{whole<int>(rest_, -1, "a level from -1 up")};
     if (name == "pinned-error") return PinnedInError{events()};
     if (name == "refuse") {

@@ -46,16 +46,20 @@ struct Unprivileged {
   int paranoid = 2;
 };
 
+struct NmiWatchdog {
+  bool on = true;
+};
+
 // Of every core PMU.
 struct NeedsExcludeGuest {};
 struct NoExtendedTypes {};
 
 using SimFault = std::variant<RefusedOpen, PinnedInError, GoesOffline, FewDescriptors, Unprivileged,
-                              NeedsExcludeGuest, NoExtendedTypes>;
+                              NmiWatchdog, NeedsExcludeGuest, NoExtendedTypes>;
 
 inline constexpr std::string_view kFaultForms =
     "refuse:EVENT[@CPU][=ERRNO], pinned-error:EVENT[@CPU], offline:CPU[@STEP], "
-    "descriptors:SOFT[:HARD], paranoid:LEVEL, needs-exclude-guest or no-extended-types";
+    "descriptors:SOFT[:HARD], paranoid:LEVEL, watchdog:on, watchdog:off, needs-exclude-guest or no-extended-types";
 
 // One of kFaultForms, where EVENT is as `stat -e` takes it on that machine, or `all`. Throws
 // InputError.

@@ -86,6 +86,8 @@ struct SimPmu {
   // Whether a generic event may name this PMU in the upper half of its config.
   bool extended_types = true;
   bool needs_exclude_guest = false;
+  // x86 only, which refuses precise_ip without sampling: with EOPNOTSUPP above this level.
+  std::optional<int> max_precise;
   // Whether it refuses every exclude_ bit.
   bool counts_all_modes = false;
   // Uncore only: whether any CPU that a counter counts for can read it without an IPI.

@@ -75,6 +75,7 @@ TEST(SimFaults, BadOneIsRefusedWithItsCause) {
            {{"refuse:faults@9"}, "a fault names CPU 9"},
            {{"pinned-error:cycles"}, "no PMU of the machine counts 'cycles'"},
            {{"descriptors:9:8"}, "'8' is not a hard limit"},
+           {{"watchdog"}, "'' is not 'on' or 'off'"},
            {{"paranoid:high"}, "'high' is not a level"},
            {{"needs-exclude-guest"}, "the machine has none"}}) {
     const Modelled::Texts& texts = faults;

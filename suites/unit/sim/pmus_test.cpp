@@ -172,6 +172,7 @@ TEST(Pmus, RefuseWithTheKernelsErrno) {
   EXPECT_EQ(open("cycles", [](OpenCall& call) { call.attr.config = 10; }), -EINVAL);
   EXPECT_EQ(open("cycles", [](OpenCall& call) { call.flags = 1 << 8; }), -EINVAL);
   EXPECT_EQ(open("cycles", [](OpenCall& call) { call.attr.sample_period = 1000; }), -EOPNOTSUPP);
+  EXPECT_EQ(open("cycles", [](OpenCall& call) { call.attr.precise_ip = 1; }), -EINVAL);
   EXPECT_EQ(open("cycles", as_it_is, {.thread = 77}), -ESRCH);
   EXPECT_EQ(open("cycles", as_it_is, {.cpu = Cpu{16}}), -EINVAL);
   EXPECT_EQ(open("power/energy-pkg/", as_it_is, {.thread = 0}), -EINVAL);
