@@ -14,9 +14,6 @@ inline const std::string kFactsFolder = "perfrig";
 // A file that a folder holds while it is being written.
 inline constexpr const char* kUnfinishedMark = "perfrig-unfinished";
 
-// Where a snapshot keeps what sysfs does not say. docs/simulated-kernel.md lists the files.
-inline const std::string kFactsFolder = "perfrig";
-
 // `path` is a folder that holds sys/, a tar archive of one, or a text snapshot; "-" is standard
 // input. Where there is no such file, it may name a built-in machine. No link leads out of it.
 // Throws InputError, naming the path, if it is damaged or too large, or has neither CPUs nor PMUs.
