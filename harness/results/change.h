@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/statistics/outcome.h"
+#include "harness/system/moment.h"
 
 namespace perfrig::harness {
 
@@ -19,7 +20,7 @@ enum class ChangeCause { kUnknown, kCode, kMachine, kNaive };
 struct Change {
   std::string series;
   // Of the first changed point.
-  std::string date;
+  Moment date;
   // `after` over `before`; absent unless `before` is positive.
   std::optional<double> ratio;
   Outcome outcome = Outcome::kRegressed;
@@ -39,7 +40,7 @@ struct Change {
   std::vector<std::string> versions;
 
   // The date on which the evidence first sufficed, and its score then, in standard errors.
-  std::string raised;
+  std::optional<Moment> raised;
   double score = 0;
   // One night's deviation, in the series' unit.
   double noise = 0;

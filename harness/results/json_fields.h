@@ -18,6 +18,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/system/moment.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -73,6 +74,8 @@ class FieldWriter {
       return whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
     } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
       return value;
+    } else if constexpr (std::is_same_v<T, Moment>) {
+      return to_string(value);
     } else if constexpr (JsonDictionary<T>) {
       Json object = Json::object();
       for (auto& [name, item] : value) object[name] = write(item);
@@ -133,6 +136,10 @@ class FieldReader {
       value = whole_number<T>();
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = expect(json_.is_string(), "text").template get<T>();
+    } else if constexpr (std::is_same_v<T, Moment>) {
+      const auto moment = parse_moment(json_.is_string() ? json_.get<std::string>() : "");
+      expect(moment.has_value(), "a date such as 2026-03-04");
+      value = *moment;
     } else if constexpr (JsonDictionary<T>) {
       for (const auto& [name, item] : expect(json_.is_object(), "an object").items()) {
         child(item, name).read(value[name]);

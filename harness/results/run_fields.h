@@ -154,7 +154,7 @@ void list_fields(auto& io, TrackedSeries& series) {
   io.defaulted("status", series.status);
   io.defaulted("stopped", series.stopped);
   io.defaulted("points", series.points);
-  io.defaulted("last_date", series.last_date);
+  io.optional("last_date", series.last_date);
   io.defaulted("times", series.times);
   io.defaulted("values", series.values);
   io.optional("commits", series.commits);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/system/moment.h"
+
 namespace perfrig::harness {
 
 // A series for which neither is better is kept and plotted, but never judged.
@@ -13,7 +15,7 @@ enum class Better { kLower, kHigher, kNeither };
 enum class SeriesStatus { kJudged, kTooShort, kNotJudged };
 
 struct VersionChange {
-  std::string date;
+  Moment date;
   // Such as "kernel 6.1 → 6.12".
   std::string text;
 };
@@ -28,7 +30,7 @@ struct TrackedSeries {
   // The rest of the history has gone on without it.
   bool stopped = false;
   int points = 0;
-  std::string last_date;
+  std::optional<Moment> last_date;
 
   // The points to plot: all, or a selection that has the last. Times are seconds since 1970, UTC.
   std::vector<std::int64_t> times;

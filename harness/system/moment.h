@@ -1,6 +1,7 @@
 // Dates and times as people and programs write them. All is UTC, to the second.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +18,7 @@ struct Moment {
   bool has_time = false;
 
   std::int64_t day() const { return seconds / kSecondsPerDay; }
+  friend auto operator<=>(const Moment&, const Moment&) = default;
 };
 
 // How to read 03/04/2026.

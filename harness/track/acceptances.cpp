@@ -126,8 +126,8 @@ void append_acceptances(const std::string& path, std::span<const Change> changes
   const char* line_end = old.find("\r\n") == std::string::npos ? "\n" : "\r\n";
   std::string text = old.ends_with('\n') ? old : old + line_end;
   for (const Change& change : changes) {
-    text += layout.line_of(
-        {change.date, change.series, accepted_size_text(change), reason, change.machine});
+    text += layout.line_of({to_string(change.date), change.series, accepted_size_text(change),
+                            reason, change.machine});
     text += line_end;
   }
   write_file(path, text);

@@ -16,10 +16,6 @@ namespace {
 constexpr std::int64_t kAlertReach = 2;
 constexpr std::int64_t kCauseReach = 3;
 
-std::int64_t day_of(const Change& change) {
-  return parse_moment(change.date).value_or(Moment()).day();
-}
-
 using ChangesBySeries = std::map<SeriesId, std::vector<Change*>>;
 
 // The change of the series `name` that came with `change`, in the same or the other direction.
@@ -29,7 +25,7 @@ Change* companion(const ChangesBySeries& changes, const std::string& name, const
   if (found == changes.end()) return nullptr;
   for (Change* other : found->second) {
     const bool same = (other->after > other->before) == (change.after > change.before);
-    if (same == same_direction && std::abs(day_of(*other) - day_of(change)) <= kCauseReach)
+    if (same == same_direction && std::abs(other->date.day() - change.date.day()) <= kCauseReach)
       return other;
   }
   return nullptr;
@@ -60,7 +56,8 @@ void explain_strategy(const ChangesBySeries& changes, const SeriesId& id) {
 // FNV-1a, since the name must be the same in every build of this program.
 std::string alert_name(const Change& change) {
   std::uint32_t hash = 2166136261U;
-  for (const char c : fmt::format("{}\n{}\n{}", change.series, change.machine, change.raised)) {
+  for (const char c :
+       fmt::format("{}\n{}\n{}", change.series, change.machine, to_string(*change.raised))) {
     hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
   }
   return fmt::format("{:08x}", hash);
@@ -85,7 +82,7 @@ void tell_code_from_machine(std::span<Change> changes, const std::set<SeriesId>&
 void group_into_alerts(std::span<Change> changes) {
   using Night = std::pair<Outcome, std::int64_t>;
   std::map<Night, std::vector<Change*>> nights;
-  for (Change& change : changes) nights[{change.outcome, day_of(change)}].push_back(&change);
+  for (Change& change : changes) nights[{change.outcome, change.date.day()}].push_back(&change);
 
   // An exact count's date is sure, and a night of many changes likelier than one of few. Those go
   // first, and take in the noisy changes around them.

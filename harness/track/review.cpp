@@ -72,7 +72,7 @@ class SeriesReview {
                          .exact = exact_,
                          .status = status(),
                          .points = static_cast<int>(points_.size()),
-                         .last_date = to_string(points_.back().when),
+                         .last_date = points_.back().when,
                          .values = values_};
     const bool commits = std::ranges::any_of(
         points_, [](const HistoryPoint& it) { return !it.build->commit.empty(); });
@@ -81,7 +81,7 @@ class SeriesReview {
       series.times.push_back(when.seconds);
       if (commits) series.commits.push_back(build->commit);
       for (std::string& text : versions_between(*std::exchange(previous, build), *build)) {
-        series.versions.push_back({to_string(when), std::move(text)});
+        series.versions.push_back({when, std::move(text)});
       }
     }
     // Machines of one kind may take turns with two kernels, night after night.
@@ -132,7 +132,7 @@ class SeriesReview {
     const HistoryPoint& last = points_[shift.start - 1];
     const HistoryPoint& first = points_[shift.start];
     return {.series = id_.name,
-            .date = to_string(first.when),
+            .date = first.when,
             .ratio = shift.before > 0 ? std::optional(shift.after / shift.before) : std::nullopt,
             .outcome = shift.rose() == (better() == Better::kLower) ? Outcome::kRegressed
                                                                     : Outcome::kImproved,
@@ -147,7 +147,7 @@ class SeriesReview {
             .commit_before = last.build->commit,
             .commit = first.build->commit,
             .versions = versions_between(*last.build, *first.build),
-            .raised = to_string(points_[shift.raised].when),
+            .raised = points_[shift.raised].when,
             .score = shift.score,
             .noise = shift.deviation,
             .points = static_cast<int>(points_.size() - shift.start)};

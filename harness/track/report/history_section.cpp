@@ -77,9 +77,9 @@ class HistoryReport {
   }
 
   void add_findings() {
-    std::string newest;
+    std::optional<Moment> newest;
     for (const TrackedSeries& series : run_.series) newest = std::max(newest, series.last_date);
-    const std::string as_of = newest.empty() ? "" : ", as of " + day_of_date(newest);
+    const std::string as_of = newest ? ", as of " + day_of_date(*newest) : "";
     const auto judged = std::ranges::count_if(run_.series, has_verdict);
     std::vector<Paragraph>& findings = document_.findings;
     if (!open_.empty()) {
@@ -186,8 +186,9 @@ class HistoryReport {
     Table table{.columns = {{"Series"}, {"Last point"}}};
     constexpr std::size_t kMostStoppedShown = 50;
     for (std::size_t i = 0; i < std::min(stopped.size(), kMostStoppedShown); ++i) {
-      table.rows.push_back({{label(stopped[i]->name, stopped[i]->machine)},
-                            {day_of_date(stopped[i]->last_date), Tone::kWarning}});
+      table.rows.push_back(
+          {{label(stopped[i]->name, stopped[i]->machine)},
+           {stopped[i]->last_date ? day_of_date(*stopped[i]->last_date) : "", Tone::kWarning}});
     }
     Section section{"Stopped reporting", {std::move(table)}};
     if (stopped.size() > kMostStoppedShown) {

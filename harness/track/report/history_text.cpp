@@ -40,10 +40,7 @@ const char* cause_text(ChangeCause cause) {
   return "";
 }
 
-double chart_time(const std::string& date) {
-  const std::optional<Moment> moment = parse_moment(date);
-  return moment ? static_cast<double>(moment->seconds) : NAN;
-}
+double chart_time(Moment date) { return static_cast<double>(date.seconds); }
 
 // The level between each change and the next, as a dashed line.
 ChartSeries level_line(const TrackedSeries& series, const std::vector<const Change*>& changes) {
@@ -62,7 +59,7 @@ ChartSeries level_line(const TrackedSeries& series, const std::vector<const Chan
 
 }  // namespace
 
-std::string day_of_date(const std::string& date) { return date.substr(0, date.find('T')); }
+std::string day_of_date(Moment date) { return to_string(Moment{date.seconds}); }
 
 std::string size_text(const Change& change) {
   if (change.ratio && std::abs(*change.ratio - 1) >= 0.001) return format_change(*change.ratio);
@@ -126,7 +123,9 @@ Tone tone_of(const Change& change) {
 }
 
 std::string series_state(const TrackedSeries& series) {
-  if (series.stopped) return "stopped reporting after " + day_of_date(series.last_date);
+  if (series.stopped)
+    return "stopped reporting" +
+           (series.last_date ? " after " + day_of_date(*series.last_date) : "");
   if (series.status == SeriesStatus::kTooShort)
     return fmt::format("too few points to judge ({})", series.points);
   return series.status == SeriesStatus::kNotJudged ? "never judged" : "";
@@ -149,7 +148,7 @@ Table changes_as_data(const std::vector<Change>& changes) {
                           {"reason"}}};
   for (const Change& it : changes) {
     table.rows.push_back({{it.series},
-                          {it.date},
+                          {to_string(it.date)},
                           {it.ratio ? format_exact(*it.ratio) : ""},
                           {std::string(name(it.outcome))},
                           {std::string(name(it.state))},
@@ -199,7 +198,6 @@ std::string plot_series(const TrackedSeries& series, const std::vector<const Cha
     chart.marks.push_back({chart_time(version.date), version.text, Tone::kMuted,
                            day_of_date(version.date) + ": " + version.text});
   }
-  std::erase_if(chart.marks, [](const ChartMark& mark) { return std::isnan(mark.x); });
   std::ranges::stable_sort(chart.marks, {}, &ChartMark::x);
   return draw_chart(chart);
 }

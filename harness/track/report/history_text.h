@@ -11,7 +11,7 @@
 namespace perfrig::harness {
 
 // Without the time of day.
-std::string day_of_date(const std::string& date);
+std::string day_of_date(Moment date);
 
 // "+6.0%", or "+3" for a count that has no ratio or hardly moved it.
 std::string size_text(const Change& change);

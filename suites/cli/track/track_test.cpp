@@ -24,7 +24,7 @@ TEST_F(Track, ARegressionFailsUntilItIsAcceptedAndAFurtherOneFailsAgain) {
   EXPECT_EQ(schema_errors(checked.out), "");
   const Change change = run_of(checked).changes.at(0);
   EXPECT_EQ(change.series, "parse");
-  EXPECT_EQ(change.date, night_date(40));
+  EXPECT_EQ(to_string(change.date), night_date(40));
   EXPECT_NEAR(*change.ratio, 1.2, 0.03);
 
   EXPECT_EQ(track({"accept", change.alert, "--reason", "Checks more"}).status, 0);
@@ -97,6 +97,9 @@ TEST_F(Track, EveryFormatCarriesTheSameVerdictsAndKeepsNamesText) {
 
   EXPECT_EQ(shell(R"("$0" report r.json --html again.html)").err, "");
   EXPECT_TRUE(content("again.html") == page);
+  EXPECT_THAT(
+      shell(R"(sed 's/"date": *"[0-9-]*"/"date": "soon"/' r.json | "$0" report /dev/stdin)").err,
+      HasSubstr("changes[0].date must be a date"));
 }
 
 TEST_F(Track, ManyAlertsAreCutShortAndCounted) {
@@ -163,8 +166,9 @@ TEST_F(Track, TheStepsThatRealProjectsMarkedAreFoundAndTheirOutlierIsNot) {
       const auto near = [&](const Change& change) {
         const std::string_view* row = &lines.at(mark.first + 1);
         return change.outcome == mark.second &&
-               std::any_of(row - reach, row + reach + 1,
-                           [&](std::string_view line) { return line.starts_with(change.date); });
+               std::any_of(row - reach, row + reach + 1, [&](std::string_view line) {
+                 return line.starts_with(to_string(change.date));
+               });
       };
       answers += std::ranges::any_of(run.changes, near) ? 'y' : 'n';
     }

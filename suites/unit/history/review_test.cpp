@@ -110,7 +110,7 @@ TEST_F(History, AnExactCountAlertsTheFirstNightWithItsCommits) {
   add("calls", {1000, 1000, 1000, 1000, 1000, 1001});
   const Change change = review().changes.at(0);
   EXPECT_TRUE(is_open_regression(change));
-  EXPECT_EQ(change.date, night_date(5));
+  EXPECT_EQ(to_string(change.date), night_date(5));
   EXPECT_EQ(change.commit_before + ".." + change.commit, "c4..c5");
 }
 
@@ -233,7 +233,8 @@ TEST_F(History, AcceptancesSavedByASpreadsheetAreReadAndExtendedInTheirOwnLayout
   write_file(accepted,
              "\xEF\xBB\xBF# perfrig acceptances version "
              "1;;\r\nSeries;Date;Reason;Size\r\na;04.03.2026;ok;6,50 %");
-  const std::vector<Change> changes = {{.series = "b", .date = "2026-03-05", .ratio = 1.1}};
+  const std::vector<Change> changes = {
+      {.series = "b", .date = *parse_moment("2026-03-05"), .ratio = 1.1}};
   append_acceptances(accepted, changes, "x");
   EXPECT_THAT(read_file(accepted, kMebibyte), ::testing::EndsWith("%\r\nb;2026-03-05;x;10.0%\r\n"));
   EXPECT_DOUBLE_EQ(load_acceptances(accepted).at(0).size, 0.065);
