@@ -31,22 +31,21 @@ Change* companion(const ChangesBySeries& changes, const std::string& name, const
   return nullptr;
 }
 
-void explain_strategy(const ChangesBySeries& changes, const SeriesId& id) {
-  const std::string ratio_name = ratio_series_name(id.name);
-  const std::string naive_name = naive_series_name(id.name);
-  if (const auto times = changes.find(id); times != changes.end()) {
+void explain_strategy(const ChangesBySeries& changes, const SeriesId& ratio_id,
+                      const RatioTerms& terms) {
+  if (const auto times = changes.find({terms.time, ratio_id.machine}); times != changes.end()) {
     for (Change* time : times->second) {
-      if (Change* ratio = companion(changes, ratio_name, *time, true)) {
+      if (Change* ratio = companion(changes, ratio_id.name, *time, true)) {
         time->cause = ratio->cause = ChangeCause::kCode;
-      } else if (Change* naive = companion(changes, naive_name, *time, true)) {
+      } else if (Change* naive = companion(changes, terms.naive, *time, true)) {
         time->cause = naive->cause = ChangeCause::kMachine;
       }
     }
   }
-  if (const auto ratios = changes.find({ratio_name, id.machine}); ratios != changes.end()) {
+  if (const auto ratios = changes.find(ratio_id); ratios != changes.end()) {
     for (Change* ratio : ratios->second) {
       if (ratio->cause == ChangeCause::kCode) continue;
-      Change* naive = companion(changes, naive_name, *ratio, false);
+      Change* naive = companion(changes, terms.naive, *ratio, false);
       ratio->cause = naive != nullptr ? ChangeCause::kNaive : ChangeCause::kCode;
       if (naive != nullptr) ratio->outcome = Outcome::kInconclusive;
     }
@@ -71,11 +70,12 @@ void name_alert(const std::vector<Change*>& members) {
 
 }  // namespace
 
-void tell_code_from_machine(std::span<Change> changes, const std::set<SeriesId>& series) {
+void tell_code_from_machine(std::span<Change> changes,
+                            const std::map<SeriesId, RatioTerms>& series) {
   ChangesBySeries by_series;
   for (Change& change : changes) by_series[{change.series, change.machine}].push_back(&change);
-  for (const SeriesId& id : series) {
-    if (series.contains({ratio_series_name(id.name), id.machine})) explain_strategy(by_series, id);
+  for (const auto& [id, terms] : series) {
+    if (series.contains({terms.time, id.machine})) explain_strategy(by_series, id, terms);
   }
 }
 

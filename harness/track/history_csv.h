@@ -9,14 +9,15 @@
 
 namespace perfrig::harness {
 
-// The first three are required. The last says that a row's text is to be taken byte for byte; an
-// export has it only if some text would not survive trimming or is not UTF-8.
+// The first three are required. The last says that a row's quoted text is to be taken byte for
+// byte.
 inline std::vector<std::string> history_columns() {
-  return {"date",   "series", "value",  "commit", "machine", "unit",
-          "better", "exact",  "kernel", "perf",   "verbatim"};
+  return {"date",  "series", "value", "commit",   "machine",  "unit",    "better",
+          "exact", "kernel", "perf",  "ratio_of", "ratio_to", "verbatim"};
 }
 
-// How every export starts. A history has no limit of size, so neither has such a file.
+// How the exports of every version start. A history has no limit of size, so neither has such a
+// file.
 inline constexpr std::string_view kExportHeader =
     "date,series,value,commit,machine,unit,better,exact,kernel,perf";
 

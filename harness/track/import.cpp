@@ -54,6 +54,9 @@ Batch import_file(const std::string& path, const ImportOptions& options) {
   std::map<SeriesId, HistorySeries> named;
   for (auto& [id, series] : batch.series) {
     const std::string name = options.prefix + id.name;
+    for (std::string* term : {&series.traits.ratio.time, &series.traits.ratio.naive}) {
+      if (!term->empty()) term->insert(0, options.prefix);
+    }
     for (const BetterRule& rule : options.better) {
       // What may not be judged, such as an emulated time, stays so under a wide pattern.
       if (rule.matches(name) &&

@@ -9,6 +9,7 @@
 #include "harness/track/history_csv.h"
 #include "harness/track/import.h"
 #include "harness/track/spelt_number.h"
+#include "harness/track/version1.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -27,6 +28,8 @@ enum HistoryColumn : std::size_t {
   kExactCell,
   kKernelCell,
   kPerfCell,
+  kRatioOfCell,
+  kRatioToCell,
   kVerbatimCell
 };
 
@@ -80,7 +83,10 @@ class CsvImporter {
     for (const auto& [name, count] : blanks_) gaps.push_back(fmt::format("{} of {}", count, name));
     note_names(batch_, "rows without a finite value, so no point", gaps);
     note_names(batch_, "columns that are not tracked", rows_.unknown_columns());
-    for (auto& [id, series] : batch_.series) put_oldest_first(series.points);
+    for (auto& [id, series] : batch_.series) {
+      put_oldest_first(series.points);
+      if (!rows_.has(kRatioOfCell)) series.traits.ratio = version1_ratio_terms(id.name);
+    }
     return std::move(batch_);
   }
 
@@ -196,6 +202,7 @@ class CsvImporter {
       agree(traits.exact, yes || no ? std::optional(yes) : std::nullopt, kExactCell,
             "not yes or no");
     }
+    if (traits.ratio.time.empty()) traits.ratio = {text_in(kRatioOfCell), text_in(kRatioToCell)};
     if (traits.unit.empty()) traits.unit = text_in(kUnitCell);
     const std::optional<double> factor = unit_factor(cell_in(kUnitCell), traits.unit);
     if (!factor) {

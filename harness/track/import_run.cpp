@@ -67,7 +67,8 @@ Batch import_run(const Run& run, const std::string& origin, const ImportOptions&
     if (!has_time_ratio(key) || naive <= 0) continue;
     Key ratio = key;
     ratio.subject += std::string("/") + kNaive;
-    add(name(ratio), {.exact = false}, value / naive, build);
+    add(name(ratio), {.exact = false, .ratio = {name(key), name(naive_key(key))}}, value / naive,
+        build);
   }
 
   // A check's series counts its failures. A lone perf, such as "perf 6.1", is left out of the

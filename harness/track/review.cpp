@@ -195,7 +195,7 @@ class SeriesReview {
 
 // A line written by hand easily lacks the machine, or misspells it.
 void note_idle_acceptances(const std::vector<Acceptance>& acceptances,
-                           const std::set<SeriesId>& ids, Results& run) {
+                           const std::map<SeriesId, RatioTerms>& ids, Results& run) {
   std::map<std::string, const Change*> open;
   for (const Change& change : run.changes) {
     if (is_open_regression(change)) open[change.series] = &change;
@@ -230,12 +230,12 @@ Results review_history(HistoryStore& store, const ReviewOptions& options) {
   std::map<SeriesId, std::vector<const Acceptance*>> acceptances;
   for (const Acceptance& it : options.acceptances) acceptances[it.series].push_back(&it);
 
-  std::set<SeriesId> ids;
+  std::map<SeriesId, RatioTerms> ids;
   std::vector<std::int64_t> overdue;
   std::int64_t newest = 0;
   store.read(options.until, [&](const SeriesId& id, const HistorySeries& series) {
     const SeriesReview review(id, series, options.least_shift);
-    ids.insert(id);
+    ids[id] = series.traits.ratio;
     run.series.push_back(review.summary());
     overdue.push_back(review.overdue());
     newest = std::max(newest, series.points.back().when.seconds);

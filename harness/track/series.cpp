@@ -2,19 +2,9 @@
 
 #include <algorithm>
 
-#include "perfrig/counting/strategy.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
-namespace {
-
-// The name up to the end of its strategy, which a time's name has just before the phase.
-std::string_view through_subject(std::string_view name) {
-  const std::string_view through_phase = name.substr(0, name.rfind(" time_ns on "));
-  return through_phase.substr(0, through_phase.rfind(' '));
-}
-
-}  // namespace
 
 std::optional<double> nanoseconds_in(std::string_view unit) {
   static const std::map<std::string, double> kUnits = {
@@ -47,19 +37,6 @@ std::optional<Better> parse_better(std::string_view text) {
   if (among({"higher", "high", "more", "bigger", "larger", "up", "max"})) return Better::kHigher;
   if (among({"neither", "none"})) return Better::kNeither;
   return std::nullopt;
-}
-
-std::string ratio_series_name(std::string_view name) {
-  return std::string(name).insert(through_subject(name).size(), "/naive");
-}
-
-std::string naive_series_name(std::string_view name) {
-  const std::string_view head = through_subject(name);
-  for (const std::string& strategy : strategy_names()) {
-    if (head.ends_with(strategy))
-      return std::string(name).replace(head.size() - strategy.size(), strategy.size(), "naive");
-  }
-  return "";
 }
 
 }  // namespace perfrig::harness

@@ -30,11 +30,20 @@ struct HistoryPoint {
   const Build* build = nullptr;
 };
 
+// The series, of the same machine, whose quotient a strategy's ratio to naive is.
+struct RatioTerms {
+  std::string time;
+  std::string naive;
+
+  friend bool operator==(const RatioTerms&, const RatioTerms&) = default;
+};
+
 // What is true of all of a series' points. What nobody has said is empty.
 struct SeriesTraits {
   std::string unit;
   std::optional<Better> better;
   std::optional<bool> exact;
+  RatioTerms ratio;
 
   friend bool operator==(const SeriesTraits&, const SeriesTraits&) = default;
 };
@@ -73,10 +82,5 @@ std::optional<double> unit_factor(std::string_view from, std::string_view to);
 
 // Reads "lower", "higher", "neither" and their usual synonyms, in any letter case.
 std::optional<Better> parse_better(std::string_view text);
-
-// A strategy's time is named by its key, after any prefix. These name two more from such a name:
-// that of its ratio to naive, and that of naive's own time, which is empty if it has no strategy.
-std::string ratio_series_name(std::string_view name);
-std::string naive_series_name(std::string_view name);
 
 }  // namespace perfrig::harness

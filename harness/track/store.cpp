@@ -15,6 +15,7 @@
 #include "harness/system/interrupt.h"
 #include "harness/system/memory.h"
 #include "harness/system/unicode.h"
+#include "harness/track/version1.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {
@@ -22,10 +23,11 @@ namespace {
 
 // "PRIG".
 constexpr int kHistoryApplicationId = 0x50524947;
-constexpr int kHistoryVersion = 1;
+constexpr int kHistoryVersion = 2;
+constexpr int kVersion1SeriesColumns = 6;
 
-// `repeat` tells apart points that one file holds more than once. `position` keeps a file's order
-// among the points of one time; `timed` is 0 for a bare date.
+// That of version 1. `repeat` tells apart points that one file holds more than once. `position`
+// keeps a file's order among the points of one time; `timed` is 0 for a bare date.
 constexpr const char* kHistorySchema = R"(
 CREATE TABLE series (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL, machine TEXT NOT NULL,
@@ -77,12 +79,12 @@ auto with_history_errors(const std::string& path, Action action) {
   }
 }
 
-// False for a file with nothing in it yet, as a first `add` that was killed leaves.
-bool has_history_schema(SQLite::Database& database, const std::string& path) {
+// 0 for a file with nothing in it yet, as a first `add` that was killed leaves.
+int history_version(SQLite::Database& database, const std::string& path) {
   const int application = database.execAndGet("PRAGMA application_id").getInt();
   const int version = database.execAndGet("PRAGMA user_version").getInt();
   if (application == 0 && database.execAndGet("SELECT count(*) FROM sqlite_master").getInt() == 0) {
-    return false;
+    return 0;
   }
   if (application != kHistoryApplicationId) {
     throw InputError(path + ": a database of another program, not a history; give another --db");
@@ -93,15 +95,19 @@ bool has_history_schema(SQLite::Database& database, const std::string& path) {
                     "upgrade perfrig",
                     path, version, kHistoryVersion));
   }
-  return true;
+  return std::max(version, 1);
 }
 
-// From the columns `unit, better, exact`, which start at `first`.
-SeriesTraits stored_traits(const SQLite::Statement& row, int first) {
-  const SQLite::Column exact = row.getColumn(first + 2);
-  return {.unit = row.getColumn(first).getString(),
-          .better = parse_better(row.getColumn(first + 1).getString()),
-          .exact = exact.isNull() ? std::nullopt : std::optional(exact.getInt() != 0)};
+// From a whole row of `series`, of either version.
+SeriesTraits stored_traits(const SQLite::Statement& row) {
+  const auto text = [&](const char* column) { return row.getColumn(column).getString(); };
+  const SQLite::Column exact = row.getColumn("exact");
+  return {.unit = text("unit"),
+          .better = parse_better(text("better")),
+          .exact = exact.isNull() ? std::nullopt : std::optional(exact.getInt() != 0),
+          .ratio = row.getColumnCount() > kVersion1SeriesColumns
+                       ? RatioTerms{text("ratio_of"), text("ratio_to")}
+                       : version1_ratio_terms(text("name"))};
 }
 
 template <typename... Values>
@@ -112,16 +118,33 @@ SQLite::Statement& rebound(SQLite::Statement& statement, const Values&... values
   return statement;
 }
 
+void upgrade_history(SQLite::Database& database, int version) {
+  if (version < 1) {
+    database.exec(
+        fmt::format("PRAGMA application_id = {}; {}", kHistoryApplicationId, kHistorySchema));
+  }
+  if (version < 2) {
+    database.exec(
+        "ALTER TABLE series ADD ratio_of TEXT; ALTER TABLE series ADD ratio_to TEXT; PRAGMA "
+        "user_version = 2");
+    SQLite::Statement link(database, "UPDATE series SET ratio_of = ?, ratio_to = ? WHERE name = ?");
+    for (SQLite::Statement row(database, "SELECT name FROM series"); row.executeStep();) {
+      const std::string name = row.getColumn(0).getString();
+      const RatioTerms terms = version1_ratio_terms(name);
+      rebound(link, terms.time, terms.naive, name).exec();
+    }
+  }
+}
+
 class HistoryWriter {
  public:
   explicit HistoryWriter(SQLite::Database& database)
       : database_(database),
-        find_series_(database,
-                     "SELECT id, unit, better, exact FROM series WHERE name = ? AND machine = ?"),
+        find_series_(database, "SELECT * FROM series WHERE name = ? AND machine = ?"),
         add_series_(database, "INSERT INTO series (name, machine) VALUES (?, ?)"),
         set_traits_(database,
-                    "UPDATE series SET unit = ?2, better = nullif(?3, ''), exact = nullif(?4, -1) "
-                    "WHERE id = ?1"),
+                    "UPDATE series SET unit = ?2, better = nullif(?3, ''), exact = nullif(?4, -1), "
+                    "ratio_of = ?5, ratio_to = ?6 WHERE id = ?1"),
         find_build_(database,
                     "SELECT id FROM builds WHERE commit_id = ? AND kernel = ? AND perf = ?"),
         add_build_(database, "INSERT INTO builds (commit_id, kernel, perf) VALUES (?, ?, ?)"),
@@ -148,7 +171,7 @@ class HistoryWriter {
   std::pair<std::int64_t, double> series_row(const SeriesId& id, const SeriesTraits& said,
                                              const std::string& origin) {
     const bool known = rebound(find_series_, id.name, id.machine).executeStep();
-    const SeriesTraits stored = known ? stored_traits(find_series_, 1) : SeriesTraits();
+    const SeriesTraits stored = known ? stored_traits(find_series_) : SeriesTraits();
     if (!known) {
       rebound(add_series_, id.name, id.machine).exec();
       ++added_.new_series;
@@ -163,13 +186,16 @@ class HistoryWriter {
     }
     const SeriesTraits merged{.unit = stored.unit.empty() ? said.unit : stored.unit,
                               .better = said.better ? said.better : stored.better,
-                              .exact = said.exact ? said.exact : stored.exact};
+                              .exact = said.exact ? said.exact : stored.exact,
+                              .ratio = said.ratio.time.empty() ? stored.ratio : said.ratio};
     const std::string better(merged.better ? name(*merged.better) : "");
     if (known && merged.better.value_or(Better::kLower) != stored.better.value_or(Better::kLower)) {
       added_.notes.push_back(fmt::format("{}: {} is now better for {}", origin, better, id.name));
     }
     if (merged != stored) {
-      rebound(set_traits_, row, merged.unit, better, merged.exact ? int{*merged.exact} : -1).exec();
+      rebound(set_traits_, row, merged.unit, better, merged.exact ? int{*merged.exact} : -1,
+              merged.ratio.time, merged.ratio.naive)
+          .exec();
     }
     return {row, *factor};
   }
@@ -270,10 +296,7 @@ AddedPoints HistoryStore::add(std::span<const Batch> batches) {
     // EXTRA also syncs the folder, so that a power cut cannot bring the journal back.
     database_->exec("PRAGMA synchronous = EXTRA; PRAGMA cache_size = -65536");
     SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
-    if (!has_history_schema(*database_, path_)) {
-      database_->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                                  kHistoryApplicationId, kHistoryVersion, kHistorySchema));
-    }
+    upgrade_history(*database_, history_version(*database_, path_));
     AddedPoints added = [&] {
       HistoryWriter writer(*database_);
       for (const Batch& batch : batches) writer.add(batch);
@@ -287,18 +310,16 @@ AddedPoints HistoryStore::add(std::span<const Batch> batches) {
 void HistoryStore::read(std::int64_t until, const Visitor& visit) {
   with_history_errors(path_, [&] {
     const SQLite::Transaction snapshot(*database_);
-    if (!has_history_schema(*database_, path_)) return;
+    if (history_version(*database_, path_) == 0) return;
     StoredBuilds builds = stored_builds(*database_);
-    SQLite::Statement row(
-        *database_,
-        "SELECT id, name, machine, unit, better, exact FROM series ORDER BY name, machine");
+    SQLite::Statement row(*database_, "SELECT * FROM series ORDER BY name, machine");
     SQLite::Statement points(
         *database_,
         "SELECT position, time, timed, value, build FROM points WHERE series = ? AND time <= ?");
     while (row.executeStep()) {
       throw_if_interrupted();
       const HistorySeries series{
-          stored_traits(row, 3),
+          stored_traits(row),
           stored_points(rebound(points, row.getColumn(0).getInt64(), until), builds)};
       if (!series.points.empty())
         visit({row.getColumn(1).getString(), row.getColumn(2).getString()}, series);

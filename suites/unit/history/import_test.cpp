@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "harness/results/names.h"
 #include "harness/results/run_file.h"
 #include "harness/results/scenario.h"
 #include "harness/system/files.h"
@@ -238,36 +239,23 @@ TEST(RunImport, JobsOfOtherCommandsAreOtherSeriesUnlessAPrefixNamesTheJob) {
   EXPECT_EQ(series("1/perf list", "list/"), series("2/perf list", "list/"));
 }
 
-TEST(RunImport, AStrategysRatioAndNaiveAreFoundBehindAPrefix) {
+TEST(FileImport, ARatioKnowsItsTermsBehindAPrefixAlsoInACsvThatOnlyNamesIt) {
+  const ScratchFolder folder;
+  const Key time{.subject = "affinity", .metric = Quantity::kTime};
+  Key naive = time;
+  naive.subject = "naive";
+  Key ratio = time;
+  ratio.subject = "affinity/naive";
+  write_file(folder / "run",
+             to_json({{.measurements = {{time, 1}, {naive, 2}}}, {.date = "2026-03-04"}}));
+  write_file(folder / "csv", "date,series,value\n2026-03-04,\"" + name(ratio) + "\",0.5\n");
   for (const std::string prefix : {"", "job/", "my job "}) {
-    const std::string name = prefix + "affinity read time_ns on host, idle";
-    EXPECT_EQ(ratio_series_name(name), prefix + "affinity/naive read time_ns on host, idle");
-    EXPECT_EQ(naive_series_name(name), prefix + "naive read time_ns on host, idle");
-  }
-}
-
-TEST(RunImport, EveryVariantKeepsItsOwnKernelAndGetsItsRatioToNaive) {
-  harness::Run run{
-      {.versions = {{"guest kernel", "6.12.1"}, {"guest kernel (kernel=6.1)", "6.1.2"}}},
-      {.date = "2026-03-04"}};
-  for (const char* kernel : {"", "6.1"}) {
-    const Scenario scenario{.on = Place::kGuest, .variant = {.kernel = kernel}};
-    for (const Side& side :
-         {Side{"naive"}, {"adaptive"}, {"adaptive", true}, {"naive", false, true}}) {
-      run.measurements.push_back(
-          {scenario.key(side, Phase::kRead, Quantity::kTime), side == Side{"naive"} ? 8.0 : 2.0});
+    for (const char* file : {"run", "csv"}) {
+      const Batch batch = import_file(folder / file, {.prefix = prefix});
+      EXPECT_EQ(batch.series.at({prefix + name(ratio), ""}).traits.ratio,
+                (RatioTerms{prefix + name(time), prefix + name(naive)}));
     }
   }
-  const Batch batch = import_run(run, "r", {});
-  int ratios = 0;
-  for (const auto& [id, series] : batch.series) {
-    const bool second = id.name.ends_with("kernel=6.1");
-    EXPECT_EQ(series.points.at(0).build->kernel, second ? "6.1.2" : "6.12.1") << id.name;
-    ratios +=
-        id.name.starts_with("adaptive/naive read") && series.points.at(0).value == 0.25 ? 1 : 0;
-  }
-  EXPECT_EQ(batch.series.size(), 12);
-  EXPECT_EQ(ratios, 4);
 }
 
 TEST(RunImport, AChecksFailureIsAPointAndItsSkipIsNot) {

@@ -1,5 +1,6 @@
 #include "harness/track/review.h"
 
+#include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -71,9 +72,9 @@ TEST_F(History, AddingAFileTwiceChangesNoByte) {
 
 TEST_F(History, AnExportGivesEverythingBack) {
   const std::string csv =
-      "date,series,value,commit,machine,unit,better,exact,kernel,perf\n"
-      "2026-03-04,\"'=a,\"\"b\"\"\",0.30000000000000004,z,m,ms,higher,no,6.1,6.3\n"
-      "2026-03-04,\"'=a,\"\"b\"\"\",-2,y,m,ms,higher,no,6.1,6.3\n"
+      "date,series,value,commit,machine,unit,better,exact,kernel,perf,ratio_of,ratio_to,verbatim\n"
+      "2026-03-04,\"'=a,\"\"b\"\"\",0.30000000000000004,z,m,ms,higher,no,6.1,6.3,,,\n"
+      "2026-03-04,\"'=a,\"\"b\"\"\",-2,y,m,ms,higher,no,6.1,6.3,,,\n"
       "2026-03-05T00:00:00Z,x'); DROP TABLE points; --,1e+300,,,,,,,\n";
   add_text(csv);
   EXPECT_EQ(review().series.at(0).name, "=a,\"b\"");
@@ -180,6 +181,23 @@ TEST_F(History, AFasterNaiveIsNoRegressionOfTheOthers) {
   add_strategies(0.7, 1);
   EXPECT_THAT(review().changes, SizeIs(2));
   EXPECT_EQ(exit_status(review()), kExitOk);
+}
+
+TEST_F(History, RatiosOfVersion1KeepTheirCauseWhenReadAndWhenUpgraded) {
+  add_strategies(0.7, 1);
+  const std::string whole = export_csv(store);
+  const std::string path = folder / "h.db";
+  SQLite::Database(path, SQLite::OPEN_READWRITE)
+      .exec(
+          "ALTER TABLE series DROP ratio_of; ALTER TABLE series DROP ratio_to; PRAGMA user_version "
+          "= 1");
+  const std::string old = read_file(path, kMebibyte);
+  EXPECT_EQ(std::ranges::count(review().changes, ChangeCause::kNaive, &Change::cause), 1);
+  EXPECT_EQ(export_csv(store), whole);
+  EXPECT_TRUE(read_file(path, kMebibyte) == old);
+  store.add({});
+  EXPECT_EQ(SQLite::Database(path).execAndGet("PRAGMA user_version").getInt(), 2);
+  EXPECT_EQ(export_csv(store), whole);
 }
 
 TEST_F(History, AnAcceptanceHoldsWhenTheDateMovesButNotForAnotherStep) {

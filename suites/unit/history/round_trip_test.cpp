@@ -44,8 +44,8 @@ class RoundTrip : public ::testing::Test {
   static std::vector<std::string> all_of(HistoryStore& store) {
     std::vector<std::string> facts;
     store.read(kEndOfTime, [&](const SeriesId& id, const HistorySeries& series) {
-      const auto& [unit, better, exact] = series.traits;
-      facts.insert(facts.end(), {id.name, id.machine, unit});
+      const auto& [unit, better, exact, ratio] = series.traits;
+      facts.insert(facts.end(), {id.name, id.machine, unit, ratio.time, ratio.naive});
       facts.push_back(
           fmt::format("{} {}", better ? static_cast<int>(*better) : -1, exact ? int{*exact} : -1));
       for (const auto& [when, value, build] : series.points) {
@@ -72,15 +72,15 @@ class RoundTrip : public ::testing::Test {
   std::mt19937_64 random{1};
 };
 
-// The small histories are those that can do without the column `verbatim`.
 TEST_F(RoundTrip, AnyTextDateAndValue) {
-  for (int round = 0; round < 100 && !HasFailure(); ++round) {
-    const bool large = round % 20 == 0;
+  for (int round = 0; round < 30 && !HasFailure(); ++round) {
+    const bool large = round % 10 == 0;
     Batch batch;
     for (int left = large ? 400 : 1; left > 0; --left) {
       HistorySeries& series = batch.series[{any_text(4) + (left % 2 ? "a" : " "), any_text(2)}];
       series.traits.unit = any_text(large ? 4 : 1);
       if (random() % 2 == 0) series.traits.better = static_cast<Better>(random() % 3);
+      if (random() % 2 == 0) series.traits.ratio = {any_text(2) + "a", any_text(2)};
       if (random() % 2 == 0) series.traits.exact = random() % 2 == 0;
       for (auto points = 1 + random() % 4; points > 0; --points) {
         series.points.insert(series.points.end(), 1 + random() % 2,

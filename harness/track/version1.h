@@ -1,0 +1,27 @@
+// Histories of version 1 and their exports mark a ratio to naive by its name alone.
+#pragma once
+
+#include "harness/track/series.h"
+#include "perfrig/counting/strategy.h"
+
+namespace perfrig::harness {
+
+// Such a name is "[PREFIX]STRATEGY/naive PHASE time_ns on ...". Empty for any other.
+inline RatioTerms version1_ratio_terms(const std::string& name) {
+  constexpr std::string_view kMark = "/naive";
+  std::string head = name.substr(0, name.rfind(" time_ns on "));
+  head = head.substr(0, head.rfind(' '));
+  if (!head.ends_with(kMark)) return {};
+  const std::string tail = name.substr(head.size());
+  head.resize(head.size() - kMark.size());
+  RatioTerms terms{.time = head + tail};
+  for (const std::string& strategy : strategy_names()) {
+    if (head.ends_with(strategy)) {
+      terms.naive = head.substr(0, head.size() - strategy.size()).append("naive").append(tail);
+      break;
+    }
+  }
+  return terms;
+}
+
+}  // namespace perfrig::harness
