@@ -1,50 +1,31 @@
 // perfrig track: keeps a history, and says what has changed in it.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <memory>
 
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
 #include "harness/cli/values.h"
-#include "harness/report/text_format.h"
 #include "harness/results/context.h"
 #include "harness/results/exit_status.h"
-#include "harness/results/run_file.h"
 #include "harness/system/files.h"
-#include "harness/system/interrupt.h"
-#include "harness/system/progress.h"
 #include "harness/system/unicode.h"
 #include "harness/track/history_csv.h"
-#include "harness/track/import.h"
-#include "harness/track/report/history_text.h"
-#include "harness/track/review.h"
+#include "harness/track/request.h"
 #include "perfrig/support/error.h"
-#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
-constexpr const char* kDefaultAcceptances = "perfrig-accepted.csv";
-
-struct TrackArguments {
-  std::string db = "perfrig-history.db";
+struct TrackArguments : TrackRequest {
   Outputs outputs;
-  // add
-  std::vector<std::string> files;
   ImportOptions import;
   bool this_machine = false;
   std::vector<std::string> better;
   std::string dates;
   std::string decimal;
-  // check and accept
-  std::optional<std::string> as_of;
-  std::string accepted = kDefaultAcceptances;
-  double least_percent = 100 * kDefaultLeastShift;
-  std::vector<std::string> names;
   bool all = false;
-  std::string reason;
 };
 
 // No report may replace the history, the acceptances or a file being added.
@@ -79,10 +60,11 @@ BetterRule parse_better_rule(const std::string& text) {
   return {all ? "*" : text.substr(0, equals), *better};
 }
 
-ImportOptions import_options(const TrackArguments& arguments, const Context& here) {
+ImportOptions import_options(const TrackArguments& arguments) {
   ImportOptions options = arguments.import;
   options.commit = arguments.outputs.commit;
   if (arguments.this_machine) {
+    const Context here = current_context();
     options.machine = here.machine_key;
     options.kernel = here.kernel;
   }
@@ -96,76 +78,9 @@ ImportOptions import_options(const TrackArguments& arguments, const Context& her
   return options;
 }
 
-// A mistyped pattern would turn every verdict on its series upside down.
-void note_idle_rules(const std::vector<BetterRule>& rules, const std::vector<Batch>& batches,
-                     Results& run) {
-  for (const BetterRule& rule : rules) {
-    const auto used = [&](const Batch& batch) {
-      return std::ranges::any_of(batch.series,
-                                 [&](const auto& it) { return rule.matches(it.first.name); });
-    };
-    if (std::ranges::any_of(batches, used)) continue;
-    run.notes.push_back("--better " + quote_input(rule.pattern) +
-                        " matches no series of these files; a pattern must match the whole name.");
-  }
-}
-
-Results add_files(const TrackArguments& arguments) {
-  Results run;
-  const ImportOptions options = import_options(arguments, current_context());
-  std::vector<Batch> batches;
-  for (const std::string& file : arguments.files) {
-    const EndAtInterrupt reading;
-    show_progress("Reading " + file);
-    batches.push_back(import_file(file, options));
-    for (const std::string& note : batches.back().notes)
-      run.notes.push_back(fmt::format("{}: {}", file, note));
-  }
-  note_idle_rules(options.better, batches, run);
-  show_progress("Writing " + arguments.db);
-  const AddedPoints added = HistoryStore(arguments.db, HistoryStore::Mode::kCreate).add(batches);
-  run.notes.insert(run.notes.end(), added.notes.begin(), added.notes.end());
-  run.notes.push_back(fmt::format("Added {} and {} new series to {}; {} already there.",
-                                  count_of(added.fresh, "point"), added.new_series, arguments.db,
-                                  count_of(added.already_there, "point")));
-  return run;
-}
-
 int track_add(const TrackArguments& arguments) {
-  return run_without_rows("add", arguments, [&] { return add_files(arguments); });
-}
-
-Results review(const TrackArguments& arguments) {
-  ReviewOptions options{.least_shift = arguments.least_percent / 100,
-                        .acceptances = load_acceptances(arguments.accepted)};
-  if (arguments.as_of) {
-    const std::optional<Moment> moment = parse_moment(*arguments.as_of);
-    if (!moment)
-      throw InputError("--as-of " + quote_input(*arguments.as_of) +
-                       ": write the date as 2026-03-04");
-    options.until = (moment->day() + 1) * kSecondsPerDay - 1;
-  }
-  show_progress("Checking " + arguments.db);
-  HistoryStore store(arguments.db, HistoryStore::Mode::kExisting);
-  return review_history(store, options);
-}
-
-Results check_history(const TrackArguments& arguments) {
-  Results run = review(arguments);
-  std::error_code ignored;
-  if (arguments.accepted != kDefaultAcceptances &&
-      !std::filesystem::exists(arguments.accepted, ignored)) {
-    run.notes.push_back("There is no " + arguments.accepted + ", so nothing is accepted.");
-  }
-  if (run.series.empty()) {
-    run.checks.push_back(
-        {.name = "history",
-         .subject = arguments.db,
-         .result = Result::kSkip,
-         .detail = fmt::format("it has no points{}, so nothing was checked",
-                               arguments.as_of ? " up to " + *arguments.as_of : "")});
-  }
-  return run;
+  return run_without_rows("add", arguments,
+                          [&] { return add_files(arguments, import_options(arguments)); });
 }
 
 int track_check(const TrackArguments& arguments) {
@@ -178,46 +93,13 @@ int track_check(const TrackArguments& arguments) {
                         arguments.outputs);
 }
 
-// The open regressions that the arguments name. Each name must have one.
-std::vector<Change> changes_to_accept(std::vector<Change> changes,
-                                      const TrackArguments& arguments) {
-  std::erase_if(changes, [](const Change& it) { return !is_open_regression(it); });
-  if (arguments.all) return changes;
-  std::vector<std::string> known;
-  for (const Change& change : changes) known.insert(known.end(), {change.alert, change.series});
-  for (const std::string& name : arguments.names) {
-    if (std::ranges::count(known, name) > 0) continue;
-    throw InputError(quote_input(name) +
-                     " is neither an open alert nor a series with an open regression" +
-                     suggest(name, known) + " (`perfrig track check` lists them)");
-  }
-  std::erase_if(changes, [&](const Change& it) {
-    return std::ranges::count(arguments.names, it.alert) +
-               std::ranges::count(arguments.names, it.series) ==
-           0;
-  });
-  return changes;
-}
-
-Results accept_changes(const TrackArguments& arguments) {
-  if (trim(arguments.reason).empty())
-    throw InputError("--reason is empty; say why the regression is accepted");
-  if (arguments.names.empty() != arguments.all)
-    throw InputError("name the alerts or series to accept, or give --all");
-  Results run;
-  const std::vector<Change> changes = changes_to_accept(review(arguments).changes, arguments);
-  if (!changes.empty()) append_acceptances(arguments.accepted, changes, arguments.reason);
-  for (const Change& change : changes) {
-    run.notes.push_back(
-        fmt::format("{}: {} on {}", change.series, size_text(change), day_of_date(change.date)));
-  }
-  run.notes.push_back(fmt::format("Accepted {} in {}.", count_of(changes.size(), "regression"),
-                                  arguments.accepted));
-  return run;
-}
-
 int track_accept(const TrackArguments& arguments) {
-  return run_without_rows("accept", arguments, [&] { return accept_changes(arguments); });
+  return run_without_rows("accept", arguments, [&] {
+    if (arguments.names.empty() != arguments.all) {
+      throw InputError("name the alerts or series to accept, or give --all");
+    }
+    return accept_regressions(arguments);
+  });
 }
 
 int track_export(const TrackArguments& arguments) {

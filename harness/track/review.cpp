@@ -194,31 +194,32 @@ class SeriesReview {
 };
 
 // A line written by hand easily lacks the machine, or misspells it.
-void note_idle_acceptances(const std::vector<Acceptance>& acceptances,
-                           const std::map<SeriesId, RatioTerms>& ids, Results& run) {
-  std::map<std::string, const Change*> open;
-  for (const Change& change : run.changes) {
-    if (is_open_regression(change)) open[change.series] = &change;
+std::vector<std::string> misplaced_acceptances(const std::vector<Acceptance>& acceptances,
+                                               const std::map<SeriesId, RatioTerms>& ids,
+                                               const std::vector<Change>& changes) {
+  std::map<std::string, std::string> open;
+  for (const Change& change : changes) {
+    if (is_open_regression(change)) open[change.series] = change.machine;
   }
+  std::vector<std::string> notes;
   for (const Acceptance& it : acceptances) {
-    if (ids.contains(it.series)) continue;
-    const auto change = open.extract(it.series.name);
-    if (!change) continue;
-    run.notes.push_back(fmt::format(
+    if (ids.contains(it.series) || !open.contains(it.series.name)) continue;
+    notes.push_back(fmt::format(
         "The acceptance of '{}' is for the machine '{}', but the regression is on '{}'.",
-        it.series.name, it.series.machine, change.mapped()->machine));
+        it.series.name, it.series.machine, open.extract(it.series.name).mapped()));
   }
+  return notes;
 }
 
 // Series with an open regression keep their detail; the others share what is left.
-void fit_plot_budget(Results& run) {
+void fit_plot_budget(std::vector<TrackedSeries>& all, const std::vector<Change>& changes) {
   std::set<SeriesId> regressed;
-  for (const Change& change : run.changes) {
+  for (const Change& change : changes) {
     if (is_open_regression(change)) regressed.insert({change.series, change.machine});
   }
-  for (TrackedSeries& series : run.series) {
+  for (TrackedSeries& series : all) {
     const std::size_t sharers =
-        regressed.contains({series.name, series.machine}) ? regressed.size() : run.series.size();
+        regressed.contains({series.name, series.machine}) ? regressed.size() : all.size();
     thin_plot(series, std::max(kPlotBudget / sharers, kFewestPlotPoints));
   }
 }
@@ -226,7 +227,7 @@ void fit_plot_budget(Results& run) {
 }  // namespace
 
 Results review_history(HistoryStore& store, const ReviewOptions& options) {
-  Results run;
+  Results results;
   std::map<SeriesId, std::vector<const Acceptance*>> acceptances;
   for (const Acceptance& it : options.acceptances) acceptances[it.series].push_back(&it);
 
@@ -236,22 +237,23 @@ Results review_history(HistoryStore& store, const ReviewOptions& options) {
   store.read(options.until, [&](const SeriesId& id, const HistorySeries& series) {
     const SeriesReview review(id, series, options.least_shift);
     ids[id] = series.traits.ratio;
-    run.series.push_back(review.summary());
+    results.series.push_back(review.summary());
     overdue.push_back(review.overdue());
     newest = std::max(newest, series.points.back().when.seconds);
     const SeriesId as_in_file{with_plain_spaces(id.name), with_plain_spaces(id.machine)};
-    std::ranges::move(review.changes(acceptances[as_in_file]), std::back_inserter(run.changes));
+    std::ranges::move(review.changes(acceptances[as_in_file]), std::back_inserter(results.changes));
   });
   for (std::size_t i = 0; i < overdue.size(); ++i) {
-    run.series[i].stopped = newest >= overdue[i] && run.series[i].better != Better::kNeither;
+    results.series[i].stopped =
+        newest >= overdue[i] && results.series[i].better != Better::kNeither;
   }
 
-  note_idle_acceptances(options.acceptances, ids, run);
-  std::ranges::stable_sort(run.changes, {}, &Change::date);
-  tell_code_from_machine(run.changes, ids);
-  group_into_alerts(run.changes);
-  fit_plot_budget(run);
-  return run;
+  results.notes = misplaced_acceptances(options.acceptances, ids, results.changes);
+  std::ranges::stable_sort(results.changes, {}, &Change::date);
+  tell_code_from_machine(results.changes, ids);
+  group_into_alerts(results.changes);
+  fit_plot_budget(results.series, results.changes);
+  return results;
 }
 
 }  // namespace perfrig::harness

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <span>
 
 #include "harness/report/text_format.h"
 #include "harness/results/run_file.h"
@@ -18,6 +19,7 @@ namespace {
 // What a first look shows. The rest is folded on the page, and in the run file and the CSV.
 constexpr std::size_t kMostAlertsShown = 20;
 constexpr std::size_t kMostRowsShown = 15;
+constexpr std::size_t kMostStoppedShown = 50;
 constexpr std::size_t kMostRowsFolded = 2000;
 constexpr std::size_t kPlotsPerAlert = 2;
 constexpr std::size_t kPlotsPerFold = 25;
@@ -42,15 +44,20 @@ class HistoryReport {
       if (place == alerts_.size()) alerts_.emplace_back();
       alerts_[place].push_back(change);
     }
-    for (ChangeList& alert : alerts_)
+    open_.clear();
+    for (ChangeList& alert : alerts_) {
       std::ranges::stable_sort(alert, std::greater(), change_weight);
+      open_.insert(open_.end(), alert.begin(), alert.end());
+    }
   }
 
   void add_all() {
     add_findings();
+    if (document_.summary.rows.empty()) document_.summary = summary();
     add_alerts();
     add_stopped();
-    add_other_changes();
+    if (!others_.empty()) add_section("Other changes", others_, false);
+    if (others_.size() > kMostRowsShown) add_section("Every other change", others_, true);
     add_plots();
     for (const auto& [id, view] : views_) add_case(label(id.first, id.second), view);
     if (document_.data.columns.empty()) document_.data = changes_as_data(run_.changes);
@@ -83,12 +90,12 @@ class HistoryReport {
     const auto judged = std::ranges::count_if(run_.series, has_verdict);
     std::vector<Paragraph>& findings = document_.findings;
     if (!open_.empty()) {
-      findings.push_back({fmt::format("{} in {}{}.", count_of(open_.size(), "open regression"),
-                                      count_of(alerts_.size(), "alert"), as_of),
-                          Tone::kBad});
-      findings.push_back({fmt::format("To accept one: perfrig track accept {} --reason TEXT",
-                                      alerts_[0][0]->alert),
-                          Tone::kMuted});
+      findings.push_back({headline_of(*open_[0]), Tone::kBad});
+      findings.push_back(
+          {fmt::format("{} in {}{}. To accept this one: perfrig track accept {} --reason TEXT",
+                       count_of(open_.size(), "open regression"), count_of(alerts_.size(), "alert"),
+                       as_of, open_[0]->alert),
+           Tone::kBad});
     } else if (run_.series.empty()) {
       findings.push_back({"No open regression.", Tone::kGood});
     } else if (judged > 0) {
@@ -108,21 +115,15 @@ class HistoryReport {
     }
   }
 
-  Table table_of(const ChangeList& changes, std::size_t most, bool with_state) const {
-    Table table{.columns = {{"Series"},
-                            {"Date"},
-                            {"Change", true},
-                            {"Level"},
-                            {"Commits"},
-                            {with_state ? "State" : "Evidence"}}};
-    for (std::size_t i = 0; i < std::min(changes.size(), most); ++i) {
-      const Change& change = *changes[i];
-      table.rows.push_back({{label(change.series, change.machine)},
-                            {day_of_date(change.date)},
-                            {size_text(change), tone_of(change)},
-                            {levels_text(change)},
-                            {commits_text(change)},
-                            {with_state ? state_text(change) : evidence_text(change)}});
+  Table summary() const {
+    Table table{
+        .columns = {{"Series"}, {"Change", true}, {"Date"}, {open_.empty() ? "State" : "Alert"}}};
+    for (const Change* change : open_.empty() ? others_ : open_) {
+      if (table.rows.size() == kMostRowsFolded) break;
+      table.rows.push_back({{label(change->series, change->machine)},
+                            {size_text(*change), tone_of(*change)},
+                            {day_of_date(change->date)},
+                            {open_.empty() ? state_text(*change) : change->alert}});
     }
     drop_empty_columns(table);
     return table;
@@ -130,14 +131,34 @@ class HistoryReport {
 
   static void add_rest(Section& section, std::size_t all, std::size_t shown) {
     if (all <= shown) return;
-    section.blocks.emplace_back(Paragraph{
-        fmt::format("And {} more; --csv and --json list them all.", all - shown), Tone::kMuted});
+    section.blocks.emplace_back(
+        Paragraph{fmt::format("And {} more; --json lists them all.", all - shown), Tone::kMuted});
   }
 
-  void add_changes(Section& section, const ChangeList& changes, std::size_t most,
-                   bool with_state) const {
-    section.blocks.emplace_back(table_of(changes, most, with_state));
+  void add_changes(Section& section, const ChangeList& changes, std::size_t most) const {
+    const bool open = is_open_regression(*changes[0]);
+    Table table{.columns = {{"Series"},
+                            {"Date", true},
+                            {"Change", true},
+                            {.title = "Level", .if_empty = "not recorded"},
+                            {.title = "Commits", .if_empty = "not recorded"},
+                            {.title = open ? "Evidence" : "State", .if_empty = "not recorded"}}};
+    for (const Change* change : std::span(changes).first(std::min(changes.size(), most))) {
+      table.rows.push_back({{label(change->series, change->machine)},
+                            {day_of_date(change->date)},
+                            {size_text(*change), tone_of(*change)},
+                            {levels_text(*change)},
+                            {commits_text(*change)},
+                            {open ? evidence_text(*change) : state_text(*change)}});
+    }
+    drop_empty_columns(table);
+    section.blocks.emplace_back(std::move(table));
     add_rest(section, changes.size(), most);
+  }
+
+  void add_section(const char* title, const ChangeList& changes, bool folded) {
+    document_.sections.push_back({.title = title, .detail = folded});
+    add_changes(document_.sections.back(), changes, folded ? kMostRowsFolded : kMostRowsShown);
   }
 
   void add_plot(Section& section, const SeriesView& view, bool large) const {
@@ -156,7 +177,7 @@ class HistoryReport {
       section.blocks.emplace_back(
           Heading{fmt::format("Alert {}: {} on {}", alert[0]->alert,
                               count_of(alert.size(), "regression"), usual_day(alert))});
-      add_changes(section, alert, kMostRowsShown, false);
+      add_changes(section, alert, kMostRowsShown);
       cut = cut || alert.size() > kMostRowsShown;
       for (std::size_t j = 0; j < std::min(alert.size(), kPlotsPerAlert); ++j) {
         add_plot(section, views_.at({alert[j]->series, alert[j]->machine}), true);
@@ -164,10 +185,7 @@ class HistoryReport {
     }
     add_rest(section, alerts_.size(), kMostAlertsShown);
     document_.sections.push_back(std::move(section));
-    if (!cut) return;
-    Section all{.title = "Every open regression", .detail = true};
-    add_changes(all, open_, kMostRowsFolded, false);
-    document_.sections.push_back(std::move(all));
+    if (cut) add_section("Every open regression", open_, true);
   }
 
   static std::string usual_day(const ChangeList& alert) {
@@ -183,32 +201,17 @@ class HistoryReport {
     }
     if (stopped.empty()) return;
     std::ranges::stable_sort(stopped, std::greater(), &TrackedSeries::last_date);
-    Table table{.columns = {{"Series"}, {"Last point"}}};
-    constexpr std::size_t kMostStoppedShown = 50;
-    for (std::size_t i = 0; i < std::min(stopped.size(), kMostStoppedShown); ++i) {
+    Table table{.columns = {{"Series"}, {.title = "Last point", .if_empty = "not recorded"}}};
+    for (const TrackedSeries* series :
+         std::span(stopped).first(std::min(stopped.size(), kMostStoppedShown))) {
       table.rows.push_back(
-          {{label(stopped[i]->name, stopped[i]->machine)},
-           {stopped[i]->last_date ? day_of_date(*stopped[i]->last_date) : "", Tone::kWarning}});
+          {{label(series->name, series->machine)},
+           {series->last_date ? day_of_date(*series->last_date) : "", Tone::kWarning}});
     }
+    if (document_.summary.rows.empty()) document_.summary = table;
     Section section{"Stopped reporting", {std::move(table)}};
-    if (stopped.size() > kMostStoppedShown) {
-      section.blocks.emplace_back(
-          Paragraph{fmt::format("And {} more; --junit and --json list them all.",
-                                stopped.size() - kMostStoppedShown),
-                    Tone::kMuted});
-    }
+    add_rest(section, stopped.size(), kMostStoppedShown);
     document_.sections.push_back(std::move(section));
-  }
-
-  void add_other_changes() {
-    if (others_.empty()) return;
-    Section section{.title = "Other changes"};
-    add_changes(section, others_, kMostRowsShown, true);
-    document_.sections.push_back(std::move(section));
-    if (others_.size() <= kMostRowsShown) return;
-    Section all{.title = "Every other change", .detail = true};
-    add_changes(all, others_, kMostRowsFolded, true);
-    document_.sections.push_back(std::move(all));
   }
 
   // A browser lays out only the folds that are open, and its search opens the one with a match.
@@ -255,6 +258,7 @@ class HistoryReport {
   Document& document_;
   std::map<std::pair<std::string, std::string>, SeriesView> views_;
   bool several_machines_ = false;
+  // The newest alert first, and in each its largest change.
   ChangeList open_;
   ChangeList others_;
   std::vector<ChangeList> alerts_;

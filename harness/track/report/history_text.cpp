@@ -117,6 +117,16 @@ std::string sentence_of(const Change& change) {
   return join(parts, "; ");
 }
 
+std::string headline_of(const Change& change) {
+  const auto if_known = [](const char* lead, const std::string& text) {
+    return text.empty() ? "" : lead + text;
+  };
+  return fmt::format("Regression of {} in {}{}{}, since {}{}{}.", size_text(change), change.series,
+                     if_known(": ", levels_text(change)), if_known(" on ", change.machine),
+                     day_of_date(change.date), if_known(", at ", commits_text(change)),
+                     if_known(". The cause is ", cause_text(change.cause)));
+}
+
 Tone tone_of(const Change& change) {
   if (change.state == ChangeState::kGone) return Tone::kMuted;
   return change.state == ChangeState::kAccepted ? Tone::kWarning : tone_of(change.outcome);

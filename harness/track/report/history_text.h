@@ -24,6 +24,8 @@ std::string evidence_text(const Change& change);
 std::string state_text(const Change& change);
 // All of those in one line.
 std::string sentence_of(const Change& change);
+// Of a regression: what changed, by how much, where and when.
+std::string headline_of(const Change& change);
 Tone tone_of(const Change& change);
 
 // Why the series has no verdict tonight; empty if it has one.

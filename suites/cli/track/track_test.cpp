@@ -116,6 +116,19 @@ TEST_F(Track, ManyAlertsAreCutShortAndCounted) {
               AllOf(HasSubstr("Every open regression"), HasSubstr("<figcaption>s119")));
 }
 
+TEST_F(Track, TheHeadlineIsTheLargestRegressionOfTheNewestAlert) {
+  add_nights(csv_nights("older", {1, 1, 1, 1, 1, 1, 9, 9, 9}) +
+             csv_nights("small", {8, 8, 8, 8, 8, 8, 8, 8, 9}) +
+             csv_nights("large", {2, 2, 2, 2, 2, 2, 2, 2, 3}) +
+             csv_nights("better", {9, 9, 9, 9, 9, 9, 9, 9, 1}));
+  EXPECT_EQ(shell(R"(COLUMNS=200 "$0" track check --quiet)").out,
+            "Regression of +50.0% in large: 2 → 3, since " + night_date(8) + ", at c7..c8.\n");
+  EXPECT_THAT(track({"check"}).out, ::testing::ContainsRegex("\n  large .*\n  small .*\n  older "));
+  EXPECT_THAT(track({"accept", "--all", "--reason", "Meant"}).out,
+              ::testing::StartsWith("Accepted 3 regressions"));
+  EXPECT_THAT(track({"check"}).out, ::testing::StartsWith("No open regression in 4 series"));
+}
+
 TEST_F(Track, OptionsSayWhatAFileDoesNot) {
   write_file(folder / "h.csv", "date;series;value\n03/04/2026;a;1,234\n");
   EXPECT_EQ(

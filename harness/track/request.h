@@ -1,0 +1,29 @@
+// What `track add`, `track check` and `track accept` are asked, and their work.
+#pragma once
+
+#include "harness/results/results.h"
+#include "harness/statistics/shifts.h"
+#include "harness/track/import.h"
+
+namespace perfrig::harness {
+
+inline constexpr const char* kDefaultAcceptances = "perfrig-accepted.csv";
+
+struct TrackRequest {
+  std::string db = "perfrig-history.db";
+  // To add.
+  std::vector<std::string> files;
+  // Points after this day are not seen.
+  std::optional<std::string> as_of;
+  std::string accepted = kDefaultAcceptances;
+  double least_percent = 100 * kDefaultLeastShift;
+  // The alerts or series to accept; none for all.
+  std::vector<std::string> names;
+  std::string reason;
+};
+
+Results add_files(const TrackRequest& request, const ImportOptions& options);
+Results check_history(const TrackRequest& request);
+Results accept_regressions(const TrackRequest& request);
+
+}  // namespace perfrig::harness
