@@ -41,7 +41,7 @@ std::optional<Shift> test_drift(const ScaledSeries& series, std::size_t begin, s
                .score = score};
 }
 
-double without_spike(double value, const Shift& shift) {
+double winsorized(double value, const Shift& shift) {
   const double margin = 3 * shift.deviation;
   return std::clamp(value, std::min(shift.before, shift.after) - margin,
                     std::max(shift.before, shift.after) + margin);
@@ -50,16 +50,16 @@ double without_spike(double value, const Shift& shift) {
 // Fits a ramp, and a step, from each possible start, and keeps the one that explains most.
 void place_drift(const ScaledSeries& series, std::size_t begin, Shift& drift) {
   const std::size_t end = drift.raised + 1;
-  const auto tamed = [&](std::size_t at) { return without_spike(series.values[at], drift); };
+  const auto value_at = [&](std::size_t at) { return winsorized(series.values[at], drift); };
   const auto count = static_cast<double>(end - begin);
   double mean = 0;
-  for (std::size_t at = begin; at < end; ++at) mean += tamed(at) / count;
+  for (std::size_t at = begin; at < end; ++at) mean += value_at(at) / count;
 
   double step_product = 0;
   double ramp_product = 0;
   double most = -1;
   for (std::size_t start = end - 1; start > begin; --start) {
-    step_product += tamed(start) - mean;
+    step_product += value_at(start) - mean;
     ramp_product += step_product;
     const auto n = static_cast<double>(end - start);
     const double ramp_sum = n * (n + 1) / 2;
@@ -84,7 +84,7 @@ bool is_gradual(const ScaledSeries& series, const Shift& step, std::size_t begin
   double line_product = 0;
   double step_product = 0;
   for (std::size_t at = begin; at < end; ++at) {
-    const double value = without_spike(series.values[at], step);
+    const double value = winsorized(series.values[at], step);
     line_product += value * (static_cast<double>(at - begin) - (count - 1) / 2);
     step_product += value * ((at >= step.start ? 1 : 0) - share);
   }

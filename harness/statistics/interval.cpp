@@ -35,7 +35,7 @@ RatioEstimate finite_estimate(double ratio, const std::optional<Bounds>& interva
 
 // The chance of each value of the Mann-Whitney statistic. Its generating function is the product
 // of (1 - q^(m+i)) / (1 - q^i) for i from 1 to n.
-std::vector<double> mann_whitney_chances(std::size_t n, std::size_t m) {
+std::vector<double> mann_whitney_distribution(std::size_t n, std::size_t m) {
   std::vector<double> chances(n * m / 2 + 1);
   chances[0] = 1;
   for (std::size_t i = 1; i <= n; ++i) {
@@ -55,7 +55,7 @@ std::size_t mann_whitney_rank(std::size_t n, std::size_t m, double error_rate) {
   }
   std::size_t rank = 0;
   double tail = 0;
-  for (const double chance : mann_whitney_chances(std::min(n, m), std::max(n, m))) {
+  for (const double chance : mann_whitney_distribution(std::min(n, m), std::max(n, m))) {
     tail += chance;
     if (tail > error_rate / 2) break;
     ++rank;

@@ -18,9 +18,9 @@ constexpr double kLikelihoodFloor = 0.01;
 // Scores of a stretch that never varied have no spread to measure.
 constexpr double kLeastScoreSpread = 0.9;
 // A correlation measured on a few dozen points is largely chance. So some is always assumed, and
-// more is believed only past a margin: the doubt, over the number of points.
+// more is believed only past a margin, which is divided by the number of points.
 constexpr double kAssumedCorrelation = 0.25;
-constexpr double kCorrelationDoubt = 12;
+constexpr double kCorrelationMargin = 12;
 constexpr double kMostCorrelation = 0.9;
 
 // The root mean square of the residuals that their median distance does not mark as outliers.
@@ -59,7 +59,7 @@ NoiseModel::NoiseModel(std::vector<double> residuals, double least_deviation)
   // A sample's correlation falls short of the true one by about (1 + 3r) / n.
   const double seen = squares > 0 ? products / squares : 0;
   const double measured = std::min(seen + (1 + 3 * seen) / count, kMostCorrelation);
-  correlation_ = std::max(kAssumedCorrelation, measured - kCorrelationDoubt / count);
+  correlation_ = std::max(kAssumedCorrelation, measured - kCorrelationMargin / count);
 }
 
 double NoiseModel::score(double residual) const { return (clipped(residual) - mean_) / spread_; }

@@ -63,7 +63,7 @@ bool has_faded(const ScaledSeries& series, const Shift& shift) {
   return end > shift.raised + points && undoes(series, shift, series.level(end - points, end));
 }
 
-// A shift that was an excursion or has faded undoes nothing, so a regression that was mended for a
+// A shift that was an excursion or has faded undoes nothing, so a regression that was fixed for a
 // few nights still stands.
 void mark_gone(const ScaledSeries& series, std::vector<Shift>& shifts) {
   mark_excursions(series, shifts);

@@ -9,7 +9,7 @@ namespace {
 
 // The share of the error rate that may be spent by `count` samples: a third by 12, half by 30 and
 // nine tenths by 1,000. Quiet machines decide early, and noisy ones still have some left.
-double spendable_share(std::size_t count) {
+double alpha_spending(std::size_t count) {
   return 1 - 1 / std::sqrt(1 + static_cast<double>(count) / 10);
 }
 
@@ -38,7 +38,7 @@ void SequentialRanks::add_toss() {
     alive_[below] = (alive_[below] + alive_[below - 1]) / 2;
   }
   alive_[rank] /= 2;
-  const double allowed = side_rate_ * spendable_share(ranks_.size());
+  const double allowed = side_rate_ * alpha_spending(ranks_.size());
   while (spent_ + alive_[rank] <= allowed) spent_ += alive_[rank++];
   ranks_.push_back(rank);
 }

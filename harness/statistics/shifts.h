@@ -2,7 +2,7 @@
 // gives its measured rates of false alerts and of misses.
 //
 // The search runs forward in time, so a shift is raised at the same point whether the series ends
-// there or goes on. Later points only sharpen its start and its size, or show that it went away.
+// there or goes on. Later points only refine its start and its size, or show that it went away.
 #pragma once
 
 #include <cstddef>

@@ -18,14 +18,14 @@ constexpr std::size_t kBaselineRenewal = 20;
 constexpr std::size_t kShortestStep = 3;
 constexpr std::size_t kShortestGrossStep = 4;
 constexpr std::size_t kLongestStepTest = 15;
-constexpr std::size_t kDatingReach = 12;
+constexpr std::size_t kDatingWindow = 12;
 constexpr std::size_t kStepLevelPoints = 30;
 
 // A step must pass two tests, each in standard errors: of its clipped scores, which knows how often
 // this series strays, and of its likelihood, which asks that the points agree on one new level.
-constexpr double kScoreBar = 2.6;
-constexpr double kLikelihoodBar = 2.9;
-// Both bars rise by these, over the points that the noise and the level were measured on.
+constexpr double kScoreThreshold = 2.6;
+constexpr double kLikelihoodThreshold = 2.9;
+// Both thresholds rise by these, over the points that the noise and the level were measured on.
 constexpr double kShortNoisePenalty = 8;
 constexpr double kShortLevelPenalty = 1;
 // A step's points lie this many deviations out on average; smaller ones are left to the drift test.
@@ -48,11 +48,12 @@ class StepSearch {
   std::vector<Shift> run() {
     while (std::optional<Shift> step = next_step()) {
       step->start = likeliest_start(*step);
-      series_.add_residuals(settled_, begin_, step->start, series_.level(begin_, step->start));
+      series_.add_residuals(earlier_residuals_, begin_, step->start,
+                            series_.level(begin_, step->start));
       begin_ = step->start;
       steps_.push_back(*step);
     }
-    sharpen_levels();
+    refine_levels();
     return std::move(steps_);
   }
 
@@ -64,10 +65,11 @@ class StepSearch {
   StepBaseline baseline_before(std::size_t start) const {
     const std::size_t points = std::min(start - begin_, kStepBaseline);
     const double level = series_.level(start - points, start);
-    const std::size_t older = std::min(settled_.size(), kStepBaseline - points);
+    const std::size_t older = std::min(earlier_residuals_.size(), kStepBaseline - points);
     std::vector<double> residuals;
     residuals.reserve(kStepBaseline);
-    residuals.assign(settled_.end() - static_cast<std::ptrdiff_t>(older), settled_.end());
+    residuals.assign(earlier_residuals_.end() - static_cast<std::ptrdiff_t>(older),
+                     earlier_residuals_.end());
     series_.add_residuals(residuals, start - points, start, level);
     return {level, points, NoiseModel(std::move(residuals), series_.least_deviation)};
   }
@@ -119,8 +121,8 @@ class StepSearch {
       if (sign * (step.after - step.before) < series_.least_shift) continue;
       // Clipping hides how far out a gross step is, and a short baseline might never admit it.
       if (gross && points >= kShortestGrossStep) return step;
-      if (step.score >= penalty * kScoreBar &&
-          likelihood_score(step, noise) / error >= penalty * kLikelihoodBar) {
+      if (step.score >= penalty * kScoreThreshold &&
+          likelihood_score(step, noise) / error >= penalty * kLikelihoodThreshold) {
         return step;
       }
     }
@@ -144,7 +146,7 @@ class StepSearch {
   std::size_t likeliest_start(const Shift& step) const {
     const StepBaseline baseline = baseline_before(step.start);
     const std::size_t first =
-        std::max(earliest_start(), step.start - std::min(step.start, kDatingReach));
+        std::max(earliest_start(), step.start - std::min(step.start, kDatingWindow));
     std::vector<double> weights(step.raised + 1 - first);
     double sum = 0;
     for (std::size_t at = step.raised + 1; at-- > first;) {
@@ -162,7 +164,7 @@ class StepSearch {
   }
 
   // Takes each step's levels from all the points that have come since it was raised.
-  void sharpen_levels() {
+  void refine_levels() {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       Shift& step = steps_[i];
       const std::size_t begin = i > 0 ? steps_[i - 1].start : 0;
@@ -182,7 +184,7 @@ class StepSearch {
   std::span<const double> values_;
   // Where the current level starts, and the residuals of all points before that.
   std::size_t begin_ = 0;
-  std::vector<double> settled_;
+  std::vector<double> earlier_residuals_;
   std::vector<Shift> steps_;
 };
 

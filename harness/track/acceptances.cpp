@@ -11,8 +11,7 @@
 #include "harness/system/csv.h"
 #include "harness/system/files.h"
 #include "harness/system/unicode.h"
-#include "harness/track/date_order.h"
-#include "harness/track/spelt_number.h"
+#include "harness/track/cell_formats.h"
 #include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
@@ -63,7 +62,8 @@ std::string acceptances_text(const std::string& path) {
 Acceptance read_acceptance(const CsvReader& row, DateOrder order) {
   const std::optional<Moment> date = parse_moment(row[kAcceptedDate], order);
   if (!date)
-    row.refuse(quote_input(row[kAcceptedDate]) + " is not a sure date; write it as 2026-03-04");
+    row.refuse(quote_input(row[kAcceptedDate]) +
+               " is not an unambiguous date; write it as 2026-03-04");
   if (row[kAcceptedSeries].empty()) row.refuse("the series has no name");
   if (row[kAcceptedReason].empty()) row.refuse("the reason is missing");
 
@@ -75,7 +75,7 @@ Acceptance read_acceptance(const CsvReader& row, DateOrder order) {
                            : number);
   // This program sets off no thousands, so a comma is a spreadsheet's decimal mark.
   const std::optional<double> size =
-      parse_spelt_number(number, number.find('.') == std::string_view::npos ? ',' : '.');
+      parse_localized_number(number, number.find('.') == std::string_view::npos ? ',' : '.');
   if (!size || relative == absolute) {
     row.refuse("the size " + quote_input(row[kAcceptedSize]) +
                " is neither like '6.5%' nor like 'by 3'");

@@ -19,8 +19,8 @@ constexpr std::int64_t kCauseReach = 3;
 using ChangesBySeries = std::map<SeriesId, std::vector<Change*>>;
 
 // The change of the series `name` that came with `change`, in the same or the other direction.
-Change* companion(const ChangesBySeries& changes, const std::string& name, const Change& change,
-                  bool same_direction) {
+Change* coincident_change(const ChangesBySeries& changes, const std::string& name,
+                          const Change& change, bool same_direction) {
   const auto found = changes.find({name, change.machine});
   if (found == changes.end()) return nullptr;
   for (Change* other : found->second) {
@@ -35,9 +35,9 @@ void explain_strategy(const ChangesBySeries& changes, const SeriesId& ratio_id,
                       const RatioTerms& terms) {
   if (const auto times = changes.find({terms.time, ratio_id.machine}); times != changes.end()) {
     for (Change* time : times->second) {
-      if (Change* ratio = companion(changes, ratio_id.name, *time, true)) {
+      if (Change* ratio = coincident_change(changes, ratio_id.name, *time, true)) {
         time->cause = ratio->cause = ChangeCause::kCode;
-      } else if (Change* naive = companion(changes, terms.naive, *time, true)) {
+      } else if (Change* naive = coincident_change(changes, terms.naive, *time, true)) {
         time->cause = naive->cause = ChangeCause::kMachine;
       }
     }
@@ -45,7 +45,7 @@ void explain_strategy(const ChangesBySeries& changes, const SeriesId& ratio_id,
   if (const auto ratios = changes.find(ratio_id); ratios != changes.end()) {
     for (Change* ratio : ratios->second) {
       if (ratio->cause == ChangeCause::kCode) continue;
-      Change* naive = companion(changes, terms.naive, *ratio, false);
+      Change* naive = coincident_change(changes, terms.naive, *ratio, false);
       ratio->cause = naive != nullptr ? ChangeCause::kNaive : ChangeCause::kCode;
       if (naive != nullptr) ratio->outcome = Outcome::kInconclusive;
     }
@@ -86,11 +86,11 @@ void group_into_alerts(std::span<Change> changes) {
 
   // An exact count's date is sure, and a night of many changes likelier than one of few. Those go
   // first, and take in the noisy changes around them.
-  const auto is_sure = [](const Change* it) { return it->kind == ChangeKind::kExact; };
+  const auto is_exact = [](const Change* it) { return it->kind == ChangeKind::kExact; };
   std::vector<std::tuple<bool, std::ptrdiff_t, Night>> order;
   order.reserve(nights.size());
   for (const auto& [night, members] : nights) {
-    order.emplace_back(std::ranges::none_of(members, is_sure), -std::ssize(members), night);
+    order.emplace_back(std::ranges::none_of(members, is_exact), -std::ssize(members), night);
   }
   std::ranges::sort(order);
   for (const auto& entry : order) {
@@ -99,7 +99,7 @@ void group_into_alerts(std::span<Change> changes) {
     if (members.empty()) continue;
     for (std::int64_t near = day - kAlertReach; near <= day + kAlertReach; ++near) {
       std::vector<Change*>& others = nights[{outcome, near}];
-      if (std::ranges::any_of(others, is_sure)) continue;
+      if (std::ranges::any_of(others, is_exact)) continue;
       members.insert(members.end(), others.begin(), others.end());
       others.clear();
     }

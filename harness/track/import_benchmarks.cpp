@@ -29,8 +29,8 @@ std::size_t non_finite_length(std::string_view json) {
 
 // The library writes these bare as a field's value, which JSON forbids.
 std::string with_null_for_non_finite(std::string_view json) {
-  std::string mended;
-  mended.reserve(json.size());
+  std::string repaired;
+  repaired.reserve(json.size());
   std::size_t copied = 0;
   bool quoted = false;
   bool value_next = false;
@@ -40,13 +40,13 @@ std::string with_null_for_non_finite(std::string_view json) {
     if (quoted && c == '\\') ++at;
     if (quoted || c <= ' ') continue;
     if (const std::size_t length = value_next ? non_finite_length(json.substr(at)) : 0) {
-      mended.append(json, copied, at - copied).append("null");
+      repaired.append(json, copied, at - copied).append("null");
       copied = at + length;
     }
     value_next = c == ':';
   }
-  mended.append(json, copied);
-  return mended;
+  repaired.append(json, copied);
+  return repaired;
 }
 
 std::string text_field(const BenchmarkJson& object, const char* name) {

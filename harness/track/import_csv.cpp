@@ -5,10 +5,9 @@
 #include "harness/system/csv.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/unicode.h"
-#include "harness/track/date_order.h"
+#include "harness/track/cell_formats.h"
 #include "harness/track/history_csv.h"
 #include "harness/track/import.h"
-#include "harness/track/spelt_number.h"
 #include "harness/track/version1.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
@@ -44,8 +43,8 @@ std::optional<char> decimal_mark_shown(CsvReader rows) {
   while (rows.next()) {
     throw_if_interrupted();
     const std::string_view value = rows[kValueCell];
-    const bool with_point = parse_spelt_number(value, '.').has_value();
-    if (with_point != parse_spelt_number(value, ',').has_value()) return with_point ? '.' : ',';
+    const bool with_point = parse_localized_number(value, '.').has_value();
+    if (with_point != parse_localized_number(value, ',').has_value()) return with_point ? '.' : ',';
     any_comma = any_comma || value.find(',') != std::string_view::npos;
     any_whole = any_whole || (with_point && value.find('.') == std::string_view::npos);
   }
@@ -134,12 +133,12 @@ class CsvImporter {
 
   std::optional<double> read_value() const {
     const std::string_view cell = rows_[kValueCell];
-    const std::optional<double> value = parse_spelt_number(cell, decimal_mark_.value_or('.'));
+    const std::optional<double> value = parse_localized_number(cell, decimal_mark_.value_or('.'));
     if (!value && !stands_for_no_value(cell)) {
       rows_.refuse(fmt::format("the value {} is not a number such as 1234{}5", quote_input(cell),
                                decimal_mark_.value_or('.')));
     }
-    if (!decimal_mark_ && value != parse_spelt_number(cell, ',')) {
+    if (!decimal_mark_ && value != parse_localized_number(cell, ',')) {
       rows_.refuse("the value " + quote_input(cell) +
                    " is ambiguous; give --decimal point or --decimal comma");
     }

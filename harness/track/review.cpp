@@ -109,7 +109,7 @@ class SeriesReview {
     changes.reserve(shifts_.size());
     for (const Shift& shift : shifts_) changes.push_back(change_of(shift));
     for (const Acceptance* acceptance : acceptances) {
-      const std::optional<std::size_t> place = place_of(*acceptance, changes);
+      const std::optional<std::size_t> place = accepted_change(*acceptance, changes);
       if (!place || changes[*place].state != ChangeState::kOpen) continue;
       Change& change = changes[*place];
       change.reason = acceptance->reason;
@@ -155,8 +155,8 @@ class SeriesReview {
 
   // The regression that an acceptance is about: the nearest within reach, and no other. Of several
   // on one date, it is the first that is not yet settled.
-  std::optional<std::size_t> place_of(const Acceptance& acceptance,
-                                      const std::vector<Change>& changes) const {
+  std::optional<std::size_t> accepted_change(const Acceptance& acceptance,
+                                             const std::vector<Change>& changes) const {
     const auto time = [](const HistoryPoint& it) { return it.when.seconds; };
     const std::int64_t from = acceptance.date.seconds;
     const std::int64_t to = from + (acceptance.date.has_time ? 0 : kSecondsPerDay - 1);

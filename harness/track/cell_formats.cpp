@@ -1,9 +1,10 @@
-#include "harness/track/spelt_number.h"
+#include "harness/track/cell_formats.h"
 
 #include <algorithm>
 #include <cmath>
 #include <string>
 
+#include "harness/system/interrupt.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -49,11 +50,22 @@ std::string without_groups(std::string_view text, char decimal_mark) {
 
 }  // namespace
 
-std::optional<double> parse_spelt_number(std::string_view text, char decimal_mark) {
+std::optional<double> parse_localized_number(std::string_view text, char decimal_mark) {
   if (text.starts_with('+')) text.remove_prefix(1);
   std::optional<double> number = decimal_mark == '.' ? parse_number<double>(text) : std::nullopt;
   if (!number) number = parse_number<double>(without_groups(text, decimal_mark));
   return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+DateOrder date_order_shown(CsvReader rows, std::size_t column) {
+  while (rows.next()) {
+    throw_if_interrupted();
+    const bool day_first = parse_moment(rows[column], DateOrder::kDayFirst).has_value();
+    const bool month_first = parse_moment(rows[column], DateOrder::kMonthFirst).has_value();
+    if (day_first == month_first || !parse_moment(rows[column])) continue;
+    return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  }
+  return DateOrder::kUnknown;
 }
 
 }  // namespace perfrig::harness
