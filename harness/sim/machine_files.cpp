@@ -80,6 +80,19 @@ std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMa
   for (const SimPmu& pmu : machine.pmus) {
     add_if_missing(fmt::format("{}/{}/type", kPmuFolder, pmu.name), std::to_string(pmu.type));
   }
+  // perf takes a cache without its geometry for none.
+  for (const Cpu cpu : machine.online) {
+    const std::string caches = cpu_folder(cpu) + "/cache";
+    for (const int index : numbered_entries(sysfs, caches, "index")) {
+      const std::string cache = fmt::format("{}/index{}/", caches, index);
+      const std::string size = sysfs.read(cache + "size").value_or("");
+      const auto kibibytes = parse_number<std::uint32_t>(size.substr(0, size.find('K')));
+      if (!kibibytes) continue;
+      add_if_missing(cache + "coherency_line_size", "64");
+      add_if_missing(cache + "ways_of_associativity", "8");
+      add_if_missing(cache + "number_of_sets", std::to_string(*kibibytes * 1024UL / 64 / 8));
+    }
+  }
   return files;
 }
 

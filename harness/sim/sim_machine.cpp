@@ -32,6 +32,7 @@ class FaultAdder {
   }
   void operator()(const FewDescriptors& fault) { machine_.descriptors = fault.limit; }
   void operator()(const Unprivileged& fault) { machine_.paranoid = fault.paranoid; }
+  void operator()(NmiWatchdog fault) { machine_.nmi_watchdog = fault.on; }
   void operator()(NeedsExcludeGuest /*fault*/) {
     set_core_pmus(&SimPmu::needs_exclude_guest, true);
   }

@@ -86,6 +86,7 @@ class PmuReader {
       pmu.kind = SimPmu::Kind::kCore;
       read_format(from, pmu);
       guess_counters(pmu);
+      pmu.max_precise = read_integer(sysfs_, kPmuFolder + "/" + name + "/caps/max_precise");
     }
     read_facts(pmu);
     return pmu;
