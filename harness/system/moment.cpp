@@ -40,7 +40,16 @@ std::string with_dashes(std::string_view day) {
   return plain;
 }
 
-// Days since 1970.
+// Days since 1970, if all of `text` has the format and the day exists.
+std::optional<std::int64_t> day_in(const char* text, const std::string& format, bool short_year) {
+  const std::optional<std::tm> fields = take_fields(text, {format.c_str()});
+  if (!fields || *text != '\0') return {};
+  const int year = fields->tm_year + (short_year && fields->tm_year < 70 ? 2000 : 1900);
+  const auto date = std::chrono::year(year) / (fields->tm_mon + 1) / fields->tm_mday;
+  if (!date.ok()) return {};
+  return std::chrono::sys_days(date).time_since_epoch().count();
+}
+
 std::optional<std::int64_t> parse_day(std::string_view text, DateOrder order) {
   const std::string plain = with_dashes(text);
   const char* start = plain.c_str();
@@ -50,31 +59,23 @@ std::optional<std::int64_t> parse_day(std::string_view text, DateOrder order) {
   const std::size_t last = day.size() - day.rfind('-') - 1;
   const bool month_leads = *start >= 'a';
   const bool short_year = (first < 4 || month_leads) && last == 2;
-  const auto read = [&](const char* format) -> std::optional<std::int64_t> {
-    const char* rest = start;
-    const std::optional<std::tm> fields = take_fields(rest, {format});
-    if (!fields || *rest != '\0') return {};
-    const int year = fields->tm_year + (short_year && fields->tm_year < 70 ? 2000 : 1900);
-    const auto date = std::chrono::year(year) / (fields->tm_mon + 1) / fields->tm_mday;
-    if (!date.ok()) return {};
-    return std::chrono::sys_days(date).time_since_epoch().count();
-  };
+  const std::string year_format = short_year ? "%y" : "%Y";
+  const auto read = [&](const std::string& format) { return day_in(start, format, short_year); };
   const bool named = std::ranges::any_of(day, [](char c) { return c >= 'a'; });
   if (first == 8 && day.size() == 8) return read("%Y%m%d");
   if (first == 4 && !month_leads) return read(named ? "%Y-%b-%d" : "%Y-%m-%d");
   if (last != 2 && last != 4) return {};
-  if (month_leads) return read(short_year ? "%b-%d-%y" : "%b-%d-%Y");
-  if (named) return read(short_year ? "%d-%b-%y" : "%d-%b-%Y");
+  if (month_leads) return read("%b-%d-" + year_format);
+  if (named) return read("%d-%b-" + year_format);
 
-  const auto day_first = read(short_year ? "%d-%m-%y" : "%d-%m-%Y");
-  const auto month_first = read(short_year ? "%m-%d-%y" : "%m-%d-%Y");
+  const auto day_first = read("%d-%m-" + year_format);
+  const auto month_first = read("%m-%d-" + year_format);
   if (!day_first && !month_first) return {};
   const std::string_view gap = text.substr(text.find_first_of(kDigits) + first);
   if (gap.starts_with('.') || order == DateOrder::kDayFirst) return day_first;
   if (order == DateOrder::kMonthFirst) return month_first;
   // 26-03-04 may start with its year.
-  if (first == 2 && short_year && gap.starts_with('-') && gap.find_first_of(kDigits) == 1)
-    return {};
+  if (short_year && first == 2 && gap[0] == '-' && gap.find_first_of(kDigits) == 1) return {};
   if (!day_first) return month_first;
   return !month_first || month_first == day_first ? day_first : std::nullopt;
 }

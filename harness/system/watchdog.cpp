@@ -69,7 +69,8 @@ class Watchdog {
     ::getrlimit(RLIMIT_LOCKS, &descendants_mark);
     std::random_device device;
     descendants_mark.rlim_cur = std::uniform_int_distribution(1UL << 61, 1UL << 62)(device);
-    if (!owner || (pid_ = ::fork()) < 0) throw_errno("cannot start the watchdog of children");
+    if (owner) pid_ = ::fork();
+    if (pid_ < 0) throw_errno("cannot start the watchdog of children");
     if (pid_ == 0) watch_owner(owner.get());
     ready.writer.reset();
     for (char none = 0; ::read(ready.reader.get(), &none, 1) < 0 && errno == EINTR;) {
