@@ -9,6 +9,7 @@
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
 #include "suites/support/runs.h"
+#include "suites/support/skips.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -48,6 +49,15 @@ class CheckBench {
 
   ScratchFolder folder;
 };
+
+// Each check that was skipped, and is not so in the baseline too, skips the test or fails it.
+inline void account_for_skips(const Run& run) {
+  for (const Check& check : run.checks) {
+    if (check.result == Result::kSkip && check.baseline != Result::kSkip) {
+      skip_or_fail(check.name + ": " + check.detail);
+    }
+  }
+}
 
 // The results' names, by check.
 inline std::map<std::string, std::string> results_of(const Run& run) {

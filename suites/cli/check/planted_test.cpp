@@ -74,7 +74,7 @@ TEST_P(EveryCheck, FailsForItsPlantedDefect) {
   SKIP_WITHOUT_PROGRAM("perf");
   const CheckBench bench;
   const Check check = bench.run({"--perf", bench.planted(name), "--only", name}).checks.at(0);
-  if (check.result == Result::kSkip) GTEST_SKIP() << check.detail;
+  if (check.result == Result::kSkip) return skip_or_fail(check.detail);
   EXPECT_EQ(check.result, Result::kFail);
   EXPECT_THAT(check.detail, testing::ContainsRegex(kSymptoms.at(name)));
 }

@@ -7,12 +7,6 @@ namespace {
 
 using testing::HasSubstr;
 
-void skip_if_any_was(const Run& run) {
-  for (const Check& check : run.checks) {
-    if (check.result == Result::kSkip) GTEST_SKIP() << check.name << ": " << check.detail;
-  }
-}
-
 // Through the wrapper with no defect planted, which shows that the wrapper adds none of its own.
 TEST(CheckSubjects, DebiansPerfHasNoFailureBeyondTheBaseline) {
   SKIP_WITHOUT_PROGRAM("perf");
@@ -25,11 +19,12 @@ TEST(CheckSubjects, DebiansPerfHasNoFailureBeyondTheBaseline) {
                    source_path("reports/baselines/perf-6.1.json")});
   const harness::Run run = run_of(finished);
   EXPECT_EQ(schema_errors(finished.out), "");
+  EXPECT_EQ(run.checks.size(), conformance::select_checks({}, false, false).size());
   for (const Check& check : run.checks) {
     EXPECT_TRUE(check.result != Result::kFail || check.known) << check.name << ": " << check.detail;
     EXPECT_TRUE(check.baseline.has_value()) << check.name << " is not in the baseline";
   }
-  skip_if_any_was(run);
+  account_for_skips(run);
   if (!IsSkipped()) {
     EXPECT_EQ(finished.status, 0);
   }
@@ -42,7 +37,7 @@ TEST(CheckSubjects, PerfrigStatPassesEveryCheckOfStat) {
     EXPECT_NE(check.result, Result::kFail) << check.name << ": " << check.detail;
     EXPECT_THAT(check.detail, testing::Not(testing::StartsWith("this build"))) << check.name;
   }
-  skip_if_any_was(run);
+  account_for_skips(run);
 }
 
 class BrokenSubject : public testing::TestWithParam<const char*> {};
@@ -105,7 +100,9 @@ esac)");
       bench.check({"--perf", perf, "--json", "-", "--only",
                    "json-counts,timehist-cpu,dwarf-inlines,report-switch-data"});
   EXPECT_EQ(finished.status, 77);
-  for (const Check& check : run_of(finished).checks) {
+  const harness::Run run = run_of(finished);
+  EXPECT_EQ(run.checks.size(), 4);
+  for (const Check& check : run.checks) {
     EXPECT_EQ(check.subject, "perf 5.4");
     EXPECT_THAT(check.detail, testing::StartsWith("this build has no ")) << check.name;
   }

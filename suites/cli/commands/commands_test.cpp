@@ -118,7 +118,7 @@ TEST(Commands, AMuchSlowerCommandRegressesInEveryReport) {
   EXPECT_THAT(finished.out, HasSubstr("wall time from"));
   const harness::Run run = load_run(folder / "run.json");
   EXPECT_EQ(run.context.seed, 7);
-  EXPECT_GT((*verdict_in(run, "time_ns").interval)[0], 1.02);
+  EXPECT_GT(verdict_in(run, "time_ns").interval.value()[0], 1.02);
   const std::string page = read_file(folder / "report.html", kMebibyte);
   EXPECT_THAT(page, HasSubstr("&lt;b&gt;"));
   EXPECT_THAT(page, HasSubstr("<svg"));

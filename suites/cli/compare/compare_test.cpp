@@ -59,6 +59,7 @@ TEST(Compare, SnapshotGivesTheSimulatorItsCpus) {
                           "--events", "4", "--json", "-"}));
   ASSERT_THAT(run.notes, testing::SizeIs(1));
   EXPECT_THAT(run.notes[0], HasSubstr("1-3,5-9,11"));
+  EXPECT_FALSE(run.measurements.empty());
   for (const Measurement& row : run.measurements) EXPECT_EQ(row.key.cpus, 9);
 }
 
@@ -93,6 +94,7 @@ TEST(Compare, WithoutTheRightToCountTheDefaultSimulatesAndTheHostIsASkip) {
   EXPECT_EQ(by_default.status, 0);
   const harness::Run run = run_of(by_default);
   EXPECT_THAT(run.notes, testing::Contains(HasSubstr("perf_event_paranoid is")));
+  EXPECT_FALSE(run.measurements.empty());
   for (const Measurement& row : run.measurements) EXPECT_EQ(row.key.on, Place::kSim);
   const Finished on_host = without_rights({"--on", "host"});
   EXPECT_EQ(on_host.status, 77);

@@ -7,6 +7,8 @@
 #include <sstream>
 
 #include "harness/system/files.h"
+#include "suites/support/guests.h"
+#include "suites/support/skips.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -218,8 +220,12 @@ TEST_P(ReleasedRun, ItsCommandStillGivesEveryFieldRowColumnAndSeries) {
   if (recorded.name == "check_perf") {
     SKIP_WITHOUT_PROGRAM("perf");
   }
+  if (recorded.name == "guest_kernels") {
+    SKIP_WITHOUT_GUEST();
+    SKIP_WITHOUT_GUEST({.kernel = "6.1"});
+  }
   const Finished done = perfrig(recorded.arguments + " --json fresh.json --csv -");
-  if (done.status == 77 && !recorded.is_exact()) GTEST_SKIP() << "it cannot run here: " << done.err;
+  if (done.status == 77 && !recorded.is_exact()) return skip_or_fail(done.out + done.err);
   ASSERT_TRUE(recorded.is_exact() ? done.status == recorded.status : done.status <= 1)
       << done.status << ": " << done.err;
   EXPECT_THAT(done.out, testing::StartsWith(recorded.csv_header));
@@ -274,7 +280,7 @@ TEST_F(Release, ABaselineOfChecksStillGates) {
   EXPECT_EQ(status, 1);
   EXPECT_EQ(newly_failed["baseline"], "pass");
   const auto [status_if_known, known] = check_against("fail");
-  EXPECT_NE(status_if_known, 1);
+  EXPECT_EQ(status_if_known, 77) << "no new failure, and nothing passed";
   EXPECT_EQ(known["known"], true);
 }
 

@@ -6,6 +6,7 @@
 #include "harness/system/files.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
+#include "suites/support/skips.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -46,6 +47,11 @@ bool is_only_parsed(const std::string& command) {
       [&](const char* part) { return command.find(part) != std::string::npos; });
 }
 
+bool may_be_inconclusive(const std::string& command) {
+  return command.starts_with("perfrig compare --before") ||
+         command.starts_with("perfrig track check");
+}
+
 // Stand-ins for the reader's own files and programs.
 constexpr const char* kReadersFolder = R"(
   mkdir bin old new
@@ -80,6 +86,7 @@ TEST(Manual, CommandsRunOrAtLeastParse) {
         // A verdict is the machine's affair; bad usage or a broken run is the manual's.
         const Finished done = shell(command);
         EXPECT_THAT(done.status, testing::AnyOf(0, 1, 77)) << done.err;
+        if (done.status == 77 && !may_be_inconclusive(command)) skip_or_fail(command + done.err);
         ++ran;
         continue;
       }
@@ -112,6 +119,7 @@ std::vector<std::string> anchors_in(const fs::path& page) {
 }
 
 TEST(Manual, LinksLeadToFilesAndHeadings) {
+  std::size_t links = 0;
   for (const fs::path& page : manual_pages()) {
     const std::string text = read_file(page, kMebibyte);
     for (auto at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
@@ -121,10 +129,12 @@ TEST(Manual, LinksLeadToFilesAndHeadings) {
       const std::vector<std::string_view> parts = split(link, '#');
       const fs::path target = parts[0].empty() ? page : page.parent_path() / parts[0];
       ASSERT_TRUE(fs::exists(target));
+      ++links;
       if (parts.size() == 1) continue;
       EXPECT_THAT(anchors_in(target), testing::Contains(parts[1]));
     }
   }
+  EXPECT_GE(links, 12);
 }
 
 }  // namespace

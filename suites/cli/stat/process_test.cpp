@@ -3,6 +3,7 @@
 #include "harness/system/files.h"
 #include "perfrig/support/file.h"
 #include "suites/cli/stat/driver.h"
+#include "suites/support/skips.h"
 
 namespace perfrig::harness {
 namespace {
@@ -94,7 +95,9 @@ TEST_F(StatProcess, DelayAndNoInheritLeaveWorkOut) {
         .err;
   };
   EXPECT_GT(stat_number(faults("")), 2 * stat_number(faults("--no-inherit")));
-  EXPECT_THAT(stat_rows(faults("-D 20000")), testing::Each(testing::Contains("<not counted>")));
+  EXPECT_THAT(
+      stat_rows(faults("-D 20000")),
+      testing::AllOf(testing::SizeIs(2), testing::Each(testing::Contains("<not counted>"))));
   const Finished delayed = run_stat_script("stat -x, -e duration_time -D 300 --timeout 1 sleep 9");
   EXPECT_LT(stat_number(delayed.err) + 300e6, static_cast<double>(delayed.wall.count()));
 }
@@ -124,7 +127,7 @@ TEST_F(StatProcess, AttachedCountEndsWithItsProcessAndNamesItsThreads) {
 TEST_F(StatProcess, AllThreadsLeavesOutThoseThatSlept) {
   SKIP_WITHOUT_CPU_WIDE(1);
   const Finished run = run_stat_script("stat -x, -a --per-thread -e task-clock --timeout 20");
-  if (run.status == 77) GTEST_SKIP() << run.err;
+  if (run.status == 77) return skip_or_fail(run.err);
   EXPECT_THAT(run.err, HasSubstr("perfrig-"));
   EXPECT_THAT(run.err, testing::Not(HasSubstr("<not counted>")));
   const Finished table =

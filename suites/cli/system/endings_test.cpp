@@ -76,7 +76,9 @@ TEST_F(Endings, ACaptureThatCannotBeWrittenWholeLeavesTheOldFile) {
 
 TEST_F(Endings, RunningOutOfMemoryNamesWhatWasTooLarge) {
   const std::string limited = R"(ulimit -d 30000; "$0" )";
-  if (!shell(limited + "--version").ok()) GTEST_SKIP() << "a sanitizer needs more memory to start";
+  if (!PERFRIG_RELEASE_BUILD && !shell(limited + "--version").ok()) {
+    GTEST_SKIP() << "a sanitizer needs more memory to start";
+  }
   const Finished made = shell(R"(
     { echo '{"format": "perfrig-run", "version": 1, "x": ['
       yes '[],' | head -1400000; echo '[]]}'; } >run.json

@@ -86,6 +86,7 @@ TEST_F(Track, EveryFormatCarriesTheSameVerdictsAndKeepsNamesText) {
                 .status,
             1);
   const std::string page = content("a/page.html");
+  EXPECT_THAT(page, HasSubstr("steady"));
   EXPECT_LT(page.find("Open regressions"), page.find("steady"));
   EXPECT_THAT(
       page, AllOf(HasSubstr("c39..c40"), HasSubstr("&lt;script&gt;"), Not(HasSubstr("<script>"))));

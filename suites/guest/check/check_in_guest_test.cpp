@@ -32,9 +32,7 @@ TEST(CheckInGuest, PerfrigStatPassesEveryCheck) {
     EXPECT_EQ(check.on, Place::kGuest);
     EXPECT_NE(check.result, Result::kFail) << check.name << ": " << check.detail;
   }
-  for (const Check& check : run.checks) {
-    if (check.result == Result::kSkip) GTEST_SKIP() << check.name << ": " << check.detail;
-  }
+  account_for_skips(run);
 }
 
 TEST(CheckInGuest, EveryCheckFailsForItsPlantedDefect) {
@@ -49,6 +47,7 @@ TEST(CheckInGuest, EveryCheckFailsForItsPlantedDefect) {
   const harness::Run run =
       bench.run({"--perf", perf, "--on", "guest", "--only", join(guest_check_names(), ","),
                  "--guest-program", "perf", "--guest-program", planted});
+  EXPECT_EQ(run.checks.size(), kGuestSymptoms.size());
   for (const Check& check : run.checks) {
     ASSERT_TRUE(kGuestSymptoms.contains(check.name)) << "plant its defect in " << planted;
     if (check.result == Result::kSkip) continue;
@@ -56,9 +55,7 @@ TEST(CheckInGuest, EveryCheckFailsForItsPlantedDefect) {
     EXPECT_THAT(check.detail, testing::ContainsRegex(kGuestSymptoms.at(check.name)));
     EXPECT_THAT(check.reproduce, testing::HasSubstr("--on guest --only " + check.name));
   }
-  for (const Check& check : run.checks) {
-    if (check.result == Result::kSkip) GTEST_SKIP() << check.name << ": " << check.detail;
-  }
+  account_for_skips(run);
 }
 
 TEST(CheckInGuest, WithoutQemuItsChecksAreSkippedWithTheReason) {

@@ -1,6 +1,7 @@
 #include "harness/compare/probes/strace.h"
 #include "harness/compare/probes/strace_table.h"
 #include "suites/support/figures.h"
+#include "suites/support/guest_figures.h"
 #include "suites/support/runs.h"
 #include "suites/support/support.h"
 
@@ -14,29 +15,21 @@ Finished compare_on_two_cpus(std::vector<std::string> arguments) {
   return run_perfrig(arguments);
 }
 
-std::optional<double> read_ipis(const Run& run, const char* subject, Place on) {
-  for (const auto& [key, value, samples] : run.measurements) {
-    if (key.subject == subject && key.on == on && key.phase == Phase::kRead &&
-        key.metric == Quantity::kIpis) {
-      return value;
-    }
-  }
-  return std::nullopt;
-}
-
 // Under load, because a CPU that polls while idle takes its calls without an interrupt.
 TEST(HostCompare, NaiveSendsThePredictedIpisAndAffinityNextToNone) {
   SKIP_WITHOUT_CPU_WIDE(2);
+  if (!run_command({.arguments = {"grep", "-q", "Function call", "/proc/interrupts"}}).ok()) {
+    GTEST_SKIP() << "/proc/interrupts shows no function call interrupts";
+  }
   const Finished done = compare_on_two_cpus({"--events", "640", "--strategies", "naive,affinity",
                                              "--load", "busy", "--pairs", "7", "--json", "-"});
   const harness::Run run = run_of(done);
-  const std::optional<double> naive = read_ipis(run, "naive", Place::kHost);
-  if (!naive) GTEST_SKIP() << "/proc/interrupts shows no function call interrupts";
-  EXPECT_EQ(read_ipis(run, "naive", Place::kSim), 640);
-  EXPECT_NEAR(*naive, 640, 32);
-  EXPECT_LE(read_ipis(run, "affinity", Place::kHost), 20);
+  const double naive = ipis_of(run, "naive", Place::kHost, 2, "read");
+  EXPECT_EQ(ipis_of(run, "naive", Place::kSim, 2, "read"), 640);
+  EXPECT_NEAR(naive, 640, 32);
+  EXPECT_LE(ipis_of(run, "affinity", Place::kHost, 2, "read"), 20);
   EXPECT_EQ(schema_errors(done.out), "");
-  publish_figure("naive read IPIs, host", *naive);
+  publish_figure("naive read IPIs, host", naive);
 }
 
 TEST(HostCompare, SeamsCountsEqualStraces) {

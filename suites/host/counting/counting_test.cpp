@@ -9,6 +9,8 @@
 #include "perfrig/counting/counters.h"
 #include "perfrig/kernel/affinity_mask.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/file.h"
+#include "suites/support/skips.h"
 
 namespace perfrig::harness {
 namespace {
@@ -49,7 +51,7 @@ std::vector<double> faults_counted(const Target& target, const std::string& stra
   touch_pages();
   counters.disable();
   const Readings& readings = counters.read();
-  std::vector<double> totals(readings.events());
+  std::vector<double> totals(counters.events().size());
   for (std::size_t event = 0; event < totals.size(); ++event) {
     for (std::size_t site = 0; site < readings.sites().size(); ++site) {
       totals[event] += static_cast<double>(scaled(*readings.at(event, site)).value_or(0));
@@ -57,6 +59,12 @@ std::vector<double> faults_counted(const Target& target, const std::string& stra
   }
   EXPECT_EQ(counters.lost_cpus(), CpuMap());
   return totals;
+}
+
+double page_faults_since_boot() {
+  const std::string table = read_file("/proc/vmstat", kMebibyte);
+  const std::string label = "\npgfault ";
+  return std::stod(table.substr(table.find(label) + label.size()));
 }
 
 using OnHost = testing::TestWithParam<std::string>;
@@ -67,20 +75,18 @@ TEST_P(OnHost, TaskCountsItsOwnPageFaults) {
     EXPECT_THAT(faults_counted({.threads = {0}}, GetParam()),
                 testing::Each(testing::DoubleNear(kPages, kPages / 100.0)));
   } catch (const Unavailable& error) {
-    GTEST_SKIP() << error.what();
+    skip_or_fail(error.what());
   }
 }
 
 TEST_P(OnHost, CpuWideCountMissesNoPageFault) {
   SKIP_WITHOUT_CPU_WIDE(1);
-  // Other processes add their faults, so only the least of several tries says how close it comes.
-  double least = 2 * kPages;
-  for (int attempt = 0; attempt < 10 && least > 1.01 * kPages; ++attempt) {
-    const std::vector<double> totals = faults_counted({.cpus = own_affinity()}, GetParam());
-    EXPECT_THAT(totals, testing::Each(testing::Ge(kPages)));
-    least = std::min(least, std::ranges::max(totals));
-  }
-  if (least > 1.01 * kPages) GTEST_SKIP() << "other processes fault too much for an upper bound";
+  const double before = page_faults_since_boot();
+  const std::vector<double> totals = faults_counted({.cpus = own_affinity()}, GetParam());
+  // Other processes add their faults.
+  const double by_all = page_faults_since_boot() - before;
+  EXPECT_THAT(totals,
+              testing::Each(testing::AllOf(testing::Ge(kPages), testing::Le(1.01 * by_all))));
 }
 
 TEST_P(OnHost, LowDescriptorLimitIsRaisedAndNothingIsLeftBehind) {

@@ -42,6 +42,7 @@ TEST(HostTopology, EqualsHwlocs) {
     EXPECT_EQ(hwloc_sets("die"), our_sets(topology.dies));
   }
   EXPECT_THAT(hwloc_sets("numanode"), ::testing::IsSupersetOf(our_sets(topology.nodes)));
+  EXPECT_EQ(hwloc_sets("l1dcache").empty(), topology.cache_levels.empty());
   for (const CacheLevel& level : topology.cache_levels) {
     EXPECT_EQ(hwloc_sets(level.name() + "cache"), our_sets(level.caches)) << level.name();
   }

@@ -4,6 +4,7 @@
 #include "perfrig/kernel/counting_kernel.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/error.h"
+#include "suites/support/skips.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness::machine_checks {
@@ -46,7 +47,7 @@ class HostWorkloads : public ::testing::Test {
 
   void expect(Workload* workload, Result result, const std::string& detail) const {
     const Judgement judgement = judged(workload);
-    if (judgement.result == Result::kSkip) GTEST_SKIP() << judgement.detail;
+    if (judgement.result == Result::kSkip) return skip_or_fail(judgement.detail);
     EXPECT_EQ(judgement.result, result) << judgement.detail;
     EXPECT_THAT(judgement.detail, HasSubstr(detail));
   }

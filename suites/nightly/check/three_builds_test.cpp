@@ -18,9 +18,13 @@ TEST_P(KnownBuild, GivesItsBaselinesResultsFiveTimesInARow) {
   for (int turn = 0; turn < 5; ++turn) {
     const harness::Run run = CheckBench().run({"--perf", perf});
     const std::map<std::string, std::string> right = results_of(baseline);
+    EXPECT_THAT(run.checks, testing::Not(testing::IsEmpty()));
     for (const Check& check : run.checks) {
       // What this machine lacks says nothing of the build.
-      if (check.result == Result::kSkip && !check.detail.starts_with("this build")) continue;
+      if (check.result == Result::kSkip && !check.detail.starts_with("this build")) {
+        skip_or_fail(check.name + ": " + check.detail);
+        continue;
+      }
       EXPECT_EQ(name(check.result), right.at(check.name)) << check.name << ": " << check.detail;
     }
   }

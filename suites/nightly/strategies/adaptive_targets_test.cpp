@@ -19,6 +19,7 @@ TEST(AdaptiveTargets, BeatsAffinityAndIsNeverFarFromTheBest) {
   const auto total = [&](const Scenario& scenario, const Side& side, const Quantity& metric) {
     return rows.value(scenario.key(side, Phase::kTotal, metric)).value();
   };
+  ASSERT_GE(rows.scenarios().size(), 6);
   for (const Scenario& scenario : rows.scenarios()) {
     double best = total(scenario, {"naive"}, Quantity::kTime);
     for (const char* other : {"affinity", "workers"})

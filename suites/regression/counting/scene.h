@@ -39,6 +39,7 @@ class Scene : public Simulation {
   // with any other reading fails the test.
   static std::vector<std::string> counted(Counters& counters, std::uint64_t milliseconds = 10) {
     const Readings& readings = counters.read();
+    EXPECT_EQ(readings.events(), counters.events().size());
     std::vector<std::string> found;
     for (std::size_t event = 0; event < readings.events(); ++event) {
       std::vector<Cpu> cpus;

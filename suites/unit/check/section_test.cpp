@@ -26,7 +26,8 @@ TEST(ChecksSection, AnUpgradeBreaksOnlyWhatPassedBefore) {
 
 TEST(ChecksSection, AnotherCommandsSubjectsAreNoUpgrade) {
   EXPECT_THAT(check_findings({{.checks = kTwoBuilds}, {.command = "machine verify"}}),
-              testing::Each(testing::Not(testing::HasSubstr("Going from"))));
+              testing::AllOf(testing::Not(testing::IsEmpty()),
+                             testing::Each(testing::Not(testing::HasSubstr("Going from")))));
 }
 
 TEST(ChecksSection, SaysWhatChangedSinceTheBaseline) {

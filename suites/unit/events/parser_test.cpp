@@ -92,6 +92,7 @@ TEST_F(Events, TypeAndConfigAreTheKernels) {
 }
 
 TEST_F(Events, EveryNameThatIsSuggestedParses) {
+  EXPECT_THAT(generic_event_names(), testing::Contains("cycles"));
   for (const std::string& name : generic_event_names()) EXPECT_EQ(one(name).name, name);
 }
 

@@ -39,6 +39,7 @@ TEST(GuestShape, SpellingsOfOneMachineGiveOneName) {
 }
 
 TEST(GuestShape, EveryNameReadsBack) {
+  EXPECT_THAT(shape_names(), testing::Contains("two-dies"));
   for (const std::string& name : shape_names()) EXPECT_EQ(parse_shape(name).name, name);
   EXPECT_EQ(parse_shape("offline-cpus").online_cpus(), 4);
   EXPECT_EQ(parse_shape("offline-cpus").present_cpus(), 16);

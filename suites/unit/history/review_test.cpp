@@ -158,6 +158,7 @@ TEST_F(History, ASeriesThatStoppedIsNamedAndAWeeklyOneIsNot) {
   add("stopped", stepping(27, 0, 1));
   add_text(
       fmt::format("date,series,value\n{},weekly,1\n{},weekly,2\n", night_date(14), night_date(21)));
+  ASSERT_THAT(review().series, SizeIs(4));
   for (const TrackedSeries& series : review().series)
     EXPECT_EQ(series.stopped, series.name == "stopped") << series.name;
 }

@@ -179,6 +179,7 @@ TEST(HtmlReport, LeadsWithTheFindingsAndNeedsNothingElse) {
   Document document = document_full_of("text");
   document.findings = {{"The finding."}};
   const std::string page = render_html(document);
+  EXPECT_THAT(page, HasSubstr("<section>"));
   EXPECT_LT(page.find("The finding."), page.find("<section>"));
   EXPECT_THAT(page, HasSubstr("<svg></svg>"));
   EXPECT_THAT(page, HasSubstr("<details><summary>text</summary>"));

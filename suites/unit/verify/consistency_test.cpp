@@ -96,7 +96,9 @@ MemorySysfs damaged_machine(const Damage& damage) {
 }
 
 TEST(Consistency, ASoundMachinePassesEveryRuleAndEachRuleHasADamage) {
-  for (const Check& check : consistency_of(sound_machine()).checks) {
+  const std::vector<Check> checks = consistency_of(sound_machine()).checks;
+  EXPECT_FALSE(checks.empty());
+  for (const Check& check : checks) {
     EXPECT_EQ(check.result, Result::kPass) << check.name << ": " << check.detail;
     EXPECT_GT(std::ranges::count(kDamages, check.name, &Damage::check), 0) << check.name;
   }
@@ -111,7 +113,9 @@ TEST(Consistency, EachDamageIsNamedWithItsFilesAndEffect) {
 }
 
 TEST(Consistency, ARuleWithoutItsFilesIsSkippedNotPassed) {
-  for (const Check& check : consistency_of(MemorySysfs{{kCpuFolder + "/online", "0-3"}}).checks) {
+  const auto checks = consistency_of(MemorySysfs{{kCpuFolder + "/online", "0-3"}}).checks;
+  EXPECT_EQ(checks.size(), consistency_of(sound_machine()).checks.size());
+  for (const Check& check : checks) {
     EXPECT_EQ(check.result, Result::kSkip) << check.name;
     EXPECT_THAT(check.detail, HasSubstr("sysfs has no "));
   }
