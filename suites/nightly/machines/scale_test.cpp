@@ -10,29 +10,42 @@
 namespace perfrig::harness {
 namespace {
 
-// The least CPU time of a few runs, which other work disturbs less than wall time.
-double seconds_to_show(const std::string& name, int cores) {
-  const ScratchFolder scratch;
-  save_snapshot(generate_machine({.packages = 2, .cores = cores / 2, .threads = 2}),
-                scratch / name);
-  std::chrono::duration<double> least = std::chrono::hours(1);
-  for (int run = 0; run < 5; ++run) {
-    const Finished shown = run_perfrig({"machine", "show", scratch / name});
-    EXPECT_THAT(shown.out, testing::ContainsRegex("cores +" + std::to_string(cores)));
-    least = std::min<std::chrono::duration<double>>(least, shown.cpu);
+class SavedMachine {
+ public:
+  SavedMachine(const std::string& name, int cores) : path_(scratch_ / name), cores_(cores) {
+    save_snapshot(generate_machine({.packages = 2, .cores = cores / 2, .threads = 2}), path_);
   }
-  return least.count();
-}
 
-TEST(MachineScale, TheLargestMachineLoadsInTwoSecondsAndTimeIsAboutLinear) {
+  // CPU time, which other work disturbs less than wall time.
+  double seconds_to_show() const {
+    const Finished shown = run_perfrig({"machine", "show", path_});
+    EXPECT_THAT(shown.out, testing::ContainsRegex("cores +" + std::to_string(cores_)));
+    return std::chrono::duration<double>(shown.cpu).count();
+  }
+
+ private:
+  ScratchFolder scratch_;
+  std::string path_;
+  int cores_;
+};
+
+// The bounds catch a change of complexity on any processor; the figures show smaller changes.
+TEST(MachineScale, TheLargestMachineLoadsInSecondsAndTimeIsAboutLinear) {
   for (const std::string name : {"text", "archive.tar.gz", "folder/"}) {
-    const double small = seconds_to_show(name, 410);
-    const double large = seconds_to_show(name, 4096);
+    const SavedMachine small_machine(name, 410);
+    const SavedMachine large_machine(name, 4096);
+    double small = 3600;
+    double large = 3600;
+    // In turns, so that both meet the same load and the same writing back of the files.
+    for (int turn = 0; turn < 5; ++turn) {
+      small = std::min(small, small_machine.seconds_to_show());
+      large = std::min(large, large_machine.seconds_to_show());
+    }
     publish_figure("seconds to show 8,192 CPUs from " + name + ", host", large);
     publish_figure("8,192 against 820 CPUs from " + name + ", host", large / small);
-    EXPECT_LT(large, 2) << name;
-    // Quadratic growth would give 100.
-    EXPECT_LT(large / small, 15) << name;
+    EXPECT_LT(large, 6) << name;
+    // Linear growth gives 10, and quadratic 100.
+    EXPECT_LT(large / small, 30) << name;
   }
 }
 
