@@ -26,6 +26,7 @@ foreach(machine IN ITEMS alder-lake kvm-guest neoverse sapphire-rapids zen4)
   perfrig_embed(perfrig_harness ${name} "${PROJECT_SOURCE_DIR}/machines/${machine}.txt")
 endforeach()
 include(check/perf/workload/workload.cmake)
+include(compare/probes/marker/marker.cmake)
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt

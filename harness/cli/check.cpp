@@ -64,9 +64,9 @@ conformance::CheckRequest check_request(const CheckArguments& arguments) {
     throw InputError("--guest-program is for guests; add --on guest");
   }
   request.checks = conformance::select_checks(arguments.only, arguments.self, on_guest);
-  if (arguments.self) request.subjects.push_back(conformance::self_subject());
+  if (arguments.self) request.subjects.push_back(self_subject());
   for (const std::string& path : arguments.programs) {
-    request.subjects.push_back(conformance::perf_subject(path));
+    request.subjects.push_back(perf_subject(path));
   }
   const bool sane = arguments.timeout_seconds >= 0.1 && arguments.timeout_seconds <= 86400;
   if (!sane) throw InputError("--timeout: give 0.1 to 86400 seconds");

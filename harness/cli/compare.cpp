@@ -5,7 +5,6 @@
 #include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
 #include "harness/cli/values.h"
-#include "harness/compare/programs/verdicts.h"
 #include "harness/compare/request.h"
 #include "perfrig/counting/strategy.h"
 #include "perfrig/support/text.h"
@@ -37,6 +36,9 @@ void add_shared_options(CLI::App& command, CompareRequest& arguments) {
                   "commands, 25 against a baseline)")
       ->transform(percentage())
       ->type_name("PERCENT");
+  add_list(command, "--gate", arguments.gates, "time,cpu,syscalls,ipis,away",
+           "What decides the exit status; also single calls, such as syscalls:read (default: all "
+           "for commands, none for --perf)");
   // A guest's share of the whole command's.
   command.add_option("--error-rate", arguments.error_rate)
       ->check(CLI::Range(1e-12, 0.5))
@@ -57,10 +59,7 @@ CLI::Option* add_command_options(CLI::App& command, CompareRequest& arguments) {
             .add_option(
                 "--budget", arguments.budget_seconds,
                 "Stop adding pairs after this long (default: 30, or 300 in an emulated guest)")
-            ->type_name("SECONDS"),
-        add_list(command, "--gate", arguments.gates, "LIST",
-                 "The metrics that decide the exit status; by default all")
-            ->transform(CLI::IsMember(command_gate_names(), CLI::ignore_case))}) {
+            ->type_name("SECONDS")}) {
     option->group("Two commands")->needs(before);
   }
   // Tells perfrig in a guest that the user did not name its gates.
@@ -75,7 +74,13 @@ std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareRequest
       "Find the number of operations a CPU at which moving beats IPIs, idle and busy");
   std::vector<CLI::Option*> options{
       add_list(command, "--strategies", sweep.strategies, join(strategy_names(), ","),
-               "The ways of counting to compare (default: all)"),
+               "The ways of counting to compare, or all (default: all, or none with --perf)"),
+      command
+          .add_option(
+              "--perf", arguments.perfs,
+              "A perf to run `stat -a` with, perhaps with options for stat; may be repeated")
+          ->type_name("'PATH [OPTIONS]'")
+          ->allow_extra_args(false),
       add_list(command, "--events", sweep.events, "4,640", "Events on each CPU")
           ->check(from_one_to(1 << 16)),
       add_list(command, "--group", sweep.groups, "1,8", "Events in each group")
@@ -95,10 +100,11 @@ std::vector<CLI::Option*> add_strategy_options(CLI::App& command, CompareRequest
                       "Exit with 1 if a count or a ratio is worse than in this run")
           ->type_name("RUN.json")};
   for (CLI::Option* option : options) break_even->excludes(option);
+  command.get_option("--perf")->excludes("--open-enabled");
   options.push_back(break_even);
-  for (CLI::Option* option : options) option->group("Strategies");
+  for (CLI::Option* option : options) option->group("Strategies and builds");
   // What --strace runs.
-  command.add_option("--untimed", arguments.untimed)->group("")->excludes("--baseline");
+  command.add_option("--untimed", arguments.untimed)->group("")->excludes("--baseline", "--perf");
   return options;
 }
 
@@ -110,21 +116,24 @@ void add_compare_command(CLI::App& app, int& status) {
   // Short enough to type, and to survive a reader that holds numbers as doubles.
   arguments->rounds.seed = std::random_device()() % 1000000 + 1;
   CLI::App& command = *app.add_subcommand(
-      "compare", "Compare the syscalls, IPIs and time of counting strategies, or of two commands");
+      "compare",
+      "Compare the syscalls, IPIs and time of perf builds, counting strategies or two commands");
   add_shared_options(command, *arguments);
   CLI::Option* before = add_command_options(command, *arguments);
   for (CLI::Option* option : add_strategy_options(command, *arguments)) before->excludes(option);
   add_guest_options(command, arguments->guests);
   GuestJob& extras = arguments->guest_extras;
   for (CLI::Option* option :
-       {command.add_option("--guest-program", extras.programs,
-                           "A program that the commands run in a guest without naming it"),
+       {command.add_option(
+            "--guest-program", extras.programs,
+            "A program that a command or a --perf runs in a guest without naming it"),
         command.add_option("--guest-file", extras.files, "The same for a file or folder")}) {
-    option->type_name("PATH")->needs(before)->group("Guests");
+    option->type_name("PATH")->group("Guests");
   }
   add_output_options(command, *outputs);
   command.footer(
       "Examples:\n"
+      "  perfrig compare --perf old/perf --perf new/perf --gate syscalls,ipis\n"
       "  perfrig compare --html report.html\n"
       "  perfrig compare --before 'old/perf stat -a true' --after 'new/perf stat -a true'\n"
       "  perfrig compare --on sim --strategies naive,affinity --cpus 2,94 --events 64");

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/compare/gates.h"
 #include "harness/compare/in_guests.h"
 #include "harness/compare/probes/pinning.h"
 #include "harness/compare/request.h"
@@ -26,8 +27,7 @@ CommandComparison command_comparison(const CompareRequest& request) {
   }
   if (!request.sweep.loads.empty()) comparison.loads = request.sweep.loads;
   CommandRules& rules = comparison.rules;
-  if (!request.gates.empty()) rules.gates.clear();
-  for (const std::string& gate : request.gates) rules.gates.insert(command_gate_names().at(gate));
+  if (!request.gates.empty()) rules.gates = parse_gates(request.gates);
   rules.named = !request.gates.empty() && !request.default_gates;
   rules.pairs = request.rounds.pairs;
   rules.error_rate = request.error_rate.value_or(rules.error_rate);
@@ -52,8 +52,8 @@ Results programs_in_guest(CommandComparison comparison, const TaggedGuest& guest
                           const CompareRequest& request) {
   Results results;
   if (guest.guest.accelerator == Accelerator::kEmulation) {
-    std::set<CommandGate>& gates = comparison.rules.gates;
-    const bool lost_a_gate = gates.erase(CommandGate::kTime) + gates.erase(CommandGate::kCpu) > 0;
+    std::set<Quantity>& gates = comparison.rules.gates;
+    const bool lost_a_gate = gates.erase(Quantity::kTime) + gates.erase(Quantity::kCpuTime) > 0;
     if (lost_a_gate && comparison.rules.named && !request.places.contains(Place::kHost)) {
       results.unfinished = {{Unfinished::Cause::kUnavailable,
                              "an emulated guest's times are never judged; add --accel kvm, or gate "

@@ -1,9 +1,12 @@
-// Decides where a comparison of strategies runs, and says what was left out.
+// Decides where a comparison of strategies and builds runs, and says what was left out.
 #include <fmt/core.h>
 
 #include <set>
 #include <utility>
 
+#include "harness/compare/builds/build.h"
+#include "harness/compare/builds/sim_builds.h"
+#include "harness/compare/gates.h"
 #include "harness/compare/in_guests.h"
 #include "harness/compare/probes/strace.h"
 #include "harness/compare/request.h"
@@ -55,9 +58,12 @@ Results sweep_host(const CompareRequest& request, const HostRounds& rounds) {
     return {};
   }
   if (const auto why = request.strace ? why_no_strace() : std::nullopt) throw Unavailable(*why);
-  Results results = measure_on_host(scenarios, stage, rounds);
-  if (request.strace && results.unfinished.empty())
-    results += run_in_turn(scenarios, strace_tables);
+  Results results = measure_on_host(scenarios, request.sweep.builds, stage, rounds);
+  if (request.strace && results.unfinished.empty()) {
+    results += run_in_turn(scenarios, [&](const Scenario& it) {
+      return strace_tables(it, request.sweep.builds, stage);
+    });
+  }
   if (std::ranges::any_of(request.sweep.cpus, [&](int cpus) { return cpus > usable; })) {
     results.notes.push_back("The larger CPU counts were not measured on the host: " + shortfall +
                             ".");
@@ -84,8 +90,9 @@ Results sweep_everywhere(const CompareRequest& request, bool needs_host) {
   if (request.strace && !on_host && !places.contains(Place::kGuest)) {
     throw InputError("--strace is for --on host and --on guest");
   }
-  const CpuMap online =
-      request.machine ? load_topology(*open_snapshot(*request.machine)).online : CpuMap();
+  const std::unique_ptr<Sysfs> machine =
+      request.machine ? open_snapshot(*request.machine) : nullptr;
+  const CpuMap online = machine ? load_topology(*machine).online : CpuMap();
   const auto simulated = [&](const std::vector<Scenario>& real) {
     return sim_scenarios(
         request.sweep, real,
@@ -110,11 +117,13 @@ Results sweep_everywhere(const CompareRequest& request, bool needs_host) {
   if (!needs_host) results = noting_what_is_unavailable(std::move(results));
   if (must_stop(results)) return results;
   results += run_each(guests, [&](const GuestSweep& planned) {
-    return results_from_guest(planned.guest,
-                              sweep_job(planned, request.sweep, rounds, request.strace));
+    return results_from_guest(planned.guest, sweep_job(planned, request, rounds));
   });
   if (!on_sim || must_stop(results)) return results;
-  const auto predict = [&](const Scenario& it) { return measure_on_sim(it, online, rounds.seed); };
+  const auto predict = [&](const Scenario& it) {
+    Results found = measure_on_sim(it, online, rounds.seed);
+    return found += builds_on_sim(it, request.sweep.builds, machine.get());
+  };
   results += attempt([&] { return run_in_turn(simulated(RowIndex(results).scenarios()), predict); },
                      Place::kSim);
   if (request.machine) {
@@ -124,19 +133,46 @@ Results sweep_everywhere(const CompareRequest& request, bool needs_host) {
   return results;
 }
 
+void refuse_what_has_no_effect(const CompareRequest& request, const std::set<Quantity>& gates) {
+  if (!gates.empty() && request.perfs.empty())
+    throw InputError("--gate is for --perf, or for --before and --after");
+  if (request.threshold && !request.baseline && !gates.contains(Quantity::kTime)) {
+    throw InputError(
+        "--threshold is for a gate on time: give --baseline, --gate time, or --before and --after");
+  }
+  const GuestJob& extras = request.guest_extras;
+  if ((!extras.programs.empty() || !extras.files.empty()) &&
+      (request.perfs.empty() || !request.places.contains(Place::kGuest))) {
+    throw InputError(
+        "--guest-program and --guest-file are for --perf or --before, with --on guest");
+  }
+}
+
 }  // namespace
 
-Results compare_strategies(const CompareRequest& request) {
-  if (request.threshold && !request.baseline) {
-    throw InputError("--threshold is for a gate: give --baseline, or --before and --after");
-  }
+Results compare_strategies(CompareRequest request) {
+  const std::set<Quantity> gates = parse_gates(request.gates);
+  refuse_what_has_no_effect(request, gates);
+  Sweep& sweep = request.sweep;
+  sweep.all_strategies = std::ranges::count(sweep.strategies, kAllStrategies) > 0;
+  if (sweep.all_strategies) sweep.strategies.clear();
+  sweep.builds = identify_builds(request.perfs);
   if (request.break_even) return study_break_even(request);
   const Run baseline = request.baseline ? load_sweep_baseline(*request.baseline) : Run();
   const bool needs_host = !request.places.empty() || request.strace ||
                           std::ranges::any_of(baseline.measurements, [](const Measurement& row) {
                             return row.key.on == Place::kHost;
                           });
-  Run run{sweep_everywhere(request, needs_host), current_context()};
+  Results results = sweep_everywhere(request, needs_host);
+  for (const Subject& build : sweep.builds) {
+    if (!build.version.empty()) results.versions[build.name] = build.version;
+  }
+  if (!must_stop(results)) {
+    results = with_build_gates(
+        std::move(results), gates,
+        request.threshold ? thresholds_for(*request.threshold / 100) : Thresholds());
+  }
+  Run run{std::move(results), current_context()};
   if (request.baseline) {
     run += judge_against_baseline(
         baseline, request.threshold ? *request.threshold / 100 : kBaselineThreshold, run);

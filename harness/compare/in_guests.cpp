@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "harness/compare/builds/build.h"
+#include "harness/compare/gates.h"
 #include "harness/compare/programs/command_line.h"
 #include "harness/report/text_format.h"
 #include "harness/results/names.h"
@@ -91,13 +93,19 @@ std::vector<GuestSweep> plan_guest_sweeps(const GuestChoice& choice, Sweep sweep
   return planned;
 }
 
-GuestJob sweep_job(const GuestSweep& planned, const Sweep& sweep, HostRounds rounds, bool strace) {
+GuestJob sweep_job(const GuestSweep& planned, const CompareRequest& request, HostRounds rounds) {
+  const Sweep& sweep = request.sweep;
   if (planned.guest.guest.accelerator == Accelerator::kEmulation) {
-    rounds.pairs = rounds.pairs.value_or(1);
+    // A thread that the scheduler moves in the middle of a pass changes one round's IPIs.
+    rounds.pairs =
+        rounds.pairs.value_or(parse_gates(request.gates).contains(Quantity::kIpis) ? 3 : 1);
     rounds.warm_up = false;
   }
-  GuestJob job;
-  if (strace) job.programs = {"strace"};
+  GuestJob job = request.guest_extras;
+  if (request.strace || (!sweep.builds.empty() && find_program("strace"))) {
+    job.programs.emplace_back("strace");
+  }
+  for (const Subject& build : sweep.builds) bring_command(job, text_of(build));
   for (const Scenario& scenario : planned.scenarios) {
     // An emulator on a loaded host is this much slower than the estimate, at the very worst.
     constexpr double kSlowdown = 200;
@@ -110,14 +118,16 @@ GuestJob sweep_job(const GuestSweep& planned, const Sweep& sweep, HostRounds rou
     add_argument(step, "--events", std::to_string(scenario.events));
     add_argument(step, "--group", std::to_string(scenario.group));
     add_argument(step, "--load", name(scenario.load));
-    add_argument(step, "--strategies", join(sweep.strategies, ","));
+    add_argument(step, "--strategies",
+                 sweep.all_strategies ? kAllStrategies : join(sweep.strategies, ","));
+    for (const Subject& build : sweep.builds) add_argument(step, "--perf", text_of(build));
     add_argument(step, "--seed", std::to_string(rounds.seed));
     add_argument(step, "--error-rate", fmt::format("{}", rounds.error_rate));
     if (rounds.pairs) add_argument(step, "--pairs", std::to_string(*rounds.pairs));
     if (!rounds.warm_up) step.arguments.emplace_back("--no-warm-up");
     if (sweep.open_enabled) step.arguments.emplace_back("--open-enabled");
     if (!sweep.merge_groups) step.arguments.emplace_back("--no-merge-groups");
-    if (strace) step.arguments.emplace_back("--strace");
+    if (request.strace) step.arguments.emplace_back("--strace");
     job.steps.push_back(std::move(step));
   }
   return job;
@@ -135,9 +145,7 @@ GuestJob command_job(const CommandComparison& comparison, GuestJob job) {
                  .arguments = {"compare", "--on", "host"},
                  .limit = beyond_usual_limit(runs * comparison.budget.count())};
   std::vector<std::string> gates;
-  for (const auto& [name, gate] : command_gate_names()) {
-    if (rules.gates.contains(gate)) gates.push_back(name);
-  }
+  std::ranges::transform(rules.gates, std::back_inserter(gates), gate_word);
   add_argument(step, "--before", comparison.commands.before);
   add_argument(step, "--after", comparison.commands.after);
   add_argument(step, "--cpus", fmt::format("{}", fmt::join(comparison.cpu_counts, ",")));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/compare/programs/comparison.h"
+#include "harness/compare/request.h"
 #include "harness/compare/strategies/on_host.h"
 #include "harness/compare/strategies/sweep.h"
 #include "harness/guest/choice.h"
@@ -22,7 +23,7 @@ struct GuestSweep {
 std::vector<GuestSweep> plan_guest_sweeps(const GuestChoice& choice, Sweep sweep);
 
 // One step for each scenario. Counts hardly vary, so an emulated guest runs one round by default.
-GuestJob sweep_job(const GuestSweep& planned, const Sweep& sweep, HostRounds rounds, bool strace);
+GuestJob sweep_job(const GuestSweep& planned, const CompareRequest& request, HostRounds rounds);
 
 // Adds to `job` one step, and the programs and files that the commands name.
 GuestJob command_job(const CommandComparison& comparison, GuestJob job);

@@ -21,8 +21,10 @@ struct CompareRequest {
   // In percent.
   std::optional<double> threshold;
   std::optional<double> error_rate;
+  std::vector<std::string> gates;
 
-  // For strategies.
+  // For strategies and builds.
+  std::vector<std::string> perfs;
   std::optional<std::string> machine;
   std::optional<std::string> baseline;
   bool strace = false;
@@ -33,7 +35,7 @@ struct CompareRequest {
   std::optional<std::string> before;
   std::optional<std::string> after;
   std::optional<double> budget_seconds;
-  std::vector<std::string> gates;
+
   bool default_gates = false;
   // The programs and files that they need in a guest, and do not name.
   GuestJob guest_extras;
@@ -41,7 +43,7 @@ struct CompareRequest {
 
 // Each throws InputError before it measures anything. A place that was named and cannot be had is
 // unfinished, and does not stop the others.
-Results compare_strategies(const CompareRequest& request);
+Results compare_strategies(CompareRequest request);
 Results compare_programs(const CompareRequest& request);
 
 }  // namespace perfrig::harness

@@ -7,6 +7,11 @@
 namespace perfrig::harness {
 namespace {
 
+bool is_strategy(const std::string& subject) {
+  static const std::vector<std::string> kKnown = strategy_names();
+  return std::ranges::count(kKnown, subject) > 0;
+}
+
 // What all rows of a scenario have in common.
 Key scenario_key(const Key& key) {
   Key common{"", key.on, key.cpus, key.events, key.group, key.load, Phase::kTotal, {}, key.variant};
@@ -67,6 +72,25 @@ const std::vector<const Verdict*>& RowIndex::verdicts_beside(const Key& key) con
   return group_of(key).verdicts;
 }
 
+bool is_build(const std::string& subject) {
+  return !is_strategy(subject) && subject != kIdleWindow && subject != kBaseline;
+}
+
+bool is_of_a_build(const Key& key) {
+  return key.events > 0 && !key.variant.break_even && is_build(key.subject);
+}
+
+std::vector<Side> builds_in(const Scenario& scenario) {
+  std::vector<Side> builds = scenario.sides;
+  std::erase_if(
+      builds, [&](const Side& side) { return side.control || !is_of_a_build(scenario.key(side)); });
+  return builds;
+}
+
+bool is_between_builds(const Verdict& verdict) {
+  return is_of_a_build(verdict.key) && is_build(verdict.against) && !verdict.key.variant.control;
+}
+
 Key naive_key(Key key) {
   key.subject = kNaive;
   key.variant.unmerged = key.variant.control = false;
@@ -75,13 +99,20 @@ Key naive_key(Key key) {
 
 bool is_exact_count(const Key& key) {
   if (key.on == Place::kSim) return true;
-  static const std::vector<std::string> kKnown = strategy_names();
-  return key.metric.counts_calls() && std::ranges::count(kKnown, key.subject) > 0 &&
+  if (is_of_a_build(key)) {
+    return key.phase == Phase::kStartUp ? key.metric == Quantity::kGrowingSyscalls
+                                        : key.metric.counts_calls();
+  }
+  return key.metric.counts_calls() && is_strategy(key.subject) &&
          !find_strategy(key.subject).threaded;
 }
 
 bool is_optional_row(const Key& key) {
-  return key.variant.control || key.variant.break_even ||
+  // A build's start-up changes with its libraries and its environment.
+  const bool is_fixed_cost = is_of_a_build(key) && key.phase == Phase::kStartUp &&
+                             key.metric != Quantity::kGrowingSyscalls;
+  return key.variant.control || key.variant.break_even || is_fixed_cost ||
+         (key.events > 0 && key.metric == Quantity::kCrossCalls) ||
          (key.metric.kind == Quantity::kCall && !is_exact_count(key));
 }
 

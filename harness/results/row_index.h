@@ -42,13 +42,20 @@ class RowIndex {
   std::vector<Scenario> scenarios_;
 };
 
+// Whether a subject that counts events of our choice is a real program, and no strategy.
+bool is_build(const std::string& subject);
+bool is_of_a_build(const Key& key);
+// In their order, without a control.
+std::vector<Side> builds_in(const Scenario& scenario);
+bool is_between_builds(const Verdict& verdict);
+
 // The same figure of naive, in the same scenario.
 Key naive_key(Key key);
 
 // The same code gives the same figure, every time.
 bool is_exact_count(const Key& key);
 
-// Whether a run has this row is itself a matter of chance.
+// Whether a run has this row, or what it holds, is a matter of chance or of the machine.
 bool is_optional_row(const Key& key);
 
 // A real time, which is compared between runs as its ratio to naive's.

@@ -61,7 +61,8 @@ Batch import_run(const Run& run, const std::string& origin, const ImportOptions&
 
   const RowIndex rows(run);
   for (const auto& [key, value, samples] : run.measurements) {
-    const Build build = build_on(key.on, key.variant);
+    Build build = build_on(key.on, key.variant);
+    if (is_of_a_build(key)) build.perf = version_in(run, key.subject);
     add(series_of(key, run, options), traits_of(key), value, build);
     const double naive = rows.value(naive_key(key)).value_or(0);
     if (!has_time_ratio(key) || naive <= 0) continue;

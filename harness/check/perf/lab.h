@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "harness/check/perf/judging.h"
-#include "harness/check/perf/subject.h"
+#include "harness/compare/builds/subject.h"
 #include "harness/compare/probes/pinning.h"
 #include "harness/compare/probes/strace_events.h"
 #include "harness/system/process.h"

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 
 #include "harness/check/perf/in_guest.h"
 #include "harness/system/files.h"
@@ -22,26 +21,6 @@ void identify(Subject& subject, const std::string& folder, std::chrono::millisec
     // It keeps its file's name, and the checks will say what is wrong with it.
   }
   discard_folder(folder);
-}
-
-// Builds of one series are told apart by version, else by path, else by position.
-void name_apart(std::vector<Subject>& subjects) {
-  const auto rename_twins = [&](const auto& new_name) {
-    std::map<std::string, int> uses;
-    for (const Subject& subject : subjects) ++uses[subject.name];
-    for (std::size_t i = 0; i < subjects.size(); ++i) {
-      if (uses[subjects[i].name] > 1) subjects[i].name = new_name(subjects[i], i);
-    }
-  };
-  rename_twins([](const Subject& subject, std::size_t) {
-    return subject.version.empty() ? subject.name : "perf " + subject.version;
-  });
-  rename_twins([](const Subject& subject, std::size_t) {
-    return fmt::format("{} ({})", subject.name, subject.program);
-  });
-  rename_twins([](const Subject& subject, std::size_t place) {
-    return fmt::format("{} #{}", subject.name, place + 1);
-  });
 }
 
 Check judge_in(Lab& lab, const PerfCheck& check) {

@@ -85,6 +85,24 @@ class EventFollower {
     }
   }
 
+  // Before the call is added.
+  CallRole role_of(const TracedCall& call) {
+    if (call.name == "perf_event_open") return CallRole::kOpen;
+    if (call.name == "sched_getaffinity") return CallRole::kAskAffinity;
+    if (call.name == "sched_setaffinity") {
+      const auto mask = parse_traced_mask(call_argument(call, 2));
+      return mask && mask->size() == 1 ? CallRole::kPin : CallRole::kUnpin;
+    }
+    const Handle* handle = find(thread(call.pid), call_number(call, 0));
+    if (handle == nullptr) return CallRole::kOther;
+    if (call.name == "read") return CallRole::kRead;
+    if (call.name == "close" && !handle->inherited) return CallRole::kClose;
+    if (call.name != "ioctl") return CallRole::kOther;
+    const std::string_view request = call_argument(call, 1);
+    if (request == "PERF_EVENT_IOC_ENABLE") return CallRole::kEnable;
+    return request == "PERF_EVENT_IOC_DISABLE" ? CallRole::kDisable : CallRole::kSetUp;
+  }
+
   EventTrace finish() {
     for (const auto& [pid, state] : threads_) trace_.last_affinity[pid] = state.affinity;
     return std::move(trace_);
@@ -200,8 +218,14 @@ EventTrace follow_events(const StraceLog& log, const CpuMap& affinity) {
   for (const TracedCall& call : log.calls) calls.push_back(&call);
   std::ranges::stable_sort(calls, {}, line_of_effect);
   EventFollower follower(affinity);
-  for (const TracedCall* call : calls) follower.add(*call);
-  return follower.finish();
+  std::vector<CallRole> roles(calls.size());
+  for (const TracedCall* call : calls) {
+    roles[static_cast<std::size_t>(call - log.calls.data())] = follower.role_of(*call);
+    follower.add(*call);
+  }
+  EventTrace trace = follower.finish();
+  trace.roles = std::move(roles);
+  return trace;
 }
 
 }  // namespace perfrig::harness

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/compare/probes/strace_log.h"
+#include "harness/sim/phase_rule.h"
 #include "perfrig/cpumap/cpu_map.h"
 
 namespace perfrig::harness {
@@ -41,6 +42,8 @@ struct EventTrace {
   std::vector<EventOperation> operations;
   // By thread.
   std::map<pid_t, CpuMap> last_affinity;
+  // Of each of the log's calls, for the phase rule.
+  std::vector<CallRole> roles;
 };
 
 // `affinity` is the mask that the traced command started with.

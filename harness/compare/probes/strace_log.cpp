@@ -147,7 +147,7 @@ StraceLog parse_strace_log(std::string_view text) {
 SyscallCounts count_calls(const StraceLog& log) {
   SyscallCounts counts;
   for (const TracedCall& call : log.calls) {
-    if (call.result || !call.error.empty()) ++counts[call.name];
+    if (call.returned()) ++counts[call.name];
   }
   return counts;
 }

@@ -29,6 +29,7 @@ struct TracedCall {
   std::size_t last_line = 0;
 
   bool succeeded() const { return result && error.empty(); }
+  bool returned() const { return result || !error.empty(); }
 };
 
 struct StraceLog {

@@ -58,6 +58,7 @@ Results command_measurements(const CommandSamples& samples, Key key) {
   add(Quantity::kTime, samples.wall_ns());
   add(Quantity::kCpuTime, samples.cpu_ns());
   add(Quantity::kIpis, samples.ipis());
+  add(Quantity::kCrossCalls, samples.cross_calls());
   add(Quantity::kIdleIpis, {samples.idle_ipis, samples.idle_ipis});
   if (samples.uses_perf_events()) {
     add(Quantity::kEventOperations, samples.event_operations());

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <thread>
 
+#include "harness/compare/probes/cross_call_probe.h"
 #include "harness/compare/probes/ipi_probe.h"
 #include "harness/compare/probes/strace.h"
 #include "harness/compare/probes/strace_events.h"
@@ -40,16 +41,17 @@ class HostCommandRunner : public CommandRunner {
       const std::size_t equals = assignment.find('=');
       command.environment[assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
+    const auto first_call = cross_calls_.count();
     const auto first = probe_.count();
     const Finished finished = run_command(command);
-    const std::optional<double> ipis = ipis_since(first);
+    const std::optional<double> ipis = rise_from(first, probe_.count());
     if (finished.timed_out) {
       throw Error(fmt::format("{} did not end within {:g} s; if it needs longer, raise --budget",
                               describe(side), std::chrono::duration<double>(limit_).count()));
     }
     require_success(side, finished, "");
     return {static_cast<double>(finished.wall.count()), static_cast<double>(finished.cpu.count()),
-            ipis};
+            ipis, rise_from(first_call, cross_calls_.count())};
   }
 
   TracedRun trace(CommandSide side, std::chrono::nanoseconds limit) override {
@@ -68,7 +70,7 @@ class HostCommandRunner : public CommandRunner {
   std::optional<double> idle_ipis(std::chrono::nanoseconds window) override {
     const auto first = probe_.count();
     std::this_thread::sleep_for(window);
-    return ipis_since(first);
+    return rise_from(first, probe_.count());
   }
 
   std::chrono::nanoseconds now() override {
@@ -86,8 +88,8 @@ class HostCommandRunner : public CommandRunner {
     return fmt::format("the --{} command ({})", name(side), shell_words(lines_[side].words));
   }
 
-  std::optional<double> ipis_since(std::optional<std::uint64_t> first) {
-    const auto last = probe_.count();
+  static std::optional<double> rise_from(std::optional<std::uint64_t> first,
+                                         std::optional<std::uint64_t> last) {
     if (!first || !last) return std::nullopt;
     return static_cast<double>(*last - *first);
   }
@@ -124,6 +126,7 @@ class HostCommandRunner : public CommandRunner {
   AffinityMask mask_;
   std::chrono::milliseconds limit_;
   IpiProbe probe_;
+  CrossCallProbe cross_calls_{CrossCallProbe::Of::kItsPrograms};
   bool follows_events_ = false;
 };
 

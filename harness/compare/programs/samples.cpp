@@ -27,6 +27,10 @@ PairedValues CommandSamples::cpu_ns() const { return values_of_pairs(timed, &Tim
 
 PairedValues CommandSamples::ipis() const { return values_of_pairs(timed, &TimedRun::ipis); }
 
+PairedValues CommandSamples::cross_calls() const {
+  return values_of_pairs(timed, &TimedRun::cross_calls);
+}
+
 PairedValues CommandSamples::syscalls() const {
   return values_of_pairs(traced, [](const TracedRun& run) {
     double total = 0;

@@ -33,6 +33,8 @@ struct TimedRun {
   double cpu_ns = 0;
   // The whole machine's, if it shows them.
   std::optional<double> ipis;
+  // The command's own, if the kernel can tell.
+  std::optional<double> cross_calls;
 };
 
 struct TracedRun {
@@ -57,6 +59,7 @@ struct CommandSamples {
   PairedValues cpu_ns() const;
   // Of the pairs that have both counts.
   PairedValues ipis() const;
+  PairedValues cross_calls() const;
   PairedValues syscalls() const;
   PairedValues syscalls(const std::string& name) const;
   std::set<std::string> syscall_names() const;

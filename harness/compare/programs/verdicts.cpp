@@ -54,15 +54,6 @@ Verdict left_unjudged(const Verdict& verdict, std::string reason) {
 
 }  // namespace
 
-const std::map<std::string, CommandGate>& command_gate_names() {
-  static const std::map<std::string, CommandGate> names{{"time", CommandGate::kTime},
-                                                        {"cpu", CommandGate::kCpu},
-                                                        {"syscalls", CommandGate::kSyscalls},
-                                                        {"ipis", CommandGate::kIpis},
-                                                        {"away", CommandGate::kRemote}};
-  return names;
-}
-
 CommandJudge::CommandJudge(CommandRules rules)
     : rules_(std::move(rules)),
       metric_rate_(rules_.error_rate / kJudgedMetrics),
@@ -76,8 +67,8 @@ std::size_t CommandJudge::timed_rank(std::size_t pairs) {
   return rules_.pairs ? median_rank(pairs, metric_rate_) : ranks_.rank(pairs);
 }
 
-Verdict CommandJudge::noisy(const Quantity& metric, CommandGate gate, const PairedValues& values,
-                            std::size_t rank, std::size_t least) const {
+Verdict CommandJudge::noisy(const Quantity& metric, const PairedValues& values, std::size_t rank,
+                            std::size_t least) const {
   const std::vector<double> ratios = pair_ratios(values.after, values.before);
   const RatioEstimate estimate = ratio_at_rank(ratios, rank);
   // These bounds may be infinite, so that a rise from nothing is judged too.
@@ -85,7 +76,7 @@ Verdict CommandJudge::noisy(const Quantity& metric, CommandGate gate, const Pair
                   .outcome = judge(bounds_at_rank(ratios, rank), rules_.thresholds),
                   .ratio = estimate.ratio,
                   .interval = estimate.interval,
-                  .gate = rules_.gates.contains(gate),
+                  .gate = rules_.gates.contains(metric),
                   .detail = pairs_in_words(ratios.size())};
   if (verdict.outcome != Outcome::kInconclusive) return verdict;
   if (rank == 0) {
@@ -98,15 +89,14 @@ Verdict CommandJudge::noisy(const Quantity& metric, CommandGate gate, const Pair
   return verdict;
 }
 
-Verdict CommandJudge::timed(const Quantity& metric, CommandGate gate, const PairedValues& values) {
-  return noisy(metric, gate, values, timed_rank(values.before.size()), least_timed_pairs());
+Verdict CommandJudge::timed(const Quantity& metric, const PairedValues& values) {
+  return noisy(metric, values, timed_rank(values.before.size()), least_timed_pairs());
 }
 
-Verdict CommandJudge::counted(const Quantity& metric, CommandGate gate,
-                              const PairedValues& values) {
+Verdict CommandJudge::counted(const Quantity& metric, const PairedValues& values) {
   const std::size_t pairs = values.before.size();
   if (!is_steady(values)) {
-    Verdict verdict = noisy(metric, gate, values, ranks_.rank(pairs), ranks_.least_count());
+    Verdict verdict = noisy(metric, values, ranks_.rank(pairs), ranks_.least_count());
     if (pairs > 0) verdict.detail = "varies between runs; " + verdict.detail;
     return verdict;
   }
@@ -117,7 +107,7 @@ Verdict CommandJudge::counted(const Quantity& metric, CommandGate gate,
   const std::size_t least = before == after
                                 ? kPairsForEqualCounts
                                 : static_cast<std::size_t>(std::ceil(-std::log2(metric_rate_)));
-  Verdict verdict = noisy(metric, gate, values, pairs < least ? 0 : 1, least);
+  Verdict verdict = noisy(metric, values, pairs < least ? 0 : 1, least);
   if (pairs < least) return verdict;
   verdict.outcome = judge_exact(after, before);
   verdict.detail = before == after
@@ -128,8 +118,7 @@ Verdict CommandJudge::counted(const Quantity& metric, CommandGate gate,
 }
 
 CommandFindings CommandJudge::judge_timed(const CommandSamples& samples) {
-  CommandFindings findings{
-      .verdicts = {timed(Quantity::kTime, CommandGate::kTime, samples.wall_ns())}};
+  CommandFindings findings{.verdicts = {timed(Quantity::kTime, samples.wall_ns())}};
   judge_cpu_time(samples, findings);
   judge_ipis(samples, findings);
   return findings;
@@ -139,7 +128,7 @@ CommandFindings CommandJudge::judge_timed(const CommandSamples& samples) {
 // percent would take hundreds of pairs and tell nothing, unless the user named that gate.
 void CommandJudge::judge_cpu_time(const CommandSamples& samples, CommandFindings& findings) {
   const PairedValues cpu = samples.cpu_ns();
-  const Verdict verdict = timed(Quantity::kCpuTime, CommandGate::kCpu, cpu);
+  const Verdict verdict = timed(Quantity::kCpuTime, cpu);
   const auto added = bounds_at_rank(pair_differences(cpu), timed_rank(cpu.before.size()));
   const bool wall_stands_in = !verdict.gate || !rules_.named;
   if (wall_stands_in && verdict.outcome == Outcome::kInconclusive && added &&
@@ -156,7 +145,7 @@ void CommandJudge::judge_cpu_time(const CommandSamples& samples, CommandFindings
 // call three against two a regression. A change must also stand clear of the background.
 void CommandJudge::judge_ipis(const CommandSamples& samples, CommandFindings& findings) {
   const PairedValues ipis = samples.ipis();
-  Verdict verdict = timed(Quantity::kIpis, CommandGate::kIpis, ipis);
+  Verdict verdict = timed(Quantity::kIpis, ipis);
   if (ipis.before.empty()) {
     findings.unjudged.push_back(
         left_unjudged(verdict, "/proc/interrupts does not show function call interrupts here"));
@@ -195,14 +184,14 @@ void CommandJudge::judge_ipis(const CommandSamples& samples, CommandFindings& fi
 CommandFindings CommandJudge::judge_traced(const CommandSamples& samples) {
   CommandFindings findings;
   if (!rules_.traces()) return findings;
-  findings.verdicts.push_back(
-      counted(Quantity::kSyscalls, CommandGate::kSyscalls, samples.syscalls()));
+  findings.verdicts.push_back(counted(Quantity::kSyscalls, samples.syscalls()));
   judge_steady_calls(samples, findings);
+  judge_named_calls(samples, findings);
   // Until a run has been traced, nobody knows whether the commands use perf events.
-  if (samples.uses_perf_events() || (samples.traced.empty() && !findings.verdicts[0].gate)) {
-    findings.verdicts.push_back(
-        counted(Quantity::kRemoteOperations, CommandGate::kRemote, samples.remote_operations()));
-  } else if (rules_.named && rules_.gates.contains(CommandGate::kRemote)) {
+  if (samples.uses_perf_events() || (samples.traced.empty() && !findings.verdicts[0].gate &&
+                                     rules_.gates.contains(Quantity::kRemoteOperations))) {
+    findings.verdicts.push_back(counted(Quantity::kRemoteOperations, samples.remote_operations()));
+  } else if (rules_.named && rules_.gates.contains(Quantity::kRemoteOperations)) {
     findings.unjudged.push_back({.key = {.metric = Quantity::kRemoteOperations},
                                  .gate = true,
                                  .detail = samples.traced.empty()
@@ -215,6 +204,18 @@ CommandFindings CommandJudge::judge_traced(const CommandSamples& samples) {
     }
   }
   return findings;
+}
+
+void CommandJudge::judge_named_calls(const CommandSamples& samples, CommandFindings& findings) {
+  for (const Quantity& gate : rules_.gates) {
+    if (gate.kind != Quantity::kCall) continue;
+    if (samples.traced.empty() || samples.syscall_names().contains(gate.name)) {
+      findings.verdicts.push_back(counted(gate, samples.syscalls(gate.name)));
+    } else {
+      findings.unjudged.push_back(
+          {.key = {.metric = gate}, .gate = true, .detail = "neither command made that call"});
+    }
+  }
 }
 
 // Calls that vary, such as futex and poll, must not hide one more of those that do not. A rise is
@@ -231,8 +232,11 @@ void CommandJudge::judge_steady_calls(const CommandSamples& samples, CommandFind
     const PairedValues calls = samples.syscalls(name);
     if (!is_steady(calls)) continue;
     net += calls.after[0] - calls.before[0];
-    Verdict verdict = counted({Quantity::kCall, name}, CommandGate::kSyscalls, calls);
-    if (verdict.outcome == Outcome::kRegressed) risen.push_back(std::move(verdict));
+    Verdict verdict = counted({Quantity::kCall, name}, calls);
+    // One that has a gate of its own is judged there.
+    if (verdict.gate || verdict.outcome != Outcome::kRegressed) continue;
+    verdict.gate = total.gate;
+    risen.push_back(std::move(verdict));
   }
   if (net > 0) findings.verdicts.insert(findings.verdicts.end(), risen.begin(), risen.end());
 }

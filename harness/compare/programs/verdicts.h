@@ -2,8 +2,8 @@
 // all looks and all metrics together. docs/comparing-commands.md gives the reasoning.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,25 +16,22 @@
 
 namespace perfrig::harness {
 
-enum class CommandGate { kTime, kCpu, kSyscalls, kIpis, kRemote };
-
-// By their names on the command line.
-const std::map<std::string, CommandGate>& command_gate_names();
-
 struct CommandRules {
   Thresholds thresholds;
   // The chance that equal commands are called regressed.
   double error_rate = 0.01;
   // The metrics that decide the exit status, and so when to stop.
-  std::set<CommandGate> gates = {CommandGate::kTime, CommandGate::kCpu, CommandGate::kSyscalls,
-                                 CommandGate::kIpis, CommandGate::kRemote};
+  std::set<Quantity> gates = {Quantity::kTime, Quantity::kCpuTime, Quantity::kSyscalls,
+                              Quantity::kIpis, Quantity::kRemoteOperations};
   // The user chose them, so one that reaches no verdict makes the run inconclusive.
   bool named = false;
   // The number of timed pairs, if it is fixed. One look allows narrower intervals.
   std::optional<std::size_t> pairs;
 
   bool traces() const {
-    return gates.contains(CommandGate::kSyscalls) || gates.contains(CommandGate::kRemote);
+    return std::ranges::any_of(gates, [](const Quantity& gate) {
+      return gate.counts_calls() || gate == Quantity::kRemoteOperations;
+    });
   }
 };
 
@@ -66,13 +63,15 @@ class CommandJudge {
 
  private:
   std::size_t timed_rank(std::size_t pairs);
-  Verdict noisy(const Quantity& metric, CommandGate gate, const PairedValues& values,
-                std::size_t rank, std::size_t least) const;
-  Verdict timed(const Quantity& metric, CommandGate gate, const PairedValues& values);
-  Verdict counted(const Quantity& metric, CommandGate gate, const PairedValues& values);
+  Verdict noisy(const Quantity& metric, const PairedValues& values, std::size_t rank,
+                std::size_t least) const;
+  Verdict timed(const Quantity& metric, const PairedValues& values);
+  Verdict counted(const Quantity& metric, const PairedValues& values);
   void judge_cpu_time(const CommandSamples& samples, CommandFindings& findings);
   void judge_ipis(const CommandSamples& samples, CommandFindings& findings);
   void judge_steady_calls(const CommandSamples& samples, CommandFindings& findings);
+
+  void judge_named_calls(const CommandSamples& samples, CommandFindings& findings);
 
   CommandRules rules_;
   double metric_rate_;

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "harness/compare/report/sweep_parts.h"
 #include "harness/report/chart.h"
@@ -13,7 +13,7 @@ namespace perfrig::harness {
 namespace {
 
 // The simulator is a dashed line, and what real kernels did is marks on it.
-ChartSeries ipi_series_for(const Side& side, Place on) {
+ChartSeries count_series_for(const RowIndex& rows, const Side& side, Place on) {
   const bool modelled = on == Place::kSim;
   return {.name = fmt::format("{} ({})", side.label(), name(on)),
           .line = modelled,
@@ -21,43 +21,55 @@ ChartSeries ipi_series_for(const Side& side, Place on) {
           .marker = modelled             ? Marker::kRing
                     : on == Place::kHost ? Marker::kCircle
                                          : Marker::kSquare,
-          .colour = colour_of(side)};
+          .colour = colour_of(rows, side)};
+}
+
+XyChart count_chart(const RowIndex& rows, const std::vector<const Scenario*>& scenarios,
+                    const Quantity& metric) {
+  XyChart chart{.x = {.title = "CPUs", .scale = AxisScale::kLog},
+                .y = {.title = capitalised(in_words(metric)) + " from open to close",
+                      .scale = AxisScale::kLog}};
+  for (const Scenario* scenario : scenarios) {
+    for (const Side& side : scenario->sides) {
+      const std::optional<double> count = rows.value(scenario->key(side, Phase::kTotal, metric));
+      if (!count) continue;
+      const ChartSeries wanted = count_series_for(rows, side, scenario->on);
+      auto series = std::ranges::find(chart.series, wanted.name, &ChartSeries::name);
+      if (series == chart.series.end()) series = chart.series.insert(series, wanted);
+      series->points.push_back(
+          {.x = static_cast<double>(scenario->cpus),
+           .y = *count,
+           .tooltip = fmt::format("{}, {}: {} {}", wanted.name, label(*scenario),
+                                  format_count(*count), in_words(metric))});
+      std::ranges::sort(series->points, {}, &ChartPoint::x);
+    }
+  }
+  return chart;
 }
 
 }  // namespace
 
-void add_ipi_charts(const RowIndex& rows, Section& section) {
-  std::map<std::string, std::vector<const Scenario*>> by_workload;
-  for (const Scenario* it : sweep_scenarios(rows)) by_workload[workload(*it)].push_back(it);
+void add_count_charts(const RowIndex& rows, const Scenario& first, Section& section) {
+  std::map<std::pair<bool, std::string>, std::vector<const Scenario*>> by_workload;
+  for (const Scenario* it : sweep_scenarios(rows)) {
+    by_workload[{workload(*it) != workload(first), workload(*it)}].push_back(it);
+  }
   for (const auto& [counting, scenarios] : by_workload) {
-    XyChart chart{.x = {.title = "CPUs", .scale = AxisScale::kLog},
-                  .y = {.title = "IPIs from open to close", .scale = AxisScale::kLog}};
-    std::set<std::pair<Place, int>> points;
-    for (const Scenario* scenario : scenarios) {
-      points.emplace(scenario->on, scenario->cpus);
-      for (const Side& side : scenario->sides) {
-        const std::optional<double> ipis =
-            rows.value(scenario->key(side, Phase::kTotal, Quantity::kIpis));
-        if (!ipis) continue;
-        const ChartSeries wanted = ipi_series_for(side, scenario->on);
-        auto series = std::ranges::find(chart.series, wanted.name, &ChartSeries::name);
-        if (series == chart.series.end()) series = chart.series.insert(series, wanted);
-        series->points.push_back({.x = static_cast<double>(scenario->cpus),
-                                  .y = *ipis,
-                                  .tooltip = fmt::format("{}, {}: {} IPIs", wanted.name,
-                                                         label(*scenario), format_count(*ipis))});
-        std::ranges::sort(series->points, {}, &ChartPoint::x);
-      }
-    }
     // A workload that only stands beside the main one at a count or two is left to the tables.
-    const std::size_t least = by_workload.size() == 1 ? 2 : 4;
-    if (points.size() < least || chart.series.empty()) continue;
-    section.blocks.emplace_back(
-        Figure{fmt::format(
-                   "IPIs for {}. Dashed lines are the simulator's predictions; solid marks "
-                   "are measured on real kernels. Strategies with equal counts lie on one another.",
-                   counting),
-               draw_chart(chart)});
+    const std::size_t builds = builds_in(*scenarios.front()).size();
+    const std::size_t least = builds == scenarios.front()->sides.size() ? 1
+                              : by_workload.size() == 1                 ? 2
+                                                                        : 4;
+    if (scenarios.size() < least) continue;
+    for (const Quantity metric : {Quantity::kIpis, Quantity::kSyscalls}) {
+      const XyChart chart = count_chart(rows, scenarios, metric);
+      if (chart.series.empty() || (metric == Quantity::kSyscalls && builds == 0)) continue;
+      section.blocks.emplace_back(
+          Figure{fmt::format("{} for {}. Dashed lines are the simulator's; solid marks are "
+                             "measured on real kernels. Equal counts lie on one another.",
+                             capitalised(in_words(metric)), counting.second),
+                 draw_chart(chart)});
+    }
   }
 }
 
@@ -81,7 +93,7 @@ void add_time_chart(const RowIndex& rows, const Scenario& scenario, Section& sec
            .label = format_duration(*time),
            .tooltip = fmt::format("{}: {}, {}", side.label(), format_ratio(*verdict->ratio),
                                   name(verdict->outcome)),
-           .colour = colour_of(side)});
+           .colour = colour_of(rows, side)});
     }
     const std::optional<double> own =
         rows.value(scenario.key(scenario.sides.front(), phase, Quantity::kTime));

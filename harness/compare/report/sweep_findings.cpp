@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/compare/report/contrast.h"
 #include "harness/compare/report/sweep_parts.h"
 #include "harness/report/text_format.h"
 #include "harness/results/names.h"
@@ -12,99 +13,42 @@
 namespace perfrig::harness {
 namespace {
 
-std::string lead_for(const Scenario& scenario) {
-  return fmt::format("{} ({})", capitalised(in_words(scenario.on)), label(scenario));
+// The phases that have a tenth or more of the difference in IPIs.
+std::string governed_times(const Contrast& contrast) {
+  const auto difference = [&](Phase phase) {
+    const auto [was, is] = contrast.both(phase, Quantity::kIpis).value_or(std::array{0.0, 0.0});
+    return std::abs(is - was);
+  };
+  std::vector<std::string> clauses;
+  for (const Phase phase : kPhases) {
+    const bool governed =
+        phase != Phase::kTotal && 10 * difference(phase) > difference(Phase::kTotal);
+    const Verdict* time = contrast.time(phase);
+    if (governed && time != nullptr) clauses.push_back(name(phase) + " " + speed_in_words(*time));
+  }
+  return clauses.empty() ? "" : " Of the phases that they govern, " + listed(clauses) + ".";
 }
 
-std::string speed_in_words(const Verdict& verdict) {
-  if (verdict.outcome == Outcome::kUnchanged) return "takes as long";
-  if (verdict.outcome == Outcome::kInconclusive || !verdict.ratio) return "is inconclusive";
-  return verdict.outcome == Outcome::kRegressed
-             ? "takes " + format_ratio(*verdict.ratio) + " as long"
-             : "is " + format_ratio(1 / *verdict.ratio) + " as fast";
-}
-
-// Two sides of one scenario.
-struct Contrast {
-  const RowIndex& rows;
-  const Scenario& scenario;
-  Side before;
-  Side after;
-
-  std::optional<std::array<double, 2>> both(Phase phase, const Quantity& metric) const {
-    const std::optional<double> was = rows.value(scenario.key(before, phase, metric));
-    const std::optional<double> is = rows.value(scenario.key(after, phase, metric));
-    return was && is ? std::optional(std::array{*was, *is}) : std::nullopt;
-  }
-
-  const Verdict* time(Phase phase) const {
-    return rows.verdict(scenario.key(after, phase, Quantity::kTime), before.subject);
-  }
-
-  // The phases that have a tenth or more of the difference in IPIs.
-  std::string governed_times() const {
-    const auto difference = [&](Phase phase) {
-      const auto [was, is] = both(phase, Quantity::kIpis).value_or(std::array{0.0, 0.0});
-      return std::abs(is - was);
-    };
-    std::vector<std::string> clauses;
-    for (const Phase phase : kPhases) {
-      const bool governed =
-          phase != Phase::kTotal && 10 * difference(phase) > difference(Phase::kTotal);
-      if (governed && time(phase) != nullptr)
-        clauses.push_back(name(phase) + " " + speed_in_words(*time(phase)));
-    }
-    return clauses.empty() ? "" : " Of the phases that they govern, " + listed(clauses) + ".";
-  }
-
-  std::string change_in(const Quantity& metric) const {
-    const auto [was, is] = both(Phase::kTotal, metric).value_or(std::array{0.0, 0.0});
+// The headline has the time of each phase that IPIs govern; the other findings have the total.
+std::string in_a_sentence(const Contrast& contrast, bool is_headline) {
+  const auto change_in = [&](const Quantity& metric) {
+    const auto [was, is] = contrast.both(Phase::kTotal, metric).value_or(std::array{0.0, 0.0});
     return fmt::format("{} from {} to {}", in_words(metric), format_count(was), format_count(is));
-  }
-
-  // The headline has the time of each phase that IPIs govern; the other findings have the total.
-  std::string in_a_sentence(bool is_headline) const {
-    const std::string governed = is_headline ? governed_times() : "";
-    std::vector<std::string> changes;
-    if (both(Phase::kTotal, Quantity::kIpis)) changes = {change_in(Quantity::kIpis)};
-    if (governed.empty()) changes.push_back(change_in(Quantity::kSyscalls));
-    const Verdict* total = governed.empty() ? time(Phase::kTotal) : nullptr;
-    return fmt::format("{}, replacing {} with {} takes {}{}.{}", lead_for(scenario), before.label(),
-                       after.label(), listed(changes),
-                       total != nullptr ? "; the whole " + speed_in_words(*total) : "", governed);
-  }
-
-  Table by_phase() const {
-    const char* ipis = scenario.on == Place::kSim ? "Predicted IPIs" : "IPIs";
-    Table table{.columns = {{"Phase"},
-                            {ipis, true, "n/a"},
-                            {"Syscalls", true, "n/a"},
-                            {"Time", true, "not timed"},
-                            {"Ratio", true, "not compared"},
-                            {"Verdict", false, "not judged"}}};
-    for (const Phase phase : kPhases) {
-      std::vector<Cell>& row = table.rows.emplace_back(std::vector<Cell>{{name(phase)}});
-      for (const Quantity::Kind metric : {Quantity::kIpis, Quantity::kSyscalls, Quantity::kTime}) {
-        // One screen has room for only one of the two.
-        const bool left_out =
-            metric == (time(phase) != nullptr ? Quantity::kSyscalls : Quantity::kTime);
-        const auto figures = left_out ? std::nullopt : both(phase, metric);
-        row.push_back({figures ? format_value(metric, (*figures)[0]) + " → " +
-                                     format_value(metric, (*figures)[1])
-                               : ""});
-      }
-      if (const Verdict* verdict = time(phase)) {
-        row.insert(row.end(), {{format_estimate(*verdict)}, outcome_cell(verdict->outcome)});
-      }
-      row.resize(table.columns.size());
-    }
-    drop_empty_columns(table);
-    return table;
-  }
-};
+  };
+  const std::string governed = is_headline ? governed_times(contrast) : "";
+  std::vector<std::string> changes;
+  if (contrast.both(Phase::kTotal, Quantity::kIpis)) changes = {change_in(Quantity::kIpis)};
+  if (governed.empty()) changes.push_back(change_in(Quantity::kSyscalls));
+  const Verdict* total = governed.empty() ? contrast.time(Phase::kTotal) : nullptr;
+  return fmt::format("{}, replacing {} with {} takes {}{}.{}", lead_for(contrast.scenario),
+                     contrast.before.label(), contrast.after.label(), listed(changes),
+                     total != nullptr ? "; the whole " + speed_in_words(*total) : "", governed);
+}
 
 // The first scenario that is described gives the headline, and the table under it.
-void describe_scenario(const RowIndex& rows, const Scenario& scenario, Document& document) {
+void describe_scenario(const RowIndex& rows, Scenario scenario, Document& document) {
+  std::erase_if(scenario.sides, [](const Side& side) { return is_build(side.subject); });
+  if (scenario.sides.empty()) return;
   const Side& first = scenario.sides.front();
   if (scenario.sides.size() == 1) {
     if (const auto calls = rows.value(scenario.key(first, Phase::kTotal, Quantity::kSyscalls))) {
@@ -120,11 +64,11 @@ void describe_scenario(const RowIndex& rows, const Scenario& scenario, Document&
   if (!main.both(Phase::kTotal, Quantity::kSyscalls)) return;
   const bool leads = document.summary.rows.empty();
   if (leads) document.summary = main.by_phase();
-  document.findings.push_back({main.in_a_sentence(leads)});
+  document.findings.push_back({in_a_sentence(main, leads)});
   const Contrast further{rows, scenario, affinity, adaptive};
   if (main.after == affinity && scenario.on == Place::kHost &&
       further.both(Phase::kTotal, Quantity::kSyscalls)) {
-    document.findings.push_back({further.in_a_sentence(false)});
+    document.findings.push_back({in_a_sentence(further, false)});
   }
 }
 
@@ -214,6 +158,7 @@ void warn_of_other_work(const RowIndex& rows, Document& document) {
 void add_sweep_findings(const RowIndex& rows, Document& document) {
   for (const Scenario* it : telling_scenarios(rows)) describe_scenario(rows, *it, document);
   describe_group_read(rows, document);
+  add_lone_build_findings(rows, document);
   warn_of_failed_controls(rows, document);
   warn_of_other_work(rows, document);
 }

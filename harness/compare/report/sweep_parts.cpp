@@ -26,12 +26,24 @@ const Scenario* largest_scenario(const RowIndex& rows, Place on) {
   });
 }
 
-std::size_t colour_of(const Side& side) {
+std::size_t colour_of(const RowIndex& rows, const Side& side) {
   const std::vector<std::string> names = strategy_names();
-  return side.unmerged
-             ? names.size() + 1
-             : static_cast<std::size_t>(std::ranges::find(names, side.subject) - names.begin());
+  if (side.unmerged) return names.size() + 1;
+  if (!is_build(side.subject))
+    return static_cast<std::size_t>(std::ranges::find(names, side.subject) - names.begin());
+  for (const Scenario& scenario : rows.scenarios()) {
+    const std::vector<Side> builds = builds_in(scenario);
+    const auto position =
+        static_cast<std::size_t>(std::ranges::find(builds, side) - builds.begin());
+    if (position == builds.size()) continue;
+    if (builds.size() == scenario.sides.size()) return position;
+    // Around the colour of a strategy that does not merge.
+    return names.size() + position + (position > 0 ? 1 : 0);
+  }
+  return 0;
 }
+
+std::string in_words(Phase phase) { return phase == Phase::kStartUp ? "start-up" : name(phase); }
 
 std::string placed_label(const Scenario& scenario) {
   return name(scenario.on) + ", " + label(scenario);

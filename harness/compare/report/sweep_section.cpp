@@ -13,9 +13,11 @@ namespace {
 
 Table sides_table(const char* first, Place on, const std::string& reference) {
   return {.columns = {{first},
-                      {"Strategy"},
+                      {"Subject"},
                       {"Syscalls", true, "n/a"},
                       {on == Place::kSim ? "Predicted IPIs" : "IPIs", true, "n/a"},
+                      {"Cross-CPU calls", true, "n/a"},
+                      {"Moves", true, "n/a"},
                       {"Time", true, "not timed"},
                       {"÷ " + reference, true, "not compared"},
                       {"Verdict", false, "not judged"}}};
@@ -29,8 +31,10 @@ void add_sides(Table& table, const RowIndex& rows, const Scenario& scenario,
     return rows.verdict(scenario.key(side, phase, time), reference.subject);
   };
   for (const Side& side : scenario.sides) {
+    if (is_build(side.subject) ? time == Quantity::kSkew : phase == Phase::kStartUp) continue;
     std::vector<Cell>& row = table.rows.emplace_back(std::vector<Cell>{{title}, {side.label()}});
-    for (const Quantity::Kind count : {Quantity::kSyscalls, Quantity::kIpis}) {
+    for (const Quantity::Kind count :
+         {Quantity::kSyscalls, Quantity::kIpis, Quantity::kCrossCalls, Quantity::kMoves}) {
       row.push_back(time == Quantity::kTime ? figure_cell(rows, scenario.key(side, phase, count))
                                             : Cell{});
     }
@@ -68,7 +72,8 @@ Section phases_section(const RowIndex& rows, const Scenario& scenario, bool deta
   add_time_chart(rows, scenario, section);
   const Side& first = scenario.sides.front();
   Table table = sides_table("Phase", scenario.on, first.subject);
-  for (const Phase phase : kPhases) add_sides(table, rows, scenario, name(phase), phase);
+  for (const Phase phase : kPhasesAndStartUp)
+    add_sides(table, rows, scenario, in_words(phase), phase);
   if (rows.value(scenario.key(first, Phase::kRead, Quantity::kSkew))) {
     add_sides(table, rows, scenario, "read skew", Phase::kRead, Quantity::kSkew);
   }
@@ -96,7 +101,9 @@ Table simulated_table(const RowIndex& rows, std::vector<const Scenario*> simulat
       if (!all.has(side)) all.sides.push_back(side);
     }
   }
-  std::ranges::stable_sort(all.sides, {}, colour_of);
+  std::ranges::stable_sort(all.sides, {}, [&](const Side& side) {
+    return std::pair(is_build(side.subject), colour_of(rows, side));
+  });
   std::ranges::stable_sort(simulated, {}, &Scenario::cpus);
   Table table{.columns = {{"CPUs", true}, {"Counting"}}};
   for (const Side& side : all.sides) table.columns.push_back({side.label(), true, "not run"});
@@ -110,27 +117,34 @@ Table simulated_table(const RowIndex& rows, std::vector<const Scenario*> simulat
   return table;
 }
 
-// Of each scenario's first strategy, which is the one that sends IPIs enough to tell.
+// Of each build, and of each scenario's first strategy, which sends IPIs enough to tell.
 Table model_error_table(const RowIndex& rows, const std::vector<const Scenario*>& real) {
   Table table{.columns = {{"Measured"},
-                          {"Strategy"},
+                          {"Subject"},
                           {"IPIs", true},
                           {"Predicted", true},
+                          {"Moves, which add some", true, "n/a"},
                           {"Error", true, "no ratio of 0"}}};
   for (const Scenario* scenario : real) {
-    const Side& side = scenario->sides.front();
-    Key key = scenario->key(side, Phase::kTotal, Quantity::kIpis);
-    const std::optional<double> seen = rows.value(key);
-    key.on = Place::kSim;
-    key.variant.kernel = key.variant.shape = "";
-    const std::optional<double> predicted = rows.value(key);
-    if (!seen || !predicted) continue;
-    table.rows.push_back({{placed_label(*scenario)},
-                          {side.label()},
-                          {format_count(*seen)},
-                          {format_count(*predicted)},
-                          {*seen > 0 && *predicted > 0 ? format_change(*predicted / *seen) : ""}});
+    for (const Side& side : scenario->sides) {
+      Key key = scenario->key(side, Phase::kTotal, Quantity::kIpis);
+      const std::optional<double> seen = rows.value(key);
+      key.on = Place::kSim;
+      key.variant.kernel = key.variant.shape = "";
+      const std::optional<double> predicted = rows.value(key);
+      if (!seen || !predicted || (side != scenario->sides.front() && !is_build(side.subject)))
+        continue;
+      key.metric = Quantity::kMoves;
+      table.rows.push_back(
+          {{placed_label(*scenario)},
+           {side.label()},
+           {format_count(*seen)},
+           {format_count(*predicted)},
+           figure_cell(rows, key),
+           {*seen > 0 && *predicted > 0 ? format_change(*predicted / *seen) : ""}});
+    }
   }
+  drop_empty_columns(table);
   return table;
 }
 
@@ -143,10 +157,15 @@ void describe_sweep(const Run& run, Document& document) {
   std::vector<const Scenario*> real;
   std::vector<const Scenario*> simulated;
   for (const Scenario* it : all) (it->on == Place::kSim ? simulated : real).push_back(it);
+  const Scenario* most_changed = add_builds_findings(rows, document);
   add_sweep_findings(rows, document);
+  // One scenario is shown phase by phase: where builds differ most, or the largest of the most real
+  // place.
+  const Scenario* largest = largest_scenario(rows, std::ranges::min(all, {}, &Scenario::on)->on);
+  const Scenario* shown = most_changed != nullptr ? most_changed : largest;
 
   Section chart{"IPIs and system calls by CPU count"};
-  add_ipi_charts(rows, chart);
+  add_count_charts(rows, *shown, chart);
   if (const Table errors = model_error_table(rows, real); !errors.rows.empty()) {
     chart.blocks.insert(chart.blocks.end(),
                         {Paragraph{"The simulator against real kernels:"}, errors});
@@ -158,18 +177,29 @@ void describe_sweep(const Run& run, Document& document) {
                          Paragraph{"System calls, in the simulator:"},
                          simulated_table(rows, simulated, Quantity::kSyscalls)});
   }
+  if (std::ranges::any_of(simulated, [](const Scenario* it) { return !builds_in(*it).empty(); })) {
+    Table moves = simulated_table(rows, simulated, Quantity::kMoves);
+    drop_empty_columns(moves);
+    chart.blocks.insert(
+        chart.blocks.end(),
+        {Paragraph{"Moves from CPU to CPU, in the simulator. A real kernel sends up to a few IPIs "
+                   "for each, which are not among those predicted:"},
+         moves});
+  }
   if (!chart.blocks.empty()) document.sections.push_back(std::move(chart));
 
-  // One scenario is shown phase by phase: the largest of the most real place.
-  const Scenario* shown = largest_scenario(rows, std::ranges::min(all, {}, &Scenario::on)->on);
   document.sections.push_back(phases_section(rows, *shown, false));
+  if (largest != shown && largest->on == Place::kHost) {
+    document.sections.push_back(phases_section(rows, *largest, false));
+  }
   if (real.size() > 1) {
     document.sections.push_back(
         {"From open to close, on real kernels", {totals_table(rows, real)}});
   }
   add_published_figures(rows, document);
   for (const Scenario* it : all) {
-    if (it != shown) document.sections.push_back(phases_section(rows, *it, true));
+    if (it != shown && (it != largest || it->on != Place::kHost))
+      document.sections.push_back(phases_section(rows, *it, true));
   }
 }
 

@@ -106,7 +106,10 @@ std::vector<Verdict> judge_time_ratios(const Run& baseline, const RowIndex& befo
   std::vector<Verdict> verdicts;
   std::vector<Key> keys;
   for (const Measurement& row : run.measurements) {
-    if (has_time_ratio(row.key) && before.find(row.key) != nullptr) keys.push_back(row.key);
+    const bool has_yardstick = !is_of_a_build(row.key) || now.find(naive_key(row.key)) != nullptr;
+    if (has_time_ratio(row.key) && has_yardstick && before.find(row.key) != nullptr) {
+      keys.push_back(row.key);
+    }
   }
   const std::string& machine = baseline.context.machine_key;
   const double error_rate = kSweepErrorRate / static_cast<double>(keys.size());
@@ -152,6 +155,43 @@ std::vector<std::string> note_new_rows(const RowIndex& before, const Results& ru
                   added.size() > 1 ? fmt::format("; and {} more like it", added.size() - 1) : "")};
 }
 
+std::vector<std::string> note_unjudged_builds(const Results& run, const RowIndex& now) {
+  const auto lacks_naive = [&](const Measurement& row) {
+    return is_of_a_build(row.key) && has_time_ratio(row.key) &&
+           now.find(naive_key(row.key)) == nullptr;
+  };
+  if (std::ranges::none_of(run.measurements, lacks_naive)) return {};
+  return {
+      "The builds' times were not held against the baseline: that takes --strategies naive in both "
+      "runs, as a yardstick."};
+}
+
+// In the run's order.
+std::vector<std::string> builds_of(const Results& run) {
+  std::vector<std::string> names;
+  for (const Measurement& row : run.measurements) {
+    if (is_of_a_build(row.key) && std::ranges::count(names, row.key.subject) == 0)
+      names.push_back(row.key.subject);
+  }
+  return names;
+}
+
+// A new version has a new name. The builds that only one run has are paired in order, if the two
+// have equally many. Gives a note for each pair.
+std::vector<std::string> rename_builds_as_in(const Results& run, Results& baseline) {
+  std::vector<std::string> stored = builds_of(baseline);
+  std::vector<std::string> measured = builds_of(run);
+  std::erase_if(measured, [&](const std::string& name) { return std::erase(stored, name) > 0; });
+  std::vector<std::string> notes;
+  for (std::size_t i = 0; stored.size() == measured.size() && i < stored.size(); ++i) {
+    for (Measurement& row : baseline.measurements) {
+      if (row.key.subject == stored[i]) row.key.subject = measured[i];
+    }
+    notes.push_back(fmt::format("{} is held against the baseline's {}.", measured[i], stored[i]));
+  }
+  return notes;
+}
+
 // Such as threaded strategies in an emulated guest, where neither counts nor times are steady.
 std::vector<Verdict> gate_on_nothing_judged(const RowIndex& before, const Results& run) {
   const auto shared = std::ranges::find_if(
@@ -173,18 +213,22 @@ Run load_sweep_baseline(const std::string& path) {
     return row.key.events > 0 && !is_optional_row(row.key);
   };
   if (std::ranges::none_of(baseline.measurements, of_a_strategy)) {
-    throw InputError(path + ": no strategy was measured in this run, so it cannot be a baseline");
+    throw InputError(path +
+                     ": no strategy or build was measured in this run, so it cannot be a baseline");
   }
   return baseline;
 }
 
-Results judge_against_baseline(const Run& baseline, double threshold, const Run& run) {
+Results judge_against_baseline(Run baseline, double threshold, const Run& run) {
+  const std::vector<std::string> renamed = rename_builds_as_in(run, baseline);
   const RowIndex before(baseline);
   const RowIndex now(run);
   Results gates{.verdicts = judge_exact_counts(before, run),
                 .checks = vanished_rows(baseline, run, now),
                 .notes = note_new_rows(before, run)};
   gates += {.verdicts = judge_time_ratios(baseline, before, run, now, threshold)};
+  gates += {.notes = renamed};
+  gates += {.notes = note_unjudged_builds(run, now)};
   if (gates.verdicts.empty()) gates.verdicts = gate_on_nothing_judged(before, run);
   return gates;
 }

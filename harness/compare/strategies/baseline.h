@@ -17,6 +17,6 @@ Run load_sweep_baseline(const std::string& path);
 
 // The gates on `run`: a verdict for exact counts and for time ratios, and a failed check for rows
 // that are gone. If no row can be judged, the one gate is inconclusive.
-Results judge_against_baseline(const Run& baseline, double threshold, const Run& run);
+Results judge_against_baseline(Run baseline, double threshold, const Run& run);
 
 }  // namespace perfrig::harness

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
+#include "harness/compare/builds/subject.h"
 #include "harness/compare/strategies/host_stage.h"
 #include "harness/compare/strategies/ratios.h"
 #include "harness/results/results.h"
@@ -20,13 +22,14 @@ struct HostRounds {
   double error_rate = kSweepErrorRate;
 };
 
-Results measure_on_host(const std::vector<Scenario>& scenarios, const HostStage& stage,
-                        const HostRounds& rounds);
+Results measure_on_host(const std::vector<Scenario>& scenarios, std::span<const Subject> builds,
+                        const HostStage& stage, const HostRounds& rounds);
 
 // The first side's trial, `count` times, without probes: what strace is shown.
 void run_untimed(const Scenario& scenario, const HostStage& stage, int count);
 
 // The `strace -c` table of a separate, untimed run for each side.
-Results strace_tables(const Scenario& scenario);
+Results strace_tables(const Scenario& scenario, std::span<const Subject> builds,
+                      const HostStage& stage);
 
 }  // namespace perfrig::harness

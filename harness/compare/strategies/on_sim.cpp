@@ -2,6 +2,7 @@
 
 #include "harness/compare/strategies/trial.h"
 #include "harness/report/text_format.h"
+#include "harness/results/row_index.h"
 #include "harness/sim/simulation.h"
 #include "harness/system/memory.h"
 #include "harness/system/progress.h"
@@ -15,13 +16,14 @@ Results measure_on_sim(const Scenario& scenario, const CpuMap& online, std::uint
   const CpuMap cpus = online.empty() ? CpuMap::first(count) : online.lowest(count);
   Results results;
   for (const Side& side : scenario.sides) {
+    if (is_build(side.subject)) continue;
     Simulation sim({.online = cpus}, seed);
     for (const Cpu cpu : cpus) {
       if (scenario.load == Load::kBusy && cpu != cpus.front()) sim.kernel.hold(cpu);
     }
     const TrialRig rig{sim.kernel, sim.executor, sim.tally, [&] { return sim.kernel.ipis(); }};
-    results +=
-        {.measurements = rows_of_trials(scenario, side, {run_trial(rig, scenario, side, cpus)})};
+    const CostByPhase costs = run_trial(rig, scenario, side, cpus);
+    results += {.measurements = cost_rows({&costs, 1}, scenario.key(side))};
   }
   return results;
 }

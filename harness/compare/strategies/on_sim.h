@@ -1,4 +1,4 @@
-// Runs scenarios in the simulator: exact system calls and predicted IPIs, never a time.
+// Runs strategies in the simulator: exact system calls and predicted IPIs, never a time.
 #pragma once
 
 #include "harness/results/results.h"

@@ -16,6 +16,9 @@ namespace {
 constexpr int kDefaultEvents = 640;
 constexpr int kDefaultGroup = 8;
 constexpr int kPublishedCpus = 94;
+constexpr int kDefaultBuildEvents = 64;
+// Builds stay out of the strategies' larger default scenarios, which would take them minutes.
+constexpr long kMostDefaultBuildCounters = 1L << 16;
 
 std::vector<int> given_or(std::vector<int> given, std::vector<int> otherwise) {
   if (given.empty()) given = std::move(otherwise);
@@ -26,6 +29,7 @@ std::vector<int> given_or(std::vector<int> given, std::vector<int> otherwise) {
 
 std::vector<Side> sides_for(const Sweep& sweep, int group) {
   std::vector<Side> sides;
+  if (sweep.only_builds()) return sides;
   for (const std::string& name : strategy_names()) {
     const bool named = std::ranges::any_of(sweep.strategies, [&](const std::string& given) {
       return find_strategy(given).name == name;
@@ -43,18 +47,26 @@ std::vector<Side> sides_for(const Sweep& sweep, int group) {
 }
 
 Scenario make_scenario(const Sweep& sweep, Place on, int cpus, int events, int group, Load load) {
-  if (long{cpus} * events > kMostCounters) {
+  const long counters = long{cpus} * events;
+  const bool with_builds =
+      !sweep.builds.empty() && (sweep.only_builds() || !sweep.cpus.empty() || on != Place::kSim ||
+                                counters <= kMostDefaultBuildCounters);
+  if (const long most = with_builds ? kMostBuildCounters : kMostCounters; counters > most) {
     throw InputError(
-        fmt::format("{} CPUs with {} events each are more than the limit of {} counters", cpus,
-                    events, kMostCounters));
+        fmt::format("{} CPUs with {} events each are more than the limit of {} counters{}", cpus,
+                    events, most, with_builds ? " for --perf" : ""));
   }
-  return {on,
-          cpus,
-          events,
-          group,
-          load,
-          {.opened_enabled = sweep.open_enabled},
-          sides_for(sweep, group)};
+  Scenario scenario{on,
+                    cpus,
+                    events,
+                    group,
+                    load,
+                    {.opened_enabled = sweep.open_enabled},
+                    sides_for(sweep, group)};
+  for (const Subject& build : sweep.builds) {
+    if (with_builds) scenario.sides.push_back({build.name});
+  }
+  return scenario;
 }
 
 // `grouped_cpus` is the count at which the default sweep also shows group read.
@@ -63,11 +75,16 @@ std::vector<Scenario> cross(const Sweep& sweep, Place on, const std::vector<int>
   std::vector<Scenario> scenarios;
   const bool shows_groups =
       sweep.strategies.empty() && sweep.events.empty() && sweep.groups.empty();
+  if (sweep.only_builds()) default_events = kDefaultBuildEvents;
   for (const Load load : sweep.loads.empty() ? std::set{Load::kIdle} : sweep.loads) {
     for (const int events : given_or(sweep.events, {default_events})) {
       for (const int count : cpus) {
         std::vector<int> groups = given_or(sweep.groups, {1});
-        if (shows_groups && count == grouped_cpus) groups.push_back(kDefaultGroup);
+        if (shows_groups && sweep.only_builds()) {
+          groups.push_back(events);
+        } else if (shows_groups && count == grouped_cpus) {
+          groups.push_back(kDefaultGroup);
+        }
         for (const int group : groups) {
           scenarios.push_back(make_scenario(sweep, on, count, events, group, load));
         }
@@ -86,7 +103,9 @@ double estimated_seconds(int cpus, int events) {
 
 std::vector<Scenario> host_scenarios(const Sweep& sweep, int usable, bool with_control) {
   std::vector<int> every{usable};
-  for (int count = 1; count < usable; count *= 2) every.push_back(count);
+  for (int count = 1; count < usable && !sweep.only_builds(); count *= 2) {
+    every.push_back(count);
+  }
   std::vector<int> cpus = given_or(sweep.cpus, every);
   std::erase_if(cpus, [&](int count) { return count > usable; });
   if (cpus.empty()) return {};
@@ -110,8 +129,9 @@ std::vector<Scenario> host_scenarios(const Sweep& sweep, int usable, bool with_c
 
 std::vector<Scenario> sim_scenarios(const Sweep& sweep, const std::vector<Scenario>& real,
                                     std::optional<int> machine_cpus) {
-  const std::vector<int> cpus =
-      given_or(sweep.cpus, machine_cpus ? std::vector{*machine_cpus}
+  const std::vector<int> cpus = given_or(
+      sweep.cpus, machine_cpus          ? std::vector{*machine_cpus}
+                  : sweep.only_builds() ? std::vector{2, 8, 32, kPublishedCpus, 256}
                                         : std::vector{1, 2, 8, 32, kPublishedCpus, 512, 4096});
   if (machine_cpus && cpus.back() > *machine_cpus) {
     throw InputError(

@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "harness/compare/builds/subject.h"
 #include "harness/results/scenario.h"
 
 namespace perfrig::harness {
+
+inline constexpr const char* kAllStrategies = "all";
 
 // An empty list asks for the default.
 struct Sweep {
@@ -20,10 +23,17 @@ struct Sweep {
   std::set<Load> loads;
   bool open_enabled = false;
   bool merge_groups = true;
+  // With builds, strategies run only if they are named, or all are asked for.
+  std::vector<Subject> builds;
+  bool all_strategies = false;
+
+  bool only_builds() const { return !builds.empty() && strategies.empty() && !all_strategies; }
 };
 
 // The most counters in one scenario: 8,192 CPUs with 1,024 events each.
 inline constexpr long kMostCounters = 1L << 23;
+// The same for a build, each of whose calls takes the simulator some microseconds.
+inline constexpr long kMostBuildCounters = 1L << 20;
 
 // Each throws InputError for an unknown strategy, or a scenario past the limits.
 

@@ -2,15 +2,14 @@
 
 #include <linux/perf_event.h>
 
-#include <algorithm>
+#include <array>
 #include <atomic>
-#include <numeric>
 #include <utility>
 
 #include "harness/compare/probes/all_open.h"
-#include "harness/statistics/robust.h"
 #include "harness/system/interrupt.h"
 #include "perfrig/counting/counters.h"
+#include "perfrig/counting/strategy.h"
 #include "perfrig/kernel/counting_kernel.h"
 
 namespace perfrig::harness {
@@ -37,34 +36,36 @@ class SkewKernel final : public CountingKernel {
   std::atomic<std::int64_t> last_ = 0;
 };
 
-TrialPhase cost_of(const TrialRig& rig, const auto& phase) {
+PhaseCost cost_of(const TrialRig& rig, bool has_threads, const auto& phase) {
   throw_if_interrupted();
-  TrialPhase cost;
+  const auto cross_calls = [&] {
+    return rig.count_cross_calls && !has_threads ? rig.count_cross_calls() : std::nullopt;
+  };
+  const std::optional<std::uint64_t> calls_before = cross_calls();
   const std::optional<std::uint64_t> ipis_before = rig.count_ipis();
   const std::chrono::nanoseconds start = rig.kernel.now();
   phase();
-  if (rig.timed) cost.time_ns = static_cast<double>((rig.kernel.now() - start).count());
+  const std::chrono::nanoseconds time = rig.kernel.now() - start;
   const std::optional<std::uint64_t> ipis_after = rig.count_ipis();
-  if (ipis_before && ipis_after) cost.ipis = static_cast<double>(*ipis_after - *ipis_before);
-  cost.syscalls = rig.tally.take();
-  return cost;
-}
+  const std::optional<std::uint64_t> calls_after = cross_calls();
 
-TrialPhase sum_of(TrialPhase sum, const TrialPhase& more) {
-  for (std::size_t call = 0; call < sum.syscalls.size(); ++call) {
-    sum.syscalls[call] += more.syscalls[call];
+  PhaseCost cost;
+  if (rig.timed) cost.figures[Quantity::kTime] = static_cast<double>(time.count());
+  if (ipis_before && ipis_after)
+    cost.figures[Quantity::kIpis] = static_cast<double>(*ipis_after - *ipis_before);
+  if (calls_before && calls_after)
+    cost.figures[Quantity::kCrossCalls] = static_cast<double>(*calls_after - *calls_before);
+  const SyscallTally::Counts counts = rig.tally.take();
+  for (std::size_t call = 0; call < counts.size(); ++call) {
+    if (counts[call] > 0) cost.calls.emplace(kSyscallNames.at(call), counts[call]);
   }
-  for (const auto figure : {&TrialPhase::ipis, &TrialPhase::time_ns}) {
-    sum.*figure = sum.*figure && more.*figure ? std::optional(*(sum.*figure) + *(more.*figure))
-                                              : std::nullopt;
-  }
-  return sum;
+  return cost;
 }
 
 }  // namespace
 
 EventList software_events(int events, int group) {
-  constexpr std::array<std::pair<const char*, std::uint64_t>, 4> kCycle{
+  constexpr std::array<std::pair<const char*, std::uint64_t>, kKindsOfEvent> kCycle{
       {{"page-faults", PERF_COUNT_SW_PAGE_FAULTS},
        {"cs", PERF_COUNT_SW_CONTEXT_SWITCHES},
        {"cpu-migrations", PERF_COUNT_SW_CPU_MIGRATIONS},
@@ -79,8 +80,8 @@ EventList software_events(int events, int group) {
   return list;
 }
 
-Trial run_trial(const TrialRig& rig, const Scenario& scenario, const Side& side,
-                const CpuMap& cpus) {
+CostByPhase run_trial(const TrialRig& rig, const Scenario& scenario, const Side& side,
+                      const CpuMap& cpus) {
   SkewKernel kernel(rig.kernel, rig.tally);
   EventList events = software_events(scenario.events, scenario.group);
   const Target target{.cpus = cpus};
@@ -90,51 +91,23 @@ Trial run_trial(const TrialRig& rig, const Scenario& scenario, const Side& side,
   std::optional<Counters> counters;
   rig.tally.take();
 
-  Trial trial;
-  auto& [open, enable, read, disable, close, total] = trial;
-  open = cost_of(
-      rig, [&] { counters.emplace(std::move(events), target, options, kernel, rig.executor); });
+  CostByPhase costs;
+  const bool has_threads = find_strategy(side.subject).threaded;
+  const auto measure = [&](Phase phase, const auto& work) {
+    costs[phase] = cost_of(rig, has_threads, work);
+  };
+  measure(Phase::kOpen,
+          [&] { counters.emplace(std::move(events), target, options, kernel, rig.executor); });
   require_all_open(*counters);
-  enable = cost_of(rig, [&] { counters->enable(); });
-  read = cost_of(rig, [&] { counters->read(); });
-  if (rig.timed) read.skew_ns = kernel.skew();
-  disable = cost_of(rig, [&] { counters->disable(); });
-  close = cost_of(rig, [&] { counters->close(); });
+  measure(Phase::kEnable, [&] { counters->enable(); });
+  measure(Phase::kRead, [&] { counters->read(); });
+  if (rig.timed) costs[Phase::kRead].figures[Quantity::kSkew] = kernel.skew();
+  measure(Phase::kDisable, [&] { counters->disable(); });
+  measure(Phase::kClose, [&] { counters->close(); });
   if (const CpuMap lost = counters->lost_cpus(); !lost.empty()) {
     throw Error("CPU " + lost.to_string() + " went offline during the measurement");
   }
-  total = std::accumulate(&enable, &total, open, sum_of);
-  return trial;
-}
-
-std::vector<Measurement> rows_of_trials(const Scenario& scenario, const Side& side,
-                                        const std::vector<Trial>& trials) {
-  std::vector<Measurement> rows;
-  for (std::size_t phase = 0; phase < kPhases.size(); ++phase) {
-    const auto add = [&](const Quantity& metric, auto figure_of, bool even_if_zero = true) {
-      std::vector<double> samples;
-      for (const Trial& trial : trials) {
-        const std::optional<double> figure = std::invoke(figure_of, trial.at(phase));
-        if (!figure) return;
-        samples.push_back(*figure);
-      }
-      if (!even_if_zero && std::ranges::max(samples) == 0) return;
-      rows.push_back(row_of_samples(scenario.key(side, kPhases.at(phase), metric), samples));
-    };
-    add(Quantity::kSyscalls, [](const TrialPhase& cost) {
-      return static_cast<double>(std::reduce(cost.syscalls.begin(), cost.syscalls.end()));
-    });
-    for (std::size_t call = 0; call < kSyscallNames.size(); ++call) {
-      add(
-          {Quantity::kCall, std::string(kSyscallNames.at(call))},
-          [&](const TrialPhase& cost) { return static_cast<double>(cost.syscalls.at(call)); },
-          false);
-    }
-    add(Quantity::kIpis, &TrialPhase::ipis);
-    add(Quantity::kTime, &TrialPhase::time_ns);
-    add(Quantity::kSkew, &TrialPhase::skew_ns);
-  }
-  return rows;
+  return costs;
 }
 
 }  // namespace perfrig::harness

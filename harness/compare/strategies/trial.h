@@ -1,11 +1,9 @@
 // One life of an event list, from open to close, and what each phase of it cost.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 
-#include "harness/results/measurement.h"
 #include "harness/results/scenario.h"
 #include "harness/sim/phase_cost.h"
 #include "perfrig/events/event_list.h"
@@ -15,19 +13,10 @@
 
 namespace perfrig::harness {
 
+inline constexpr int kKindsOfEvent = 4;
+
 // Page faults, context switches, migrations and minor faults in turn, in groups of `group`.
 EventList software_events(int events, int group = 1);
-
-struct TrialPhase {
-  SyscallTally::Counts syscalls{};
-  std::optional<double> ipis;
-  std::optional<double> time_ns;
-  // From the first read's end to the last one's; in the read phase only.
-  std::optional<double> skew_ns;
-};
-
-// In the order of kPhases.
-using Trial = std::array<TrialPhase, kPhases.size()>;
 
 // A kernel to run trials on, and its probes.
 struct TrialRig {
@@ -37,14 +26,12 @@ struct TrialRig {
   SyscallTally& tally;
   std::function<std::optional<std::uint64_t>()> count_ipis;
   bool timed = false;
+  // Of the calling thread alone, so it is not asked about a strategy with threads.
+  std::function<std::optional<std::uint64_t>()> count_cross_calls;
 };
 
 // Throws if any counter did not open or could not be read, since the cost would then be too low.
-Trial run_trial(const TrialRig& rig, const Scenario& scenario, const Side& side,
-                const CpuMap& cpus);
-
-// A row for each phase and metric, with a sample from each trial.
-std::vector<Measurement> rows_of_trials(const Scenario& scenario, const Side& side,
-                                        const std::vector<Trial>& trials);
+CostByPhase run_trial(const TrialRig& rig, const Scenario& scenario, const Side& side,
+                      const CpuMap& cpus);
 
 }  // namespace perfrig::harness

@@ -6,6 +6,7 @@
 #include "harness/compare/strategies/sweep.h"
 #include "harness/compare/strategies/trial.h"
 #include "harness/results/names.h"
+#include "harness/results/row_index.h"
 #include "perfrig/counting/strategy.h"
 #include "suites/support/support.h"
 
@@ -21,7 +22,10 @@ void time_phase(benchmark::State& state, const std::string& strategy, std::size_
   const Scenario cell{.cpus = 2, .events = static_cast<int>(state.range(0))};
   while (state.KeepRunning()) {
     HostStage::start_on(cpus);
-    state.SetIterationTime(*run_trial(rig, cell, {strategy}, cpus).at(phase).time_ns / 1e9);
+    const CostByPhase costs = run_trial(rig, cell, {strategy}, cpus);
+    const Results trial{.measurements = cost_rows({&costs, 1}, cell.key({strategy}))};
+    const Key time = cell.key({strategy}, kPhases.at(phase), Quantity::kTime);
+    state.SetIterationTime(RowIndex(trial).value(time).value() / 1e9);
   }
 }
 

@@ -90,6 +90,7 @@ enable_testing()
 find_package(perfrig REQUIRED)
 perfrig_add_comparison(NAME passes BEFORE "ls -l" AFTER sh -c "a; echo 'b c'" "$<1:d e>"
                        OPTIONS --commit 0 LABELS mine)
+perfrig_add_comparison(NAME builds PERF /a "/b --no-affinity" OPTIONS --commit 0)
 perfrig_add_perf_check(NAME fails PERF /a /b ONLY x y BASELINE old.json OPTIONS --commit 1)
 perfrig_add_perf_check(NAME skips SELF OPTIONS --commit 77 TIMEOUT 60)
 END
@@ -107,7 +108,8 @@ END
   expect results 'fails \.+\*+Failed'
   expect results 'skips \.+\*+Skipped'
   expect results "\[--before\]\[ls -l\]\[--after\]\['sh' '-c' 'a; echo '\"'\"'b c'\"'\"'' 'd e'\]"
-  expect results '\[check\]\[--perf\]\[/a\]\[--perf\]\[/b\]\[--only\]\[x,y\]\[--baseline\]\[/.*/project/old.json\]'
+  expect results '\[check\]\[--perf\]\[/a\]\[--perf\]\[/b\]\[--baseline\]\[/.*/project/old.json\]\[--only\]\[x,y\]'
+  expect results '\[compare\]\[--perf\]\[/a\]\[--perf\]\[/b --no-affinity\]\[--gate\]\[syscalls,ipis\]'
 }
 
 DebianPackageRunsOutsideTheCheckout() {

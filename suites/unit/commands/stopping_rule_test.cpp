@@ -241,7 +241,7 @@ TEST(StoppingRule, UncountedIpisHoldUpOnlyARunThatNamesThem) {
   const ModelNoise hidden{.background_ipis = -1};
   EXPECT_EQ(simulate({.noise = hidden, .trials = 1}).inconclusive, 0);
   EXPECT_EQ(simulate({.noise = hidden,
-                      .rules = {.gates = {CommandGate::kIpis}, .named = true},
+                      .rules = {.gates = {Quantity::kIpis}, .named = true},
                       .budget = std::chrono::seconds(1),
                       .trials = 1})
                 .inconclusive,
@@ -252,7 +252,7 @@ TEST(StoppingRule, ANamedGateThatTheBackgroundDrownsIsNoPass) {
   CommandSamples samples{.idle_ipis = {3000}};
   samples.timed.assign(12, {{1e8, 1e7, 3010}, {1e8, 1e7, 3020}});
   for (const bool named : {false, true}) {
-    const CommandRules rules{.gates = {CommandGate::kIpis}, .named = named};
+    const CommandRules rules{.gates = {Quantity::kIpis}, .named = named};
     const Results results = command_verdicts(CommandJudge(rules).judge_timed(samples), rules, {});
     EXPECT_EQ(exit_status(results), named ? kExitSkipped : kExitOk);
     EXPECT_EQ(results.notes.empty(), named);
@@ -272,8 +272,7 @@ TEST(StoppingRule, OneOperationAwayGatesUnlessLeftOut) {
   ModelTally tally = simulate({.after = {.away = 1}, .trials = 1});
   EXPECT_EQ(tally.regressed, 1);
   EXPECT_EQ(tally.verdicts.at("away_operations").detail, "1 more in each of 9 pairs");
-  tally =
-      simulate({.after = {.away = 1}, .rules = {.gates = {CommandGate::kSyscalls}}, .trials = 1});
+  tally = simulate({.after = {.away = 1}, .rules = {.gates = {Quantity::kSyscalls}}, .trials = 1});
   EXPECT_EQ(tally.regressed, 0);
 }
 
@@ -299,15 +298,14 @@ TEST(StoppingRule, WithoutStraceSyscallsAreInconclusiveNotPassed) {
   ModelTally tally = simulate({.before = {.steady = {}}, .trials = 1});
   EXPECT_EQ(tally.inconclusive, 1);
   EXPECT_EQ(tally.verdicts.at("syscalls").detail, "no strace here");
-  tally =
-      simulate({.before = {.steady = {}}, .rules = {.gates = {CommandGate::kTime}}, .trials = 1});
+  tally = simulate({.before = {.steady = {}}, .rules = {.gates = {Quantity::kTime}}, .trials = 1});
   EXPECT_EQ(tally.inconclusive, 0);
 }
 
 TEST(StoppingRule, ASleepersCpuTimeIsJudgedInFullWhereWallTimeIsNoGate) {
   ModelTally tally = simulate({.before = {.cpu_share = 0.01},
                                .after = {.cpu_share = 0.013},
-                               .rules = {.gates = {CommandGate::kCpu}, .named = true},
+                               .rules = {.gates = {Quantity::kCpuTime}, .named = true},
                                .trials = 20});
   EXPECT_EQ(tally.count("cpu_time_ns", Outcome::kRegressed), 20);
 }

@@ -38,8 +38,8 @@ TEST(GuestSweep, OptionsReachTheGuestAndOnlyEmulationCutsTheRounds) {
   const Sweep sweep{
       .strategies = {"naive", "adaptive"}, .open_enabled = true, .merge_groups = false};
   const auto step = [&](Accelerator accelerator) {
-    return first_step(sweep_job(plan_guest_sweeps({.accelerator = accelerator}, sweep).at(0), sweep,
-                                {.seed = 7}, true));
+    return first_step(sweep_job(plan_guest_sweeps({.accelerator = accelerator}, sweep).at(0),
+                                {.sweep = sweep, .strace = true}, {.seed = 7}));
   };
   EXPECT_THAT(
       step(Accelerator::kEmulation),
@@ -51,7 +51,7 @@ TEST(GuestSweep, OptionsReachTheGuestAndOnlyEmulationCutsTheRounds) {
 TEST(GuestCommands, TheGuestGetsItsShareOfTheErrorRateAndLearnsWhetherGatesWereNamed) {
   CommandComparison comparison{.commands = {"true", "true"}, .rules = {.error_rate = 0.0025}};
   EXPECT_THAT(first_step(command_job(comparison, {})),
-              HasSubstr("--gate away,cpu,ipis,syscalls,time --default-gates --error-rate 0.0025 "));
+              HasSubstr("--gate time,cpu,syscalls,ipis,away --default-gates --error-rate 0.0025 "));
   comparison.rules.named = true;
   EXPECT_THAT(first_step(command_job(comparison, {})), Not(HasSubstr("--default-gates")));
 }

@@ -73,7 +73,7 @@ TEST(Baseline, OnARealKernelOnlyThreadlessSyscallsAreExact) {
 
 TEST(Baseline, VanishedRowFails) {
   harness::Run run = simulated_run();
-  run.measurements.pop_back();
+  run.measurements.erase(run.measurements.begin());
   EXPECT_EQ(status_against(run, simulated_run()), kExitOk);
   EXPECT_EQ(status_against(simulated_run(), run), kExitFailed);
   EXPECT_THAT(findings_in(run), testing::Not(testing::HasSubstr("Nothing regressed")));

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-namespace perfrig::harness::conformance {
+namespace perfrig::harness {
 
 struct Subject {
   // Absolute.
@@ -16,6 +17,9 @@ struct Subject {
   std::string version;
   // What `perf version --build-options` printed.
   std::string build_options;
+  // In a comparison: NAME=VALUE for its environment, and what follows `stat`.
+  std::vector<std::string> assignments;
+  std::vector<std::string> options;
 };
 
 // `path` may be a name in PATH. Throws InputError if it is no program.
@@ -26,7 +30,11 @@ Subject self_subject();
 // Fills in the name, version and build options from what `perf version --build-options` printed.
 void read_version(Subject& subject, const std::string& output);
 
+// Adds each one's options to its name. Those that are then alike are told apart by version, else by
+// path, else by position.
+void name_apart(std::vector<Subject>& subjects);
+
 // Whether the build says that it was made without `option`, such as "libslang".
 bool built_without(const Subject& subject, const std::string& option);
 
-}  // namespace perfrig::harness::conformance
+}  // namespace perfrig::harness

@@ -1,13 +1,16 @@
-#include "harness/check/perf/subject.h"
+#include "harness/compare/builds/subject.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "harness/system/process.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
-namespace perfrig::harness::conformance {
+namespace perfrig::harness {
 
 Subject perf_subject(const std::string& path) {
   const std::optional<std::string> program = find_program(path);
@@ -41,10 +44,34 @@ void read_version(Subject& subject, const std::string& output) {
   }
 }
 
+void name_apart(std::vector<Subject>& subjects) {
+  const auto with_options = [](const std::string& name, const Subject& subject) {
+    return subject.options.empty() ? name : name + " " + shell_words(subject.options);
+  };
+  for (Subject& subject : subjects) subject.name = with_options(subject.name, subject);
+  const auto rename_twins = [&](const auto& new_name) {
+    std::map<std::string, int> uses;
+    for (const Subject& subject : subjects) ++uses[subject.name];
+    for (std::size_t i = 0; i < subjects.size(); ++i) {
+      if (uses[subjects[i].name] > 1) subjects[i].name = new_name(subjects[i], i);
+    }
+  };
+  rename_twins([&](const Subject& subject, std::size_t) {
+    return subject.version.empty() ? subject.name
+                                   : with_options("perf " + subject.version, subject);
+  });
+  rename_twins([](const Subject& subject, std::size_t) {
+    return fmt::format("{} ({})", subject.name, subject.program);
+  });
+  rename_twins([](const Subject& subject, std::size_t place) {
+    return fmt::format("{} #{}", subject.name, place + 1);
+  });
+}
+
 bool built_without(const Subject& subject, const std::string& option) {
   return std::ranges::any_of(split(subject.build_options, '\n'), [&](std::string_view line) {
     return trim(line).starts_with(option + ": [ OFF");
   });
 }
 
-}  // namespace perfrig::harness::conformance
+}  // namespace perfrig::harness

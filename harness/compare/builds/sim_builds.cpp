@@ -1,0 +1,46 @@
+#include "harness/compare/builds/sim_builds.h"
+
+#include <fmt/core.h>
+
+#include "harness/compare/builds/build.h"
+#include "harness/compare/builds/growth.h"
+#include "harness/report/text_format.h"
+#include "harness/sim/serve/serve.h"
+#include "harness/snapshots/built_in.h"
+#include "harness/system/progress.h"
+
+namespace perfrig::harness {
+namespace {
+
+Served serve_stat(const Subject& build, const Scenario& scenario, const Sysfs* given) {
+  const MemorySysfs plain = plain_machine(given == nullptr ? scenario.cpus : 1);
+  const Sysfs& sysfs = given == nullptr ? plain : *given;
+  SimMachine machine = simulated_machine(sysfs);
+  const CpuMap cpus = machine.online.lowest(static_cast<std::size_t>(scenario.cpus));
+  Command command = stat_command(build, scenario, cpus == machine.online ? CpuMap() : cpus);
+  Served served = serve(std::move(command), sysfs, std::move(machine));
+  require_counted(build, scenario, served.finished);
+  require_opened(build, scenario, served.costs);
+  return served;
+}
+
+}  // namespace
+
+Results builds_on_sim(const Scenario& scenario, std::span<const Subject> builds,
+                      const Sysfs* machine) {
+  Results results;
+  std::vector<BuildCalls> calls;
+  for (const Subject& build : builds) {
+    if (!scenario.has({build.name})) continue;
+    show_progress(fmt::format("sim, {}: {}", label(scenario), build.name));
+    Served served = serve_stat(build, scenario, machine);
+    results += {.notes = std::move(served.notes)};
+    calls.push_back({.subject = build.name,
+                     .runs = {std::move(served.costs)},
+                     .smallest = serve_stat(build, smallest_like(scenario), machine).costs});
+    results += call_results(scenario, calls.back(), calls.front());
+  }
+  return results += {.verdicts = judge_interrupts(scenario, results)};
+}
+
+}  // namespace perfrig::harness
