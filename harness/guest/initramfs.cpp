@@ -146,6 +146,10 @@ std::string add_with_libraries(GuestTree& tree, const std::string& name, const G
                                    words(line).front()));
     }
     const std::size_t arrow = line.find(" => ");
+    // ldd puts the system's loader in place of one that the program names.
+    if (arrow != std::string_view::npos && trim(line).starts_with('/')) {
+      tree.add_host_file(trim(line.substr(0, arrow)));
+    }
     const std::size_t start = arrow == std::string_view::npos ? line.find('/') : arrow + 4;
     const std::size_t end = line.rfind(" (0x");
     if (start >= end || end == std::string_view::npos) continue;
