@@ -59,7 +59,8 @@ using SimFault = std::variant<RefusedOpen, PinnedInError, GoesOffline, FewDescri
 
 inline constexpr std::string_view kFaultForms =
     "refuse:EVENT[@CPU][=ERRNO], pinned-error:EVENT[@CPU], offline:CPU[@STEP], "
-    "descriptors:SOFT[:HARD], paranoid:LEVEL, watchdog:on, watchdog:off, needs-exclude-guest or no-extended-types";
+    "descriptors:SOFT[:HARD], paranoid:LEVEL, watchdog:on, watchdog:off, needs-exclude-guest or "
+    "no-extended-types";
 
 // One of kFaultForms, where EVENT is as `stat -e` takes it on that machine, or `all`. Throws
 // InputError.

@@ -122,6 +122,7 @@ DebianPackageRunsOutsideTheCheckout() {
   dpkg-deb --extract package/*.deb files
   expect files/usr/share/man/man1/perfrig.1 '^\.SS perfrig compare'
   expect files/usr/share/bash-completion/completions/perfrig '^complete .* perfrig$'
+  expect files/usr/share/perfrig/machines/zen4.txt '^perfrig-snapshot 1$'
 
   PATH=$scratch/files/usr/bin:$PATH
   perfrig compare --on sim --cpus 2 --events 4 --json run.json
