@@ -10,7 +10,8 @@ file(GLOB sources CONFIGURE_DEPENDS
      "${root}/suites/host/counting/*.cpp" "${root}/suites/host/pmu/*.cpp" "${root}/harness/system/*.cpp")
 list(APPEND workloads hardware_workloads.cpp judges.cpp rules.cpp workloads.cpp)
 list(TRANSFORM workloads PREPEND "${root}/harness/check/machine/")
-add_executable(host_tests ${sources} ${workloads} "${root}/harness/compare/probes/pinning.cpp"
+add_executable(host_tests ${sources} ${workloads} "${root}/harness/check/framework/judgement.cpp"
+               "${root}/harness/compare/probes/pinning.cpp"
                "${root}/suites/support/figures.cpp" "${root}/suites/support/rights.cpp")
 target_include_directories(host_tests PRIVATE "${root}")
 target_compile_definitions(host_tests PRIVATE FMT_HEADER_ONLY)

@@ -4,248 +4,260 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
+#include <array>
 #include <map>
-#include <utility>
 
 #include "harness/report/text_format.h"
-#include "harness/results/run_file.h"
+#include "harness/results/names.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
-struct SubjectChecks {
-  std::string subject;
-  std::vector<const Check*> checks;
-  std::map<std::string, const Check*> by_label;
+// What a check means to the reader, in the order in which it is shown.
+enum class Standing { kFailed, kInconclusive, kWarned, kKnownFailure, kSkipped, kPassed };
 
-  const Check* find(const std::string& label) const {
-    const auto found = by_label.find(label);
-    return found == by_label.end() ? nullptr : found->second;
-  }
+struct CheckRow : Check {
+  std::string label;
+  Standing standing{};
+  // The result of the build before this one, in a run of several.
+  std::optional<Result> before;
 };
 
-using CheckTest = std::function<bool(const Check&)>;
+using CheckRows = std::vector<CheckRow>;
 
-std::string check_label(const Check& check) {
-  return check.on == Place::kHost ? check.name : fmt::format("{} ({})", check.name, name(check.on));
+Standing standing_of(const Check& check) {
+  using enum Standing;
+  if (check.result == Result::kFail) return check.known ? kKnownFailure : kFailed;
+  if (check.result == Result::kSkip) return is_inconclusive(check) ? kInconclusive : kSkipped;
+  return check.result == Result::kWarn ? kWarned : kPassed;
 }
 
-// In the order of the run.
-std::vector<SubjectChecks> checks_by_subject(const std::vector<Check>& checks) {
-  std::vector<SubjectChecks> subjects;
-  std::map<std::string, std::size_t> places;
-  for (const Check& check : checks) {
-    const auto [place, added] = places.try_emplace(check.subject, subjects.size());
-    if (added) subjects.push_back({check.subject});
-    subjects[place->second].checks.push_back(&check);
-    subjects[place->second].by_label.try_emplace(check_label(check), &check);
+Cell result_cell(const CheckRow& row) {
+  if (row.standing == Standing::kKnownFailure) return {"fail (known)", Tone::kWarning};
+  if (row.cause == Check::Cause::kBroken) return {"skip (broken)", Tone::kWarning};
+  return {name(row.result), tone_of(row.result)};
+}
+
+CheckRows rows_where(CheckRows rows, const auto& test) {
+  std::erase_if(rows, [&](const CheckRow& row) { return !test(row); });
+  return rows;
+}
+
+CheckRows rows_between(const CheckRows& rows, Standing first, Standing last) {
+  return rows_where(rows, [&](auto& row) { return row.standing >= first && row.standing <= last; });
+}
+
+std::string labels_of(const CheckRows& rows) {
+  constexpr std::size_t kMostNamed = 12;
+  std::vector<std::string> labels(std::min(rows.size(), kMostNamed));
+  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = rows[i].label;
+  const std::size_t more = rows.size() - labels.size();
+  return join(labels, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+// "`lead`: a, b, c.", unless there are no rows.
+void name_checks(Document& document, const std::string& lead, Tone tone, const CheckRows& rows) {
+  if (!rows.empty()) document.findings.push_back({lead + ": " + labels_of(rows) + ".", tone});
+}
+
+void add_subject_findings(Document& document, const CheckRows& rows) {
+  using enum Standing;
+  std::map<Standing, CheckRows> with;
+  for (const CheckRow& row : rows) with[row.standing].push_back(row);
+  const Standing lead = !with[kFailed].empty()         ? kFailed
+                        : !with[kInconclusive].empty() ? kInconclusive
+                                                       : kPassed;
+  constexpr std::array kWords{"failed",        "inconclusive", "warned",
+                              "known to fail", "skipped",      "passed"};
+  std::vector<std::string> rest;
+  for (const auto& [standing, alike] : with) {
+    if (standing == lead || alike.empty()) continue;
+    rest.push_back(
+        fmt::format("{} {}", alike.size(), kWords.at(static_cast<std::size_t>(standing))));
   }
-  return subjects;
-}
-
-bool is_known_failure(const Check& check) { return check.result == Result::kFail && check.known; }
-
-Cell check_result_cell(const Check* check) {
-  if (check == nullptr) return {"-", Tone::kMuted};
-  if (is_known_failure(*check)) return {"fail (known)", Tone::kWarning};
-  return {std::string(name(check->result)), tone_of(check->result)};
-}
-
-// Adds "`lead`: a, b, c." if `test` holds for any check, and says whether it did.
-bool add_named_checks(Document& document, const SubjectChecks& subject, const std::string& lead,
-                      Tone tone, const CheckTest& test) {
-  constexpr std::size_t kMostNamed = 20;
-  std::vector<std::string> labels;
-  std::size_t more = 0;
-  for (const Check* check : subject.checks) {
-    const std::string label = check_label(*check);
-    if (!test(*check) || std::ranges::count(labels, label) > 0) continue;
-    if (labels.size() < kMostNamed) {
-      labels.push_back(label);
-    } else {
-      ++more;
-    }
+  const std::string who = rows.front().subject.empty() ? "This run" : rows.front().subject;
+  const std::string share =
+      fmt::format("{} of {}{}", with[lead].size(), count_of(rows.size(), "check"),
+                  rest.empty() ? "" : " (" + join(rest, ", ") + ")");
+  const bool gated = std::ranges::any_of(rows, [](auto& row) { return row.baseline.has_value(); });
+  if (lead == kFailed) {
+    name_checks(document, who + (gated ? " newly fails " : " fails ") + share, Tone::kBad,
+                with[lead]);
+  } else if (lead == kInconclusive) {
+    name_checks(document, who + " has no verdict in " + share, Tone::kWarning, with[lead]);
+  } else {
+    const Tone tone =
+        with[kWarned].empty() && with[kKnownFailure].empty() ? Tone::kGood : Tone::kPlain;
+    document.findings.push_back(
+        {who + " passes " + share + ".", with[lead].empty() ? Tone::kWarning : tone});
   }
-  if (labels.empty()) return false;
-  const std::string rest = more > 0 ? fmt::format(" and {} more", more) : "";
-  document.findings.push_back({fmt::format("{}: {}{}.", lead, join(labels, ", "), rest), tone});
-  return true;
+  name_checks(document, "Warnings for " + who, Tone::kWarning, with[kWarned]);
+  const auto no_longer_failing = [&](Result now) {
+    return rows_where(
+        rows, [&](auto& row) { return row.baseline == Result::kFail && row.result == now; });
+  };
+  name_checks(document, "Failed in the baseline, but skipped for " + who, Tone::kWarning,
+              no_longer_failing(Result::kSkip));
+  name_checks(document, "Since the baseline, " + who + " fixes", Tone::kGood,
+              no_longer_failing(Result::kPass));
 }
 
-void add_subject_findings(Document& document, const SubjectChecks& subject) {
-  std::map<Result, std::size_t> counts;
-  std::size_t known = 0;
-  for (const Check* check : subject.checks) {
-    ++counts[check->result];
-    known += is_known_failure(*check) ? 1 : 0;
-  }
-  const std::string who = subject.subject.empty() ? "This run" : subject.subject;
-  std::string text = fmt::format("{}: {} of {} passed", who, counts[Result::kPass],
-                                 count_of(subject.checks.size(), "check"));
-  if (counts[Result::kFail] > 0) text += fmt::format(", {} failed", counts[Result::kFail]);
-  if (known > 0) text += fmt::format(" ({} known)", known);
-  if (counts[Result::kWarn] > 0) text += fmt::format(", {} warned", counts[Result::kWarn]);
-  if (counts[Result::kSkip] > 0) text += fmt::format(", {} skipped", counts[Result::kSkip]);
-  const bool clean = known + counts[Result::kWarn] == 0 && counts[Result::kPass] > 0;
-  document.findings.push_back({text + ".", counts[Result::kFail] > known ? Tone::kBad
-                                           : clean                       ? Tone::kGood
-                                                                         : Tone::kWarning});
-
-  const bool gated = std::ranges::any_of(
-      subject.checks, [](const Check* check) { return check->baseline.has_value(); });
-  add_named_checks(
-      document, subject, who + (gated ? " newly fails" : " fails"), Tone::kBad,
-      [](const Check& check) { return check.result == Result::kFail && !check.known; });
-  add_named_checks(document, subject, "Warnings for " + who, Tone::kWarning,
-                   [](const Check& check) { return check.result == Result::kWarn; });
-  add_named_checks(document, subject, "Judged in the baseline, but skipped for " + who,
-                   Tone::kWarning, [](const Check& check) {
-                     return check.result == Result::kSkip &&
-                            check.baseline.value_or(Result::kSkip) != Result::kSkip;
-                   });
-  add_named_checks(document, subject, "Since the baseline, " + who + " fixes", Tone::kGood,
-                   [](const Check& check) {
-                     return check.result == Result::kPass && check.baseline == Result::kFail;
-                   });
+void add_upgrade_findings(Document& document, const std::string& before, const CheckRows& rows) {
+  const std::string move = fmt::format("Going from {} to {} ", before, rows.front().subject);
+  const auto now = [&](Result result) {
+    return rows_where(rows, [&](const CheckRow& row) {
+      return row.result == result && row.before && row.before != result &&
+             row.before != Result::kSkip;
+    });
+  };
+  const std::size_t said = document.findings.size();
+  const CheckRows broken = now(Result::kFail);
+  const bool all_known = std::ranges::all_of(broken, &Check::known);
+  name_checks(document, move + "breaks", all_known ? Tone::kWarning : Tone::kBad, broken);
+  name_checks(document, move + "fixes", Tone::kGood, now(Result::kPass));
+  name_checks(document, move + "can no longer check", Tone::kWarning, now(Result::kSkip));
+  if (document.findings.size() == said)
+    document.findings.push_back({move + "fixes nothing and breaks nothing."});
 }
 
-// What going from `before` to `after` does; empty if nothing.
-Cell check_change_cell(const Check* before, const Check* after) {
-  if (before == nullptr || after == nullptr || before->result == after->result) return {};
-  if (after->result == Result::kSkip) return {"can no longer check", Tone::kWarning};
-  if (before->result == Result::kSkip) return {};
-  if (after->result == Result::kFail) return {"breaks", Tone::kBad};
-  return after->result == Result::kPass ? Cell{"fixes", Tone::kGood} : Cell{};
-}
-
-void add_upgrade_findings(Document& document, const SubjectChecks& before,
-                          const SubjectChecks& after) {
-  const std::string move = fmt::format("Going from {} to {} ", before.subject, after.subject);
-  bool changed = false;
-  for (const Cell& kind : {Cell{"breaks", Tone::kBad}, Cell{"fixes", Tone::kGood},
-                           Cell{"can no longer check", Tone::kWarning}}) {
-    changed |=
-        add_named_checks(document, after, move + kind.text, kind.tone, [&](const Check& check) {
-          return check_change_cell(before.find(check_label(check)), &check).text == kind.text;
-        });
-  }
-  if (!changed) document.findings.push_back({move + "fixes nothing and breaks nothing."});
-}
-
-Table checks_side_by_side(const Run& run, const std::vector<SubjectChecks>& subjects) {
+// The checks that some build does not pass, with a column for each build.
+Table side_by_side(const std::vector<std::string>& subjects, const CheckRows& rows) {
   Table table{.columns = {{"check"}}};
-  for (const SubjectChecks& subject : subjects) table.columns.push_back({subject.subject});
-  table.columns.push_back({"change"});
-  std::map<std::string, bool> seen;
-  for (const Check& check : run.checks) {
-    const std::string label = check_label(check);
-    if (std::exchange(seen[label], true)) continue;
-    std::vector<Cell>& row = table.rows.emplace_back(1, Cell{label});
-    Cell changes;
-    for (std::size_t i = 0; i < subjects.size(); ++i) {
-      row.push_back(check_result_cell(subjects[i].find(label)));
-      if (i == 0) continue;
-      const Cell change = check_change_cell(subjects[i - 1].find(label), subjects[i].find(label));
-      if (change.text.empty()) continue;
-      changes.text += (changes.text.empty() ? "" : "; ") + subjects[i].subject + " " + change.text;
-      changes.tone = change.tone;
+  for (const std::string& subject : subjects) table.columns.push_back({subject, false, "not run"});
+  std::map<std::string, std::size_t> lines;
+  for (const CheckRow& row : rows) {
+    if (row.standing != Standing::kPassed && lines.emplace(row.label, lines.size()).second) {
+      table.rows.emplace_back(table.columns.size()).front().text = row.label;
     }
-    row.push_back(changes);
+    const auto column = std::ranges::find(subjects, row.subject) - subjects.begin() + 1;
+    if (lines.contains(row.label)) table.rows[lines[row.label]].begin()[column] = result_cell(row);
   }
   return table;
 }
 
-Table checks_in_rows(const Run& run, bool with_subject, const CheckTest& shown) {
-  Table table{.columns = {{"check"}, {"result"}, {"detail"}}};
-  if (with_subject) table.columns.insert(table.columns.begin() + 1, {"subject"});
-  for (const Check& check : run.checks) {
-    if (!shown(check)) continue;
-    std::vector<Cell> row{{check_label(check)}, check_result_cell(&check), {check.detail}};
-    if (with_subject) row.insert(row.begin() + 1, {check.subject});
-    table.rows.push_back(std::move(row));
+// Checks that are skipped for one reason share a row. A detail ends at a space within `longest`.
+Table detail_table(const CheckRows& rows, bool with_subject, std::size_t longest = SIZE_MAX) {
+  Table table{.columns = {{"check"}, {"subject"}, {"result"}, {"detail", false, "none given"}}};
+  std::map<std::pair<std::string, std::string>, std::size_t> skips;
+  for (const CheckRow& row : rows) {
+    if (row.result == Result::kSkip) {
+      const auto [line, added] = skips.try_emplace({row.subject, row.detail}, table.rows.size());
+      if (!added) {
+        table.rows[line->second].front().text += ", " + row.label;
+        continue;
+      }
+    }
+    const std::size_t end = row.detail.size() > longest ? row.detail.rfind(' ', longest) : SIZE_MAX;
+    table.rows.push_back({{row.label},
+                          {with_subject ? row.subject : ""},
+                          result_cell(row),
+                          {row.detail.substr(0, end) + (end == SIZE_MAX ? "" : " …")}});
   }
+  drop_empty_columns(table);
   return table;
 }
 
-void add_reproductions(const Run& run, Document& document) {
-  for (const bool known : {false, true}) {
-    std::string script;
-    for (const Check& check : run.checks) {
-      if (check.reproduce.empty() || check.known != known) continue;
-      script += fmt::format("# {}, {}\n{}\n", printable_line(check_label(check)),
-                            printable_line(check.subject), check.reproduce);
-    }
-    if (script.empty()) continue;
-    document.sections.push_back(
-        {.title = known ? "To reproduce the known failures" : "To reproduce",
-         .blocks = {Preformatted{script}},
-         .detail = known});
+Section reproductions(const CheckRows& rows, bool known) {
+  std::string script;
+  for (const CheckRow& row : rows) {
+    if (row.reproduce.empty() || row.known != known) continue;
+    script += fmt::format("# {}, {}\n{}\n", printable_line(row.label), printable_line(row.subject),
+                          row.reproduce);
   }
+  if (script.empty()) return {};
+  return {
+      known ? "To reproduce the known failures" : "To reproduce", {Preformatted{script}}, known};
 }
 
 // JUnit has no expected failure. As a skip it neither fails the job nor counts as a pass.
-TestCase check_as_case(const Check& check) {
-  const bool known = is_known_failure(check);
-  return {.suite = check.subject,
-          .name = check_label(check),
-          .result = known ? Result::kSkip : check.result,
-          .message = (known ? "known failure: " : "") + check.detail +
-                     (check.reproduce.empty() ? "" : "\nTo reproduce: " + check.reproduce)};
+TestCase check_as_case(const CheckRow& row) {
+  const bool known = row.standing == Standing::kKnownFailure;
+  return {.suite = row.subject,
+          .name = row.label,
+          .result = known ? Result::kSkip : row.result,
+          .message = (known ? "known failure: " : "") + row.detail +
+                     (row.reproduce.empty() ? "" : "\nTo reproduce: " + row.reproduce)};
 }
 
-Table check_data(const Run& run) {
-  Table table{.columns = {{"name"},
-                          {"subject"},
-                          {"on"},
-                          {"result"},
-                          {"known"},
-                          {"baseline"},
-                          {"detail"},
-                          {"reproduce"}}};
-  for (const Check& check : run.checks) {
+Table check_data(const std::vector<Check>& checks) {
+  Table table;
+  for (const char* title :
+       {"name", "subject", "on", "result", "known", "baseline", "detail", "reproduce", "cause"}) {
+    table.columns.push_back({title});
+  }
+  for (const Check& check : checks) {
     table.rows.push_back({{check.name},
                           {check.subject},
-                          {std::string(name(check.on))},
-                          {std::string(name(check.result))},
+                          {name(check.on)},
+                          {name(check.result)},
                           {check.known ? "true" : "false"},
-                          {check.baseline ? std::string(name(*check.baseline)) : ""},
+                          {check.baseline ? name(*check.baseline) : ""},
                           {check.detail},
-                          {check.reproduce}});
+                          {check.reproduce},
+                          {check.cause ? name(*check.cause) : ""}});
   }
   return table;
+}
+
+// `rows` are in the order of their standing.
+void add_check_tables(Document& document, const CheckRows& rows,
+                      const std::vector<std::string>& subjects, bool rivals) {
+  using enum Standing;
+  constexpr std::size_t kLongestSummary = 200;
+  const auto add_table = [&](const char* title, Standing first, Standing last) {
+    const CheckRows shown = rows_between(rows, first, last);
+    if (shown.empty()) return;
+    const bool several = subjects.size() > 1;
+    document.sections.push_back({title, {detail_table(shown, several)}, first == kPassed});
+    if (document.summary.rows.empty())
+      document.summary = detail_table(shown, several, kLongestSummary);
+  };
+  if (rivals && rows.front().standing != kPassed) {
+    document.sections.push_back({"Where a build does not pass", {side_by_side(subjects, rows)}});
+  }
+  add_table("Failures and warnings", kFailed, kKnownFailure);
+  for (const bool known : {false, true}) {
+    if (Section section = reproductions(rows, known); !section.blocks.empty())
+      document.sections.push_back(std::move(section));
+  }
+  add_table("Skips", kSkipped, kSkipped);
+  add_table("Passes", kPassed, kPassed);
 }
 
 }  // namespace
 
 void describe_checks(const Run& run, Document& document) {
   if (run.checks.empty()) return;
-  const std::vector<SubjectChecks> subjects = checks_by_subject(run.checks);
+  std::vector<std::string> subjects;
+  std::map<std::string, CheckRows> by_subject;
+  std::map<std::string, Result> latest;
+  for (const Check& check : run.checks) {
+    if (!by_subject.contains(check.subject)) subjects.push_back(check.subject);
+    CheckRow& row =
+        by_subject[check.subject].emplace_back(CheckRow{check, check.name, standing_of(check)});
+    if (check.on != Place::kHost) row.label += " (" + name(check.on) + ")";
+    if (latest.contains(row.label)) row.before = latest[row.label];
+    latest[row.label] = check.result;
+    document.cases.push_back(check_as_case(row));
+  }
   // Only the subjects of `check` are rivals; another command's may be many and unrelated.
   constexpr std::size_t kMostSideBySide = 16;
   const bool rivals = subjects.size() > 1 && subjects.size() <= kMostSideBySide &&
                       (run.context.command == "check" || run.context.command.empty());
-  const auto passed = [](const Check& check) { return check.result == Result::kPass; };
-  if (rivals) {
-    for (std::size_t i = 1; i < subjects.size(); ++i) {
-      add_upgrade_findings(document, subjects[i - 1], subjects[i]);
-    }
-    document.sections.push_back({"Checks", {checks_side_by_side(run, subjects)}});
-    for (Section section :
-         {Section{"Failures and skips", {checks_in_rows(run, true, std::not_fn(passed))}},
-          Section{"Passes", {checks_in_rows(run, true, passed)}, true}}) {
-      if (std::get<Table>(section.blocks.front()).rows.empty()) continue;
-      document.sections.push_back(std::move(section));
-    }
-  } else {
-    document.sections.push_back(
-        {"Checks", {checks_in_rows(run, subjects.size() > 1, [](const Check&) { return true; })}});
+  // The last subject is the newest build, and so comes first; of its rows, those that changed.
+  CheckRows rows;
+  for (std::size_t i = subjects.size(); i-- > 0;) {
+    CheckRows& own = by_subject[subjects[i]];
+    if (rivals && i > 0) add_upgrade_findings(document, subjects[i - 1], own);
+    add_subject_findings(document, own);
+    std::ranges::stable_partition(own,
+                                  [](const CheckRow& row) { return row.before != row.result; });
+    rows.insert(rows.end(), own.begin(), own.end());
   }
-  for (const SubjectChecks& subject : subjects) add_subject_findings(document, subject);
-  add_reproductions(run, document);
-  for (const Check& check : run.checks) document.cases.push_back(check_as_case(check));
-  if (document.data.columns.empty()) document.data = check_data(run);
+  std::ranges::stable_sort(rows, {}, &CheckRow::standing);
+  add_check_tables(document, rows, subjects, rivals);
+  if (document.data.columns.empty()) document.data = check_data(run.checks);
 }
 
 }  // namespace perfrig::harness

@@ -1,10 +1,14 @@
-// The results of checks, side by side for several builds of perf; their JUnit cases and CSV rows.
+// The parts of a report that `check` and `machine` have.
 #pragma once
 
 #include "harness/report/describe.h"
 
 namespace perfrig::harness {
 
+// The checks of any command, side by side for several builds of perf; JUnit cases and CSV rows.
 void describe_checks(const Run& run, Document& document);
+
+// The topology, as a table and as nested boxes.
+void describe_machine(const Run& run, Document& document);
 
 }  // namespace perfrig::harness

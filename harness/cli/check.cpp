@@ -4,12 +4,12 @@
 #include <cmath>
 #include <memory>
 
-#include "harness/check/perf/baseline.h"
 #include "harness/check/perf/runner.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
 #include "harness/results/exit_status.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
@@ -31,10 +31,12 @@ int list_perf_checks(const CheckArguments& arguments) {
   Table table{.columns = {{"check"}, {"right answer"}}};
   Table data{.columns = {{"name"}, {"right_answer"}, {"needs"}}};
   for (const auto& check : conformance::select_checks(arguments.only, arguments.self, true)) {
-    const std::string name(check.name);
-    const std::string needs = conformance::needs_of(check);
-    table.rows.push_back({{name}, {fmt::format("{}. Needs: {}.", check.right_answer, needs)}});
-    data.rows.push_back({{name}, {std::string(check.right_answer)}, {needs}});
+    std::vector<std::string> names(check.needs.size());
+    std::ranges::transform(check.needs, names.begin(), &conformance::Need::name);
+    const std::string needs = join(names, ", ");
+    table.rows.push_back(
+        {{check.name}, {fmt::format("{}. Needs: {}.", check.right_answer, needs)}});
+    data.rows.push_back({{check.name}, {check.right_answer}, {needs}});
   }
   for (const auto& [format, path] : arguments.outputs.paths) {
     if (path.empty() || (format != "json" && format != "junit")) continue;
@@ -72,6 +74,10 @@ conformance::CheckRequest check_request(const CheckArguments& arguments) {
   if (!sane) throw InputError("--timeout: give 0.1 to 86400 seconds");
   request.limit = std::chrono::milliseconds(std::llround(arguments.timeout_seconds * 1000));
   if (on_guest) request.guests = arguments.guests;
+  if (arguments.baseline) {
+    request.baseline = {conformance::load_check_baseline(*arguments.baseline),
+                        !arguments.only.empty()};
+  }
   return request;
 }
 
@@ -79,14 +85,7 @@ int run_check_command(const CheckArguments& arguments) {
   if (arguments.list) return list_perf_checks(arguments);
   std::vector<std::string> inputs = arguments.programs;
   inputs.push_back(arguments.baseline.value_or(""));
-  const auto work = [&] {
-    const conformance::CheckRequest request = check_request(arguments);
-    std::optional<Run> baseline;
-    if (arguments.baseline) baseline = conformance::load_check_baseline(*arguments.baseline);
-    Run run{conformance::run_perf_checks(request)};
-    if (baseline) conformance::apply_check_baseline(run, *baseline, !arguments.only.empty());
-    return Results(std::move(run));
-  };
+  const auto work = [&] { return conformance::run_perf_checks(check_request(arguments)); };
   return run_and_report({.command = "check", .inputs = inputs, .work = work}, arguments.outputs);
 }
 

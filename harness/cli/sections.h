@@ -3,7 +3,6 @@
 
 #include <array>
 
-#include "harness/check/machine/machine_section.h"
 #include "harness/check/section.h"
 #include "harness/compare/report/sections.h"
 #include "harness/report/describe.h"

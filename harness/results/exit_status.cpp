@@ -16,16 +16,13 @@ bool found_a_regression(const Results& results) {
 }
 
 bool lacks_evidence(const Results& results) {
-  const auto no_longer_runs = [](const Check& check) {
-    return check.result == Result::kSkip && check.baseline == Result::kPass;
-  };
   const bool nothing_passed =
       !results.checks.empty() &&
       std::ranges::count(results.checks, Result::kPass, &Check::result) == 0;
   const bool nothing_judged =
       !results.series.empty() && std::ranges::none_of(results.series, has_verdict);
   return nothing_passed || nothing_judged || a_gate_is(results.verdicts, Outcome::kInconclusive) ||
-         std::ranges::any_of(results.checks, no_longer_runs);
+         std::ranges::any_of(results.checks, is_inconclusive);
 }
 
 }  // namespace

@@ -20,6 +20,9 @@ constexpr auto spellings(Outcome /*unused*/) {
   return std::array{"regressed", "improved", "unchanged", "inconclusive"};
 }
 constexpr auto spellings(Result /*unused*/) { return std::array{"pass", "fail", "warn", "skip"}; }
+constexpr auto spellings(Check::Cause /*unused*/) {
+  return std::array{"no-answer", "removed", "missing-feature", "broken"};
+}
 constexpr auto spellings(Unfinished::Cause /*unused*/) {
   return std::array{"unavailable", "bad-input", "broken", "interrupted"};
 }

@@ -72,6 +72,7 @@ void list_fields(auto& io, Check& check) {
   io.optional("reproduce", check.reproduce);
   io.optional("known", check.known);
   io.optional("baseline", check.baseline);
+  io.optional("cause", check.cause);
 }
 
 void list_fields(auto& io, MachineUnit& unit) {

@@ -77,6 +77,16 @@ Run with_unfinished_parts(Run run) {
   return run;
 }
 
+// Version 0.1 had no `cause`, and told a removed check by these words.
+Run with_causes(Run run) {
+  for (Check& check : run.checks) {
+    if (check.detail == "the baseline has this check, but it no longer runs") {
+      check.cause = Check::Cause::kRemoved;
+    }
+  }
+  return run;
+}
+
 }  // namespace
 
 std::string to_json(const Run& run) {
@@ -101,7 +111,7 @@ Run parse_run(std::string_view json, const std::string& origin) {
   Run run;
   FieldReader(document, origin).read(run);
   require_unique_keys(run, origin);
-  return with_unfinished_parts(std::move(run));
+  return with_causes(with_unfinished_parts(std::move(run)));
 }
 
 Run load_run(const std::string& path) {

@@ -1,10 +1,11 @@
-// The workloads that need a hardware PMU.
-#include "harness/check/machine/counted_loop.h"
+// The workloads that need a hardware PMU. Each runs on every core PMU.
 #include "harness/check/machine/workloads.h"
 #include "perfrig/events/parser.h"
-#include "perfrig/support/error.h"
 
 namespace perfrig::harness::machine_checks {
+
+std::vector<Workload> hardware_workloads;
+
 namespace {
 
 constexpr std::uint64_t kLoopTurns = 10'000'000;
@@ -20,17 +21,6 @@ struct CorePmu {
   const Event& any_event() const { return instructions ? *instructions : *cycles; }
 };
 
-bool kernel_opens(const LiveMachine& machine, const EventList& group, const Target& target) {
-  const Counters counters(group, target, {.strategy = "grouped"}, machine.kernel);
-  return counters.status(0).state == EventStatus::State::kOpen;
-}
-
-bool pmu_has(const LiveMachine& machine, const Event& event) {
-  EventList list;
-  list.add(event);
-  return kernel_opens(machine, list, kThisThread);
-}
-
 Judgement on_one_pmu(const LiveMachine& machine, const Event& instructions, const Event& cycles,
                      Judgement (*attempt)(const CorePmu&)) {
   Pinning pinning(machine.kernel);
@@ -38,12 +28,12 @@ Judgement on_one_pmu(const LiveMachine& machine, const Event& instructions, cons
   if (cpus.empty()) return {Result::kSkip, "this process may run on none of its CPUs"};
   pinning.move_to(cpus);
   CorePmu pmu{machine};
-  if (pmu_has(machine, instructions)) pmu.instructions = instructions;
-  if (pmu_has(machine, cycles)) pmu.cycles = cycles;
+  if (kernel_opens(machine, {instructions})) pmu.instructions = instructions;
+  if (kernel_opens(machine, {cycles})) pmu.cycles = cycles;
   if (!pmu.instructions && !pmu.cycles) {
     return {Result::kSkip, "no hardware PMU: the kernel has neither cycles nor instructions"};
   }
-  return with_retries(machine, [&] { return attempt(pmu); });
+  return measure(machine, [&] { return attempt(pmu); });
 }
 
 Judgement on_each_pmu(const LiveMachine& machine, Judgement (*attempt)(const CorePmu&)) {
@@ -58,28 +48,8 @@ Judgement on_each_pmu(const LiveMachine& machine, Judgement (*attempt)(const Cor
   return worst_of(parts);
 }
 
-template <typename Work>
-std::vector<Reading> count_during(Counters counters, Work work) {
-  counters.enable();
-  work();
-  counters.disable();
-  const Readings& all = counters.read();
-  std::vector<Reading> readings;
-  readings.reserve(all.events());
-  for (std::size_t event = 0; event < all.events(); ++event) {
-    readings.push_back(all.at(event, 0).value_or(Reading{}));
-  }
-  return readings;
-}
-
-Counters open_copies(const LiveMachine& machine, const Event& event, std::size_t copies) {
-  EventList list;
-  for (std::size_t n = 0; n < copies; ++n) list.add(event);
-  return open_all(machine, list, kThisThread);
-}
-
 Reading count_loop_alone(const LiveMachine& machine, const Event& event) {
-  return count_during(open_copies(machine, event, 1), [&] { machine.loop(kLoopTurns); }).front();
+  return count_during(open_all(machine, {event}), [&] { machine.loop(kLoopTurns); }).front();
 }
 
 GroupCapacity measure_capacity(const CorePmu& pmu) {
@@ -87,13 +57,14 @@ GroupCapacity measure_capacity(const CorePmu& pmu) {
   constexpr std::size_t kMostCounters = 64;
   GroupCapacity capacity{.event = pmu.any_event().name};
   for (std::size_t size = 1; size <= kMostCounters; ++size) {
-    EventList group;
-    group.add_group(std::vector<Event>(size, pmu.any_event()));
+    const std::vector<Event> group(size, pmu.any_event());
     // As perf opens it: Arm's driver leaves a leader out of its sum unless it is due to start.
-    if (!kernel_opens(pmu.machine, group, {.threads = {0}, .enable_on_exec = true})) break;
+    const Target on_exec{.threads = {0}, .enable_on_exec = true};
+    if (!kernel_opens(pmu.machine, group, on_exec, Opening::kAsGroup)) break;
     capacity.opened = size;
-    const std::vector<Reading> readings = count_during(open_all(pmu.machine, group, kThisThread),
-                                                       [&] { pmu.machine.loop(kLoopTurns / 10); });
+    const std::vector<Reading> readings =
+        count_during(open_all(pmu.machine, group, kThisThread, Opening::kAsGroup),
+                     [&] { pmu.machine.loop(kLoopTurns / 10); });
     if (readings.front().running == 0) continue;
     capacity.counts.clear();
     for (const Reading& reading : readings) capacity.counts.push_back(reading.value);
@@ -108,35 +79,33 @@ Judgement try_instructions(const CorePmu& pmu) {
                             count_loop_alone(pmu.machine, *pmu.instructions));
 }
 
-Judgement try_group_capacity(const CorePmu& pmu) {
-  return judge_group_capacity(measure_capacity(pmu));
-}
-
 Judgement try_multiplexing(const CorePmu& pmu) {
   const std::size_t counters = measure_capacity(pmu).counts.size();
   if (counters == 0) return {Result::kSkip, "no counter is free"};
   const std::uint64_t alone = scaled(count_loop_alone(pmu.machine, pmu.any_event())).value_or(0);
   std::uint64_t loops = 0;
   const std::vector<Reading> readings =
-      count_during(open_copies(pmu.machine, pmu.any_event(), 2 * counters), [&] {
+      count_during(open_all(pmu.machine, std::vector(2 * counters, pmu.any_event())), [&] {
         const auto end = pmu.machine.kernel.now() + std::chrono::milliseconds(400);
         for (; pmu.machine.kernel.now() < end; ++loops) pmu.machine.loop(kLoopTurns);
       });
   return judge_multiplexing(alone * loops, readings);
 }
 
-}  // namespace
-
-Judgement check_instructions(const LiveMachine& machine) {
+WORKLOAD_CHECK(hardware_workloads, "hardware-instructions", {},
+               "A known loop counts as that long") {
   return on_each_pmu(machine, try_instructions);
 }
 
-Judgement check_group_capacity(const LiveMachine& machine) {
-  return on_each_pmu(machine, try_group_capacity);
+WORKLOAD_CHECK(hardware_workloads, "hardware-group-size", {}, "Every counter of a group counts") {
+  return on_each_pmu(
+      machine, [](const CorePmu& pmu) { return judge_group_capacity(measure_capacity(pmu)); });
 }
 
-Judgement check_multiplexing(const LiveMachine& machine) {
+WORKLOAD_CHECK(hardware_workloads, "hardware-multiplexing", {}, "Events that take turns scale") {
   return on_each_pmu(machine, try_multiplexing);
 }
+
+}  // namespace
 
 }  // namespace perfrig::harness::machine_checks

@@ -20,9 +20,8 @@ double relative_error(std::uint64_t seen, std::uint64_t expected) {
   return std::abs(static_cast<double>(seen) - static_cast<double>(expected)) / divisor;
 }
 
-Judgement pass_if(bool right, std::string detail, std::string_view effect) {
-  if (right) return {Result::kPass, std::move(detail)};
-  return {Result::kFail, fmt::format("{}.\nEffect: {}.", detail, effect)};
+Judgement pass_if(bool right, const std::string& detail, std::string_view effect) {
+  return right ? Judgement(Result::kPass, detail) : with_effect(Result::kFail, detail, effect);
 }
 
 }  // namespace
@@ -73,8 +72,8 @@ Judgement judge_cpu_clocks(const std::vector<ClockSample>& clocks, std::chrono::
       "in {:.1f} to {:.1f} ms of wall time, cpu-clock counted {:.1f} to {:.1f} ms on {} CPUs",
       in_ms(least), in_ms(most), in_ms(lowest), in_ms(highest), clocks.size());
   if (!wrong.empty()) {
-    return pass_if(false, detail + "; it is wrong on " + name_cpus(CpuMap(wrong)),
-                   "rates, utilisation and multiplexed counts are off by as much");
+    return with_effect(Result::kFail, detail + "; it is wrong on " + name_cpus(CpuMap(wrong)),
+                       "rates, utilisation and multiplexed counts are off by as much");
   }
   if (most - least > least / 10)
     return {Result::kSkip, "the reads were too slow to tell: " + detail};
@@ -143,17 +142,19 @@ Judgement judge_group_capacity(const GroupCapacity& capacity) {
   }
   const auto [least, most] = std::ranges::minmax(counts);
   if (least == 0 || relative_error(least, most) > 0.05) {
-    return pass_if(false,
-                   fmt::format("the {} members of a group of {} counted from {} to {}",
-                               counts.size(), event, least, most),
-                   "some counters do not count, so a result depends on which one an event gets");
+    return with_effect(
+        Result::kFail,
+        fmt::format("the {} members of a group of {} counted from {} to {}", counts.size(), event,
+                    least, most),
+        "some counters do not count, so a result depends on which one an event gets");
   }
   const std::string detail = fmt::format("{} counters of {} fit in a group", counts.size(), event);
   if (opened == counts.size()) return {Result::kPass, detail};
-  return {Result::kWarn,
-          fmt::format("{}, but a group of {} opens, as when the NMI watchdog holds a counter.\n"
-                      "Effect: perf shows such a group as <not counted>, even if it is weak.",
-                      detail, opened)};
+  return with_effect(
+      Result::kWarn,
+      fmt::format("{}, but a group of {} opens, as when the NMI watchdog holds a counter", detail,
+                  opened),
+      "perf shows such a group as <not counted>, even if it is weak");
 }
 
 Judgement judge_multiplexing(std::uint64_t expected, const std::vector<Reading>& readings) {
@@ -170,8 +171,9 @@ Judgement judge_multiplexing(std::uint64_t expected, const std::vector<Reading>&
     } else if (std::cmp_less(reading.enabled, one_round.count())) {
       return {Result::kSkip, "the machine is too busy for every event to get its turn"};
     } else {
-      return pass_if(false, fmt::format("one of {} events never got its turn", readings.size()),
-                     "perf shows events past the number of counters as <not counted>");
+      return with_effect(Result::kFail,
+                         fmt::format("one of {} events never got its turn", readings.size()),
+                         "perf shows events past the number of counters as <not counted>");
     }
   }
   std::ranges::sort(errors);
@@ -184,18 +186,6 @@ Judgement judge_multiplexing(std::uint64_t expected, const std::vector<Reading>&
     return {Result::kSkip, "the loop's speed was too unsteady to tell: " + detail};
   }
   return pass_if(median <= 0.1, detail, "every count that perf marks with a percentage is wrong");
-}
-
-Judgement worst_of(const std::vector<Judgement>& parts) {
-  std::vector<std::string> details;
-  details.reserve(parts.size());
-  for (const Judgement& part : parts) details.push_back(part.detail);
-  for (const Result result : {Result::kFail, Result::kWarn, Result::kSkip}) {
-    if (std::ranges::count(parts, result, &Judgement::result) > 0) {
-      return {result, join(details, "; ")};
-    }
-  }
-  return {parts.empty() ? Result::kSkip : Result::kPass, join(details, "; ")};
 }
 
 }  // namespace perfrig::harness::machine_checks

@@ -10,15 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/results/check.h"
+#include "harness/check/framework/judgement.h"
 #include "perfrig/counting/readings.h"
 
 namespace perfrig::harness::machine_checks {
-
-struct Judgement {
-  Result result = Result::kSkip;
-  std::string detail;
-};
 
 // What this user could open.
 struct Access {
@@ -80,8 +75,5 @@ Judgement judge_group_capacity(const GroupCapacity& capacity);
 
 // `readings` are of more events than there are counters; one event alone counts `expected`.
 Judgement judge_multiplexing(std::uint64_t expected, const std::vector<Reading>& readings);
-
-// The worst of several parts' results, with every detail. A skip outweighs a pass.
-Judgement worst_of(const std::vector<Judgement>& parts);
 
 }  // namespace perfrig::harness::machine_checks

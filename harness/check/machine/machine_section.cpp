@@ -1,12 +1,11 @@
 // What a report says about a machine's topology.
-#include "harness/check/machine/machine_section.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "harness/check/machine/machine_boxes.h"
+#include "harness/check/section.h"
 #include "harness/report/text_format.h"
 #include "perfrig/cpumap/cpu_map.h"
 #include "perfrig/support/text.h"
@@ -50,21 +49,15 @@ std::string sample_of_units(const MachineKind& units, bool labelled) {
 }
 
 void add_cache_rows(const MachineSummary& machine, Table& table) {
-  std::set<std::string> kinds;
+  std::map<std::pair<std::string, std::optional<std::uint64_t>>, MachineKind> alike;
   for (const MachineUnit& unit : machine.units) {
-    if (unit.kind.starts_with('L')) kinds.insert(unit.kind);
+    if (unit.kind.starts_with('L')) alike[{unit.kind, unit.bytes}].push_back(&unit);
   }
-  for (const std::string& kind : kinds) {
-    const MachineKind caches = units_of_kind(machine, kind);
-    std::set<std::optional<std::uint64_t>> sizes;
-    for (const MachineUnit* cache : caches) sizes.insert(cache->bytes);
-    for (const std::optional<std::uint64_t>& size : sizes) {
-      MachineKind alike = caches;
-      std::erase_if(alike, [&](const MachineUnit* cache) { return cache->bytes != size; });
-      table.rows.push_back({{kind + ", " + (size ? format_cache_size(*size) : "size unknown")},
-                            {std::to_string(alike.size())},
-                            {sample_of_units(alike, false)}});
-    }
+  for (const auto& [shared, caches] : alike) {
+    const auto& [kind, size] = shared;
+    table.rows.push_back({{kind + ", " + (size ? format_cache_size(*size) : "size unknown")},
+                          {std::to_string(caches.size())},
+                          {sample_of_units(caches, false)}});
   }
 }
 
@@ -99,7 +92,7 @@ Table topology_table(const MachineSummary& machine) {
 }
 
 Table unit_table(const MachineSummary& machine) {
-  Table table{.columns = {{"kind"}, {"label"}, {"cpus"}, {"bytes", true, "n/a"}}};
+  Table table{.columns = {{"kind"}, {"label"}, {"cpus", false, "none"}, {"bytes", true, "n/a"}}};
   for (const auto& [kind, label, cpus, bytes] : machine.units) {
     table.rows.push_back({{kind}, {label}, {cpus}, {bytes ? std::to_string(*bytes) : ""}});
   }
@@ -124,11 +117,11 @@ std::string topology_in_brief(const MachineSummary& machine) {
 
 void describe_machine(const Run& run, Document& document) {
   if (!run.machine) return;
-  document.is_listing = run.checks.empty();
   const MachineSummary& machine = *run.machine;
   document.findings.push_back({topology_in_brief(machine)});
   // Beside checks or figures, the topology is only background.
   const bool background = !run.checks.empty() || !run.measurements.empty() || !run.metrics.empty();
+  if (!background) document.is_listing = true;
   Section section{.title = "Topology", .blocks = {topology_table(machine)}, .detail = background};
   if (!machine.pmus.empty())
     section.blocks.emplace_back(Paragraph{"PMUs: " + join(machine.pmus, ", ")});

@@ -8,6 +8,9 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::machine_checks {
+
+Rules pmu_rules;
+
 namespace {
 
 struct PmuCpus {
@@ -43,50 +46,55 @@ bool counts_one_device(const Sysfs& sysfs, const std::string& pmu) {
          std::ranges::none_of(sysfs.list(kPmuFolder + "/" + pmu + "/events"), per_package);
 }
 
-}  // namespace
-
-Findings pmu_masks_are_online(const Sysfs& sysfs, const Topology& topology) {
-  Findings findings;
+SYSFS_RULE(pmu_rules, "pmu-cpumask-online", "PMU cpumasks name only online CPUs") {
   // Not `cpus`, in which Arm's core PMUs list offline CPUs by design.
   for_each_pmu_list(sysfs, "cpumask", [&](const PmuCpus& mask) {
     // This one's cpumask is such a list too: the CPUs that have the feature.
     if (mask.pmu.starts_with("arm_spe")) return;
-    findings.looked = true;
+    faults.looked = true;
     if (mask.cpus.is_subset_of(topology.online)) return;
-    findings.faults.push_back(fmt::format("{} names offline {}; cpu/online names {}", mask.file,
-                                          name_cpus(subtract(mask.cpus, topology.online)),
-                                          name_cpus(topology.online)));
+    faults.found.push_back(fmt::format("{} names offline {}; cpu/online names {}", mask.file,
+                                       name_cpus(subtract(mask.cpus, topology.online)),
+                                       name_cpus(topology.online)));
   });
-  return findings;
+  return faults.judge(Result::kFail, "PMU with a cpumask",
+                      "the events cannot be opened there, so that CPU's share is not counted");
 }
 
-Findings pmu_masks_cover_packages(const Sysfs& sysfs, const Topology& topology) {
-  Findings findings;
+SYSFS_RULE(pmu_rules, "pmu-cpumask-packages", "PMU cpumasks have a CPU in every package") {
   for_each_pmu_list(sysfs, "cpumask", [&](const PmuCpus& mask) {
     if (counts_one_device(sysfs, mask.pmu)) return;
     std::vector<const Unit*> missed;
     for (const Unit& package : topology.packages) {
-      findings.looked = true;
+      faults.looked = true;
       if (intersect(package.cpus, mask.cpus).empty()) missed.push_back(&package);
     }
     if (missed.empty()) return;
-    findings.faults.push_back(
+    faults.found.push_back(
         fmt::format("{} names {}, and so misses package {} ({}){}", mask.file, name_cpus(mask.cpus),
-                    missed.front()->label, testimony(*missed.front()),
+                    missed.front()->label, quote_set(*missed.front()),
                     missed.size() > 1 ? fmt::format(" and {} more", missed.size() - 1) : ""));
   });
-  return findings;
+  return faults.judge(Result::kFail, "per-package PMU with a cpumask",
+                      "perf -a leaves the missed packages out of the total, without a warning");
 }
 
-Findings core_pmus_cover_cpus(const Sysfs& sysfs, const Topology& topology) {
+SYSFS_RULE(pmu_rules, "core-pmu-cpus", "every CPU has a core PMU") {
   CpuMap uncovered = topology.online;
   std::vector<std::string> files;
   for_each_pmu_list(sysfs, "cpus", [&](const PmuCpus& list) {
     uncovered = subtract(uncovered, list.cpus);
     files.push_back(list.file);
   });
-  if (files.empty() || uncovered.empty()) return {!files.empty()};
-  return {true, {fmt::format("none of {} has online {}", join(files, ", "), name_cpus(uncovered))}};
+  faults.looked = !files.empty();
+  if (faults.looked && !uncovered.empty()) {
+    faults.found.push_back(
+        fmt::format("none of {} has online {}", join(files, ", "), name_cpus(uncovered)));
+  }
+  return faults.judge(Result::kWarn, "core PMU that lists its CPUs",
+                      "hardware events count nothing while a task runs there");
 }
+
+}  // namespace
 
 }  // namespace perfrig::harness::machine_checks

@@ -1,6 +1,21 @@
 #include "harness/check/machine/rules.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "perfrig/support/text.h"
+
 namespace perfrig::harness::machine_checks {
+namespace {
+
+std::string quote_file(const Witness& witness, const Unit& unit) {
+  return short_path(witness.path) + " names " + name_cpus(unit.cpus);
+}
+
+}  // namespace
 
 std::string short_path(std::string_view path) {
   for (const std::string* folder : {&kCpuFolder, &kNodeFolder, &kPmuFolder}) {
@@ -17,17 +32,116 @@ std::string name_cpus(const CpuMap& cpus) {
   return (cpus.size() == 1 ? "CPU " : "CPUs ") + list;
 }
 
-std::string testimony(const Witness& witness, const Unit& unit) {
-  return short_path(witness.path) + " names " + name_cpus(unit.cpus);
+std::string quote_set(const Unit& unit) { return quote_file(unit.witnesses.front(), unit); }
+
+void Faults::expect_symmetric(const Units& units) {
+  std::unordered_map<Cpu, std::pair<const Unit*, const Witness*>> claims;
+  for (const Unit& unit : units) {
+    looked = true;
+    for (const Witness& witness : unit.witnesses) {
+      claims.emplace(witness.cpu, std::pair(&unit, &witness));
+      if (unit.cpus.contains(witness.cpu)) continue;
+      found.push_back(quote_file(witness, unit) + ", and leaves out its own CPU");
+    }
+  }
+  for (const Unit& unit : units) {
+    // One line for each set that contradicts this one, however many CPUs name it.
+    std::vector<const Unit*> told{&unit};
+    for (const Cpu cpu : unit.cpus) {
+      const auto claim = claims.find(cpu);
+      if (claim == claims.end() ||
+          std::ranges::binary_search(unit.witnesses, cpu, {}, &Witness::cpu)) {
+        continue;
+      }
+      const auto [other, witness] = claim->second;
+      if (std::ranges::find(told, other) != told.end()) continue;
+      told.push_back(other);
+      found.push_back(quote_set(unit) + ", but " + quote_file(*witness, *other));
+    }
+  }
 }
 
-std::string testimony(const Unit& unit) { return testimony(unit.witnesses.front(), unit); }
+void Faults::expect_inside(const Units& inner, const Units& outer) {
+  for (const Unit& unit : inner) {
+    const Unit* home = nullptr;
+    for (const Cpu cpu : unit.cpus) {
+      if (home == nullptr) home = outer.find(cpu);
+    }
+    if (home == nullptr) continue;
+    looked = true;
+    const auto strays = [&](Cpu cpu) { return !home->cpus.contains(cpu) && outer.find(cpu); };
+    if (std::ranges::any_of(unit.cpus, strays)) {
+      found.push_back(quote_set(unit) + ", but " + quote_set(*home));
+    }
+  }
+}
 
-std::vector<LevelUnits> sibling_levels(const Topology& topology) {
-  return {{kCoreLevel, topology.cores},
-          {kClusterLevel, topology.clusters},
-          {kDieLevel, topology.dies},
-          {kPackageLevel, topology.packages}};
+void Faults::expect_ids_match(const Sysfs& sysfs, const Units& units, std::string_view id_file,
+                              const Units* scopes) {
+  std::map<std::pair<std::optional<std::size_t>, int>, std::pair<std::string, const Unit*>> owners;
+  for (const Unit& unit : units) {
+    std::optional<std::pair<int, std::string>> first;
+    for (const Witness& witness : unit.witnesses) {
+      std::string path = witness.path.substr(0, witness.path.rfind('/') + 1).append(id_file);
+      const std::optional<int> id = read_integer(sysfs, path);
+      if (!id || *id < 0 || (first && first->first == *id)) continue;
+      looked = true;
+      if (first) {
+        found.push_back(fmt::format("{} is {} and {} is {}, but {}", short_path(first->second),
+                                    first->first, short_path(path), *id, quote_set(unit)));
+        break;
+      }
+      first = {*id, path};
+      const auto scope = scopes != nullptr ? scopes->index_of(witness.cpu) : std::nullopt;
+      const auto [owner, added] = owners.try_emplace({scope, *id}, path, &unit);
+      if (added) continue;
+      const auto& [owners_path, owners_unit] = owner->second;
+      found.push_back(fmt::format("{} and {} are both {}, but {} and {}", short_path(owners_path),
+                                  short_path(path), *id, quote_set(*owners_unit), quote_set(unit)));
+    }
+  }
+}
+
+void for_each_spelling(SetReader& reader, const Units& units, std::span<const SetFile> files,
+                       const std::function<void(const std::vector<NamedSet>&)>& visit) {
+  for (const Unit& unit : units) {
+    for (const Witness& witness : unit.witnesses) {
+      const std::string folder = witness.path.substr(0, witness.path.rfind('/'));
+      std::vector<NamedSet> sets;
+      for (const SetFile& file : files) {
+        // Collectors leave a file empty when they cannot read it, and that says nothing.
+        std::optional<NamedSet> set = reader.read(folder, file);
+        if (set && !set->cpus->empty()) sets.push_back(*std::move(set));
+      }
+      if (!sets.empty()) visit(sets);
+    }
+  }
+}
+
+void Faults::expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files) {
+  for_each_spelling(reader, units, files, [&](const std::vector<NamedSet>& sets) {
+    looked = looked || sets.size() > 1;
+    const NamedSet& first = sets.front();
+    const auto other =
+        std::ranges::find_if(sets, [&](const NamedSet& set) { return set.cpus != first.cpus; });
+    if (other == sets.end()) return;
+    found.push_back(fmt::format("{} names {}, but {} names {}", short_path(first.path),
+                                name_cpus(*first.cpus), short_path(other->path),
+                                name_cpus(*other->cpus)));
+  });
+}
+
+Judgement Faults::judge(Result result, const std::string& files, std::string_view effect) const {
+  constexpr std::size_t kMostInDetail = 8;
+  if (found.empty())
+    return looked ? Result::kPass : Judgement(Result::kSkip, "sysfs has no " + files);
+  if (found.size() <= kMostInDetail) return with_effect(result, join(found, ";\n"), effect);
+  std::vector<std::string> first(found.begin(), found.begin() + kMostInDetail);
+  first.push_back(
+      fmt::format("and {} more, which --html and --json list", found.size() - kMostInDetail));
+  Judgement judgement = with_effect(result, join(first, ";\n"), effect);
+  judgement.attachment = join(found, "\n");
+  return judgement;
 }
 
 }  // namespace perfrig::harness::machine_checks

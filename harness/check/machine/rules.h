@@ -1,49 +1,51 @@
-// The rules that a machine's sysfs should obey. To add one, declare it here and list it in
-// consistency.cpp.
+// The rules that a machine's sysfs should obey. A contradiction fails; an oddity that real machines
+// also have is a warning. To add one, write a SYSFS_RULE in the file of its topic.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <span>
 
+#include "harness/check/framework/definition.h"
 #include "perfrig/kernel/sysfs.h"
+#include "perfrig/topology/set_reader.h"
 #include "perfrig/topology/sibling_files.h"
 #include "perfrig/topology/topology.h"
 
+// The body has `sysfs`, `topology`, and empty `faults`.
+#define SYSFS_RULE(topic, name, right_answer)                                                   \
+  PERFRIG_CHECK(([[maybe_unused]] const Sysfs& sysfs, const Topology& topology, Faults faults), \
+                topic, name, {}, right_answer)
+
 namespace perfrig::harness::machine_checks {
 
-struct Findings {
-  // Whether the machine has the files that the rule is about. If not, nothing has passed.
+// What one rule finds. Each fault names the files that disagree.
+struct Faults {
+  // A CPU's set must have the CPU, and every other CPU in it must name the same set.
+  void expect_symmetric(const Units& units);
+  // Each of `inner` must lie within one of `outer`.
+  void expect_inside(const Units& inner, const Units& outer);
+  // The CPUs of a unit must give it one id, which no other unit in the same one of `scopes` has.
+  void expect_ids_match(const Sysfs& sysfs, const Units& units, std::string_view id_file,
+                        const Units* scopes = nullptr);
+  // All of `files` that a unit's folder has must name one set.
+  void expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files);
+
+  // `result` with the first few faults and their `effect`; without any, a pass; but a skip if
+  // sysfs has no `files`.
+  Judgement judge(Result result, const std::string& files, std::string_view effect) const;
+
+  // Whether the machine has the files that the rule is about.
   bool looked = false;
-  // Each names the files that disagree.
-  std::vector<std::string> faults;
+  std::vector<std::string> found;
 };
 
-using Rule = Findings(const Sysfs& sysfs, const Topology& topology);
+using Rules = std::vector<CheckDefinition<const Sysfs&, const Topology&, Faults>>;
 
-// cpu_rules.cpp
-Rule cpu_lists_agree;
-Rule every_cpu_is_described;
-Rule set_files_agree;
-Rule cache_files_agree;
-Rule sets_name_online_cpus;
-Rule smt_flag_agrees;
+// The topics, each in the file of its name.
+extern Rules cpu_rules, sharing_rules, pmu_rules;
 
-// sharing_rules.cpp
-Rule siblings_are_symmetric;
-Rule siblings_nest;
-Rule ids_identify_siblings;
-Rule nodes_are_disjoint;
-Rule nodes_cover_cpus;
-Rule nodes_stay_in_packages;
-Rule cache_lists_are_symmetric;
-Rule cache_ids_match_lists;
-Rule caches_stay_in_packages;
-Rule smt_siblings_share_l1;
-
-// pmu_rules.cpp
-Rule pmu_masks_are_online;
-Rule pmu_masks_cover_packages;
-Rule core_pmus_cover_cpus;
+// For each folder that names one of `units`, what each of its `files` says.
+void for_each_spelling(SetReader& reader, const Units& units, std::span<const SetFile> files,
+                       const std::function<void(const std::vector<NamedSet>&)>& visit);
 
 // A path as messages give it: "cpu3/topology/core_id", "node1/cpulist", "uncore_imc_0/cpumask".
 std::string short_path(std::string_view path);
@@ -51,18 +53,7 @@ std::string short_path(std::string_view path);
 // "CPU 3", "CPUs 0-3" or "no online CPU". A very long list is cut short.
 std::string name_cpus(const CpuMap& cpus);
 
-// "cpu0/topology/thread_siblings_list names CPUs 0,8".
-std::string testimony(const Witness& witness, const Unit& unit);
-
-// The same for the unit's first witness.
-std::string testimony(const Unit& unit);
-
-struct LevelUnits {
-  SiblingLevel level;
-  const Units& units;
-};
-
-// Cores, clusters, dies and packages.
-std::vector<LevelUnits> sibling_levels(const Topology& topology);
+// "cpu0/topology/thread_siblings_list names CPUs 0,8", of the unit's first file.
+std::string quote_set(const Unit& unit);
 
 }  // namespace perfrig::harness::machine_checks

@@ -3,16 +3,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
 #include <thread>
 
 #include "harness/check/machine/workloads.h"
 #include "harness/compare/probes/ipi_probe.h"
 #include "harness/compare/probes/spinner.h"
-#include "perfrig/support/error.h"
 #include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness::machine_checks {
+
+std::vector<Workload> software_workloads;
+
 namespace {
 
 constexpr std::size_t kTouchedPages = 2000;
@@ -26,16 +27,6 @@ Event user_software_event(const char* name, std::uint64_t config) {
 }
 
 Event user_page_faults() { return user_software_event("page-faults", PERF_COUNT_SW_PAGE_FAULTS); }
-
-EventList one_by_one(const std::vector<Event>& events) {
-  EventList list;
-  for (const Event& event : events) list.add(event);
-  return list;
-}
-
-std::uint64_t value_of(Counters& counters, std::size_t event) {
-  return counters.read().at(event, 0).value_or(Reading{}).value;
-}
 
 // Memory that nothing has touched, in small pages.
 class FreshPages {
@@ -64,51 +55,40 @@ class FreshPages {
 };
 
 // Like the kernel's clock for events, this one is not slewed by NTP.
-std::chrono::nanoseconds unslewed_now() {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+std::chrono::nanoseconds unslewed_now() { return time_on(CLOCK_MONOTONIC_RAW); }
+
+constexpr Workload::Need kInterruptCounts{
+    "/proc/interrupts", [](const LiveMachine& machine) {
+      skip_unless(IpiProbe(machine.interrupts).count().has_value(),
+                  machine.interrupts + " has no function call interrupts");
+    }};
+constexpr Workload::Need kTwoCpus{"two CPUs", [](const LiveMachine& machine) {
+                                    skip_unless(allowed_cpus(machine.kernel).size() >= 2,
+                                                "this needs two CPUs to run on");
+                                  }};
+
+WORKLOAD_CHECK(software_workloads, "perf-event-paranoid", {}, "This user can count everything") {
+  return judge_access(probe_access(machine));
 }
 
-}  // namespace
-
-Access probe_access(const LiveMachine& machine) {
-  const auto opens = [&](bool user_only, const Target& target) {
-    Event event = user_page_faults();
-    event.exclude_kernel = user_only;
-    try {
-      open_all(machine, one_by_one({event}), target);
-    } catch (const Unavailable&) {
-      return false;
-    }
-    return true;
-  };
-  return {machine.kernel.paranoid_level(), opens(true, kThisThread), opens(false, kThisThread),
-          opens(false, {.cpus = CpuMap({machine.kernel.current_cpu()})})};
-}
-
-Judgement check_access(const LiveMachine& machine) { return judge_access(probe_access(machine)); }
-
-Judgement check_page_faults(const LiveMachine& machine) {
-  return with_retries(machine, [&] {
+WORKLOAD_CHECK(software_workloads, "page-faults", {}, "Each touched page is one fault") {
+  return measure(machine, [&] {
     const FreshPages pages;
-    Counters counters = open_all(machine, one_by_one({user_page_faults()}), kThisThread);
-    counters.enable();
-    pages.touch();
-    counters.disable();
-    return judge_page_faults(kTouchedPages, value_of(counters, 0));
+    const auto counts =
+        count_during(open_all(machine, {user_page_faults()}), [&] { pages.touch(); });
+    return judge_page_faults(kTouchedPages, counts.front().value);
   });
 }
 
-Judgement check_cpu_clocks(const LiveMachine& machine) {
+WORKLOAD_CHECK(software_workloads, "cpu-clock", {}, "Each CPU's clock follows wall time") {
   using std::chrono::nanoseconds;
   const CpuMap online = online_cpus(machine.sysfs);
   const Event clock{
       .name = "cpu-clock", .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK};
-  Counters counters = open_all(machine, one_by_one({clock}), {.cpus = online});
-  counters.enable();
   nanoseconds window = std::chrono::milliseconds(100);
-  return with_retries(machine, [&] {
+  return measure(machine, [&] {
+    Counters counters = open_all(machine, {clock}, {.cpus = online});
+    counters.enable();
     const nanoseconds earliest = unslewed_now();
     const Readings before = counters.read();
     const nanoseconds start = unslewed_now();
@@ -129,41 +109,37 @@ Judgement check_cpu_clocks(const LiveMachine& machine) {
   });
 }
 
-Judgement check_group_read(const LiveMachine& machine) {
+WORKLOAD_CHECK(software_workloads, "group-read", {}, "A group's read agrees with single reads") {
   // Their counts are far apart, so that members which change places show.
   const std::vector<Event> events{
       user_page_faults(), user_software_event("major-faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ),
       user_software_event("task-clock", PERF_COUNT_SW_TASK_CLOCK)};
-  EventList together;
-  together.add_group(events);
-  return with_retries(machine, [&] {
+  return measure(machine, [&] {
     const FreshPages pages;
-    Counters outer = open_all(machine, one_by_one(events), kThisThread);
-    Counters group = open_all(machine, together, kThisThread);
-    Counters inner = open_all(machine, one_by_one(events), kThisThread);
+    Counters outer = open_all(machine, events);
+    Counters group = open_all(machine, events, kThisThread, Opening::kAsGroup);
+    Counters inner = open_all(machine, events);
     for (Counters* counters : {&outer, &group, &inner}) counters->enable();
     pages.touch();
     for (Counters* counters : {&inner, &group, &outer}) counters->disable();
     std::vector<NestedCounts> members;
     members.reserve(events.size());
     for (std::size_t n = 0; n < events.size(); ++n) {
-      members.push_back(
-          {events[n].name, value_of(inner, n), value_of(group, n), value_of(outer, n)});
+      const auto value = [n](Counters& it) { return it.read().at(n, 0).value_or(Reading{}).value; };
+      members.push_back({events[n].name, value(inner), value(group), value(outer)});
     }
     return judge_group_read(members);
   });
 }
 
-Judgement check_moving_saves_ipis(const LiveMachine& machine) {
+WORKLOAD_CHECK(software_workloads, "moving-saves-ipis", {kInterruptCounts, kTwoCpus},
+               "Reading a counter from its own CPU takes no IPI") {
   constexpr std::uint64_t kReads = 100;
   IpiProbe probe(machine.interrupts);
-  if (!probe.count()) throw Unavailable(machine.interrupts + " has no function call interrupts");
   Pinning pinning(machine.kernel);
-  if (pinning.allowed().size() < 2) throw Unavailable("this needs two CPUs to run on");
   const CpuMap home({pinning.allowed().front()});
   const CpuMap other({pinning.allowed().back()});
-  Counters counters = open_all(machine, one_by_one({user_page_faults()}), {.cpus = other});
-  counters.enable();
+  Counters counters = open_all(machine, {user_page_faults()}, {.cpus = other});
   // An idle CPU may poll for calls, and then gets no interrupt.
   const Spinner busy(other, std::chrono::seconds(10));
   const auto ipis_during = [&](const auto& action) {
@@ -174,7 +150,8 @@ Judgement check_moving_saves_ipis(const LiveMachine& machine) {
   const auto read_often = [&] {
     for (std::uint64_t n = 0; n < kReads; ++n) counters.read();
   };
-  return with_retries(machine, [&] {
+  return measure(machine, [&] {
+    counters.enable();
     IpiCounts counts{.reads = kReads};
     pinning.move_to(home);
     counts.from_afar = ipis_during(read_often);
@@ -185,6 +162,22 @@ Judgement check_moving_saves_ipis(const LiveMachine& machine) {
     counts.idle = ipis_during([&] { std::this_thread::sleep_for(took); });
     return judge_ipis(counts);
   });
+}
+
+}  // namespace
+
+Access probe_access(const LiveMachine& machine) {
+  const auto opens = [&](bool user_only, const Target& target) {
+    Event event = user_page_faults();
+    event.exclude_kernel = user_only;
+    try {
+      return kernel_opens(machine, {event}, target);
+    } catch (const Unavailable&) {
+      return false;
+    }
+  };
+  return {machine.kernel.paranoid_level(), opens(true, kThisThread), opens(false, kThisThread),
+          opens(false, {.cpus = CpuMap({machine.kernel.current_cpu()})})};
 }
 
 }  // namespace perfrig::harness::machine_checks

@@ -6,11 +6,9 @@
 
 #include <cerrno>
 #include <cstring>
-#include <ctime>
 
 #include "harness/check/machine/workloads.h"
 #include "harness/system/process.h"
-#include "perfrig/support/error.h"
 
 // Older C libraries do not name it.
 #ifndef CLONE_NEWTIME
@@ -18,13 +16,10 @@
 #endif
 
 namespace perfrig::harness::machine_checks {
-namespace {
 
-std::chrono::nanoseconds namespace_now() {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC, &now);
-  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-}
+std::vector<Workload> namespace_workloads;
+
+namespace {
 
 // In a child, which exits with an errno or writes `sleep` to its standard output.
 [[noreturn]] void sleep_in_namespace(NamespaceSleep sleep, const std::string& offsets) {
@@ -33,16 +28,16 @@ std::chrono::nanoseconds namespace_now() {
   const int settings = ::open("/proc/self/timens_offsets", O_WRONLY);
   if (settings < 0 || ::write(settings, offsets.data(), offsets.size()) < 0) ::_exit(errno);
   const int entrance = ::open("/proc/self/ns/time_for_children", O_RDONLY);
-  const std::chrono::nanoseconds outside = namespace_now();
+  const std::chrono::nanoseconds outside = time_on(CLOCK_MONOTONIC);
   if (entrance < 0 || ::setns(entrance, CLONE_NEWTIME) != 0) ::_exit(errno);
-  const std::chrono::nanoseconds start = namespace_now();
+  const std::chrono::nanoseconds start = time_on(CLOCK_MONOTONIC);
   const std::int64_t end = (start + sleep.asked).count();
   const timespec until{.tv_sec = static_cast<time_t>(end / 1'000'000'000),
                        .tv_nsec = static_cast<long>(end % 1'000'000'000)};
   while (::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == EINTR) {
   }
   sleep.jump = start - outside;
-  sleep.slept = namespace_now() - start;
+  sleep.slept = time_on(CLOCK_MONOTONIC) - start;
   ::_exit(::write(STDOUT_FILENO, &sleep, sizeof sleep) < 0 ? errno : 0);
 }
 
@@ -56,22 +51,22 @@ Judgement try_namespace_sleep(std::chrono::seconds offset) {
   if (child.timed_out) {
     return {Result::kFail, "a sleep of 30 ms in a time namespace had not ended after 3 s"};
   }
-  if (child.signalled) throw Unavailable("a security policy forbids making a time namespace");
-  if (!child.ok() || child.out.size() != sizeof sleep) {
-    throw Unavailable(with_errno("cannot make a time namespace", child.status) +
-                      "; this needs Linux 5.6, and CAP_SYS_ADMIN or user namespaces");
-  }
+  skip_unless(!child.signalled, "a security policy forbids making a time namespace");
+  skip_unless(child.ok() && child.out.size() == sizeof sleep,
+              with_errno("cannot make a time namespace", child.status) +
+                  "; this needs Linux 5.6, and CAP_SYS_ADMIN or user namespaces");
   std::memcpy(&sleep, child.out.data(), sizeof sleep);
   return judge_namespace_sleep(sleep);
 }
 
-}  // namespace
-
-Judgement check_namespace_sleeps(const LiveMachine& machine) {
-  using namespace std::chrono_literals;
-  return with_retries(machine, [] {
+WORKLOAD_CHECK(namespace_workloads, "time-namespace", {}, "An absolute sleep ends on time there") {
+  const auto both_ways = [](int /*stretch*/) {
+    using namespace std::chrono_literals;
     return worst_of({try_namespace_sleep(-1s), try_namespace_sleep(1s)});
-  });
+  };
+  return with_retries(both_ways, machine.retries);
 }
+
+}  // namespace
 
 }  // namespace perfrig::harness::machine_checks

@@ -1,76 +1,54 @@
 #include "harness/check/machine/verify.h"
 
-#include <array>
-
-#include "harness/check/machine/consistency.h"
-#include "harness/system/interrupt.h"
+#include "harness/check/machine/rules.h"
+#include "harness/results/steps.h"
 #include "harness/system/process.h"
 #include "harness/system/progress.h"
-#include "perfrig/support/error.h"
 
 namespace perfrig::harness::machine_checks {
-namespace {
 
-struct ListedWorkload {
-  const char* name;
-  Workload* run;
-};
-
-constexpr auto kListedWorkloads = std::to_array<ListedWorkload>({
-    {"perf-event-paranoid", check_access},
-    {"page-faults", check_page_faults},
-    {"cpu-clock", check_cpu_clocks},
-    {"group-read", check_group_read},
-    {"moving-saves-ipis", check_moving_saves_ipis},
-    {"time-namespace", check_namespace_sleeps},
-    {"hardware-instructions", check_instructions},
-    {"hardware-group-size", check_group_capacity},
-    {"hardware-multiplexing", check_multiplexing},
-});
-
-Judgement run_workload(const ListedWorkload& workload, const LiveMachine& live) {
-  show_progress(std::string("verify: ") + workload.name);
-  try {
-    return workload.run(live);
-  } catch (const Interrupted&) {
-    throw;
-  } catch (const Unavailable& error) {
-    return {Result::kSkip, error.what()};
-  } catch (const Error& error) {
-    // A counter that opens and then cannot be used is what this command is there to find.
-    return {Result::kFail, error.what()};
-  }
+Results check_consistency(const Sysfs& sysfs, const Topology& topology,
+                          const std::string& subject) {
+  return run_each(std::array{&cpu_rules, &sharing_rules, &pmu_rules}, [&](const Rules* topic) {
+    return run_each(*topic, [&](const auto& rule) {
+      return rule.results(subject, rule.judge(sysfs, topology, {}));
+    });
+  });
 }
 
-}  // namespace
+std::vector<Workload> all_workloads() {
+  std::vector<Workload> all;
+  for (const auto* topic : {&software_workloads, &namespace_workloads, &hardware_workloads}) {
+    all.insert(all.end(), topic->begin(), topic->end());
+  }
+  return all;
+}
 
 Results verify_machine(const Machine& machine, const LiveMachine& live) {
   const std::string path = machine.snapshot.value_or("this machine");
   // Without its folders, so that a check keeps its name wherever the snapshot is put.
   const std::string subject = path.substr(path.rfind('/', path.find_last_not_of('/')) + 1);
-  Results run = machine_summary(machine);
-  try {
-    run += check_consistency(*machine.sysfs, machine.topology, subject);
-  } catch (const InputError& error) {
-    throw InputError(path + ": " + error.what());
+  Results results = machine_summary(machine);
+  results += check_consistency(*machine.sysfs, machine.topology, subject);
+  for (const Unfinished& part : results.unfinished) {
+    if (part.cause == Unfinished::Cause::kBadInput) throw InputError(path + ": " + part.detail);
   }
-  for (const ListedWorkload& workload : kListedWorkloads) {
-    const Judgement judgement = machine.snapshot
-                                    ? Judgement{Result::kSkip, "needs the live machine"}
-                                    : run_workload(workload, live);
-    run.checks.push_back({workload.name, subject, judgement.result, judgement.detail});
-  }
-  show_progress("");
+  results += run_each(all_workloads(), [&](const Workload& check) {
+    if (machine.snapshot) return check.results(subject, {Result::kSkip, "needs the live machine"});
+    show_progress("verify: " + check.name);
+    return check.results(subject, check.judge(live));
+  });
   std::vector<std::string> again{"perfrig", "machine", "verify"};
   if (machine.snapshot) again.push_back(*machine.snapshot);
-  for (Check& check : run.checks) {
+  for (Check& check : results.checks) {
     if (check.result == Result::kFail) check.reproduce = shell_words(again);
   }
-  if (!machine.snapshot && !probe_access(live).own_user_code) {
-    run.unfinished = {{Unfinished::Cause::kUnavailable,
-                       "no counter could be opened, so whether perf can be trusted is not known"}};
+  if (!machine.snapshot && results.unfinished.empty() && !probe_access(live).own_user_code) {
+    results.unfinished = {
+        {Unfinished::Cause::kUnavailable,
+         "no counter could be opened, so whether perf can be trusted is not known"}};
   }
-  return run;
+  return results;
 }
 
 }  // namespace perfrig::harness::machine_checks

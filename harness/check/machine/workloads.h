@@ -1,16 +1,18 @@
-// Known workloads, run on a live kernel and judged. Each throws Unavailable, with the reason, if it
-// cannot run. To add one, declare it here and list it in verify.cpp.
+// Known workloads, run on a live kernel and judged. To add one, write a WORKLOAD_CHECK in the file
+// of its topic.
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <string>
+#include <ctime>
 
+#include "harness/check/framework/definition.h"
 #include "harness/check/machine/counted_loop.h"
 #include "harness/check/machine/judges.h"
 #include "harness/compare/probes/pinning.h"
 #include "perfrig/counting/counters.h"
 #include "perfrig/kernel/sysfs.h"
+
+// The body has `machine`.
+#define WORKLOAD_CHECK(topic, ...) PERFRIG_CHECK((const LiveMachine& machine), topic, __VA_ARGS__)
 
 namespace perfrig::harness::machine_checks {
 
@@ -19,37 +21,40 @@ struct LiveMachine {
   const Sysfs& sysfs;
   std::string interrupts = "/proc/interrupts";
   std::function<void(std::uint64_t turns)> loop = run_counted_loop;
-  // After this, nothing is tried a second time.
-  std::chrono::steady_clock::time_point deadline =
-      std::chrono::steady_clock::now() + std::chrono::seconds(6);
+  RetryLimits retries{4, std::chrono::steady_clock::now() + std::chrono::seconds(6)};
 };
 
-using Workload = Judgement(const LiveMachine& machine);
+using Workload = CheckDefinition<const LiveMachine&>;
 
-// software_workloads.cpp
+// The topics, each in the file of its name.
+extern std::vector<Workload> software_workloads, namespace_workloads, hardware_workloads;
+
 Access probe_access(const LiveMachine& machine);
-Workload check_access;
-Workload check_page_faults;
-Workload check_cpu_clocks;
-Workload check_group_read;
-Workload check_moving_saves_ipis;
 
-// time_namespace.cpp
-Workload check_namespace_sleeps;
-
-// hardware_workloads.cpp. Each runs on every core PMU.
-Workload check_instructions;
-Workload check_group_capacity;
-Workload check_multiplexing;
-
-// The first pass of a few attempts. It is a failure only if every attempt, and at least two,
-// failed.
-Judgement with_retries(const LiveMachine& machine, const std::function<Judgement()>& attempt);
+// Retries `attempt`, which does nothing that can go wrong but use counters. One that opens and then
+// cannot be used is a failure.
+Judgement measure(const LiveMachine& machine, const std::function<Judgement()>& attempt);
 
 // The calling thread alone.
 inline const Target kThisThread{.threads = {0}};
 
-// Opened in place, with one read a group. Throws Unavailable if the kernel refuses an event.
-Counters open_all(const LiveMachine& machine, EventList events, const Target& target);
+// Each event on its own, or all as one group with one read. Throws Unavailable if the kernel
+// refuses one.
+enum class Opening { kSingly, kAsGroup };
+Counters open_all(const LiveMachine& machine, const std::vector<Event>& events,
+                  const Target& target = kThisThread, Opening opening = Opening::kSingly);
+
+// Whether the kernel has the first of them. Throws Unavailable if this user may not count.
+bool kernel_opens(const LiveMachine& machine, const std::vector<Event>& events,
+                  const Target& target = kThisThread, Opening opening = Opening::kSingly);
+
+// What each of a thread's events counts during `work`.
+std::vector<Reading> count_during(Counters counters, const std::function<void()>& work);
+
+inline std::chrono::nanoseconds time_on(clockid_t clock) {
+  timespec now{};
+  ::clock_gettime(clock, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
 
 }  // namespace perfrig::harness::machine_checks

@@ -11,6 +11,9 @@
 #include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness::conformance {
+
+PerfChecks affinity_checks;
+
 namespace {
 
 // Leaves out the events that a tool opens only to probe the kernel: it never reads those.
@@ -35,7 +38,8 @@ Traced trace_two_cpus(Lab& lab, const std::string& events, const Words& steps = 
                    launch);
 }
 
-Evidence affinity_order(Lab& lab) {
+PERF_CHECK(affinity_checks, "affinity-order", {kCpuWide, kTwoCpus, kStrace},
+           "Each open, enable, disable, read and close is made on its event's CPU") {
   const EventTrace trace = trace_two_cpus(lab, "cs,page-faults,migrations").trace;
   const std::vector<EventOperation> operations = counting_operations(trace);
   constexpr std::array kActions{"open", "enable", "disable", "read", "close"};
@@ -77,12 +81,14 @@ std::string expect_mask_kept(Lab& lab, const CpuMap& mask, const Words& within =
   return "tool and workload end on CPUs " + mask.to_string();
 }
 
-Evidence affinity_restored(Lab& lab) {
+PERF_CHECK(affinity_checks, "affinity-restored", {kCpuWide, kTwoCpus, kStrace},
+           "The workload and the tool end with the caller's mask") {
   const CpuMap two = allowed_cpus().lowest(2);
   return {expect_mask_kept(lab, two), expect_mask_kept(lab, two.lowest(1))};
 }
 
-Evidence wide_cpu_masks(Lab& lab) {
+PERF_CHECK(affinity_checks, "wide-cpu-masks", {kCpuWide, kTwoCpus, kStrace, kSeccomp},
+           "With more than 1,024 possible CPUs, affinity masks are wide enough to be restored") {
   const MadeUpSysfs sysfs(lab, Layout::kOnePackage);
   sysfs.set(kCpuFolder + "/possible", "0-8191");
   // The step fails unless the filter refuses a cpu_set_t.
@@ -90,7 +96,8 @@ Evidence wide_cpu_masks(Lab& lab) {
   return {"with 8,192 possible CPUs, " + seen, "a mask of 1,024 bits is refused"};
 }
 
-Evidence group_read(Lab& lab) {
+PERF_CHECK(affinity_checks, "group-read", {kCpuWide, kTwoCpus, kStrace},
+           "A group takes one read on each CPU") {
   const auto expect_reads = [&](const std::string& events, std::ptrdiff_t right) {
     const Traced traced = trace_two_cpus(lab, events);
     const std::ptrdiff_t reads = std::ranges::count(counting_operations(traced.trace),
@@ -107,21 +114,5 @@ Evidence group_read(Lab& lab) {
 }
 
 }  // namespace
-
-PerfChecks affinity_checks() {
-  using namespace needs;
-  const std::vector<const Need*> traced{&kCpuWide, &kTwoCpus, &kStrace};
-  return {
-      {"affinity-order", affinity_order, traced,
-       "Each open, enable, disable, read and close is made on its event's CPU"},
-      {"affinity-restored", affinity_restored, traced,
-       "The workload and the tool end with the caller's mask"},
-      {"wide-cpu-masks",
-       wide_cpu_masks,
-       {&kCpuWide, &kTwoCpus, &kStrace, &kSeccomp},
-       "With more than 1,024 possible CPUs, affinity masks are wide enough to be restored"},
-      {"group-read", group_read, traced, "A group takes one read on each CPU"},
-  };
-}
 
 }  // namespace perfrig::harness::conformance

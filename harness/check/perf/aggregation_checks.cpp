@@ -1,9 +1,5 @@
 // How the CPUs' counts are added up, by core, die, package and node.
-#include "harness/check/perf/aggregation_checks.h"
-
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "harness/check/perf/catalogue.h"
 #include "harness/check/perf/made_up.h"
@@ -12,7 +8,12 @@
 
 namespace perfrig::harness::conformance {
 
-Evidence expect_per_package(Lab& lab, const Words& options, std::size_t dies) {
+PerfChecks aggregation_checks;
+
+namespace {
+
+// With `options`, the per-package event has one row, of a clock for each of `dies`.
+Judgement expect_per_package(Lab& lab, const Words& options, std::size_t dies) {
   const ClockedOutput output =
       run_clocked_stat(lab, options + Words{"-a", "-e", "rig/plain/,rig/pkg/"});
   const std::string plain = output.expect_clocks(output.rows("rig/plain/", 1).front(),
@@ -22,6 +23,7 @@ Evidence expect_per_package(Lab& lab, const Words& options, std::size_t dies) {
           plain + " for the plain one"};
 }
 
+// `option`, such as --per-die, gives rows of `sizes` CPUs.
 std::string expect_aggregates(Lab& lab, const std::string& option,
                               const std::vector<std::size_t>& sizes) {
   const ClockedOutput output = run_clocked_stat(lab, {"-a", option, "-e", "rig/plain/"});
@@ -36,22 +38,23 @@ std::string expect_aggregates(Lab& lab, const std::string& option,
   return fmt::format("{} from {}", rows.size(), option);
 }
 
-namespace {
-
-Evidence per_pkg_total(Lab& lab) {
+PERF_CHECK(aggregation_checks, "per-pkg-total", {kCpuWide, kTwoCpus},
+           "An event with a `.per-pkg` file counts once for each package, not for each CPU") {
   MadeUpSysfs(lab, Layout::kOnePackage).add_clock_pmu();
-  Evidence evidence = expect_per_package(lab, {}, 1);
+  Judgement judgement = expect_per_package(lab, {}, 1);
   MadeUpSysfs(lab, Layout::kTwoPackages).add_clock_pmu();
-  evidence.control += "; with two packages, " + expect_per_package(lab, {}, 2).seen;
-  return evidence;
+  judgement.detail += "; with two packages, " + expect_per_package(lab, {}, 2).detail;
+  return judgement;
 }
 
-Evidence per_pkg_socket(Lab& lab) {
+PERF_CHECK(aggregation_checks, "per-pkg-socket", {kCpuWide, kTwoCpus},
+           "The same holds under `--per-socket`") {
   MadeUpSysfs(lab, Layout::kOnePackage).add_clock_pmu();
   return expect_per_package(lab, {"--per-socket"}, 1);
 }
 
-Evidence aggregates_sum(Lab& lab) {
+PERF_CHECK(aggregation_checks, "aggregates-sum", {kCpuWide, kTwoCpus},
+           "Each row by core, die, socket and node is the sum of its own CPUs") {
   const std::size_t cpus = real_online_cpus().size();
   const auto sum_each = [&](Layout layout, const std::vector<std::size_t>& cores,
                             const std::vector<std::size_t>& packages) {
@@ -69,17 +72,19 @@ Evidence aggregates_sum(Lab& lab) {
               sum_each(Layout::kTwoPackages, std::vector<std::size_t>(cpus, 1), {1, cpus - 1})};
 }
 
-}  // namespace
-
-PerfChecks aggregation_checks() {
-  const std::vector<const Need*> two{&needs::kCpuWide, &needs::kTwoCpus};
-  return {
-      {"per-pkg-total", per_pkg_total, two,
-       "An event with a `.per-pkg` file counts once for each package, not for each CPU"},
-      {"per-pkg-socket", per_pkg_socket, two, "The same holds under `--per-socket`"},
-      {"aggregates-sum", aggregates_sum, two,
-       "Each row by core, die, socket and node is the sum of its own CPUs"},
-  };
+PERF_CHECK(aggregation_checks, "per-pkg-dies", {kTwoDiesGuest},
+           "With two packages of two dies, a per-package event counts four times") {
+  MadeUpSysfs(lab, Layout::kReal).add_clock_pmu();
+  return expect_per_package(lab, {}, 4);
 }
+
+PERF_CHECK(aggregation_checks, "aggregates-by-die", {kTwoDiesGuest},
+           "There `--per-die` gives four sums and `--per-socket` two") {
+  MadeUpSysfs(lab, Layout::kReal).add_clock_pmu();
+  return {"rows that hold their CPUs' sum: " + expect_aggregates(lab, "--per-die", {2, 2, 2, 2}),
+          expect_aggregates(lab, "--per-socket", {4, 4})};
+}
+
+}  // namespace
 
 }  // namespace perfrig::harness::conformance

@@ -9,9 +9,13 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
+
+PerfChecks event_checks;
+
 namespace {
 
-Evidence known_page_faults(Lab& lab) {
+PERF_CHECK(event_checks, "known-page-faults", {kCounting},
+           "Touching 5,000 more pages gives 5,000 more page faults") {
   const double idle = expect_faults(lab, {}, {}, 0);
   const double busy = run_stat(lab, {"-e", "page-faults"}, {"faults", "5000"}).count("page-faults");
   expect(near(busy - idle, 5000, 0.01), "5000 more page faults for 5000 more pages",
@@ -20,14 +24,16 @@ Evidence known_page_faults(Lab& lab) {
           fmt::format("{:.0f} for none", idle)};
 }
 
-Evidence inherit_children(Lab& lab) {
+PERF_CHECK(event_checks, "inherit-children", {kCounting},
+           "A child's page faults are counted, except with `--no-inherit`") {
   const Words steps{"fork", "faults", "5000"};
   return {
       fmt::format("{:.0f} page faults with a child's 5000", expect_faults(lab, {}, steps, 5000)),
       fmt::format("{:.0f} with --no-inherit", expect_faults(lab, {"--no-inherit"}, steps, 0))};
 }
 
-Evidence user_kernel_split(Lab& lab) {
+PERF_CHECK(event_checks, "user-kernel-split", {kKernel},
+           "`:u` and `:k` each count their own side, and add up to the whole") {
   const StatOutput output =
       run_stat(lab, {"-e", "page-faults,page-faults:u,page-faults:k"}, {"faults", "5000"});
   const double user = output.count("page-faults:u");
@@ -41,7 +47,7 @@ Evidence user_kernel_split(Lab& lab) {
           fmt::format("{:.0f} under :k", kernel)};
 }
 
-Evidence repeat_mean(Lab& lab) {
+PERF_CHECK(event_checks, "repeat-mean", {kCounting}, "`-r 5` runs five times and gives the mean") {
   const double once = expect_faults(lab, {}, {"faults", "2000"}, 2000);
   const double mean =
       run_stat(lab, {"-r", "5", "-e", "page-faults"}, {"faults", "2000", "write", "runs", "x"})
@@ -55,7 +61,8 @@ Evidence repeat_mean(Lab& lab) {
           fmt::format("{:.0f} for less work", expect_faults(lab, {"-r", "2"}, {}, 0))};
 }
 
-Evidence weak_group(Lab& lab) {
+PERF_CHECK(event_checks, "weak-group", {kCpuWide},
+           "`{cpu-clock,cs:D,page-faults}:W` counts all three; without `:W`, none") {
   // Only a leader may be pinned, so the kernel refuses the second member.
   const std::string group = "{cpu-clock,cs:D,page-faults}";
   const Words members{"cpu-clock", "cs:D", "page-faults"};
@@ -70,7 +77,8 @@ Evidence weak_group(Lab& lab) {
   return {"all three members count with :W", "none counts without"};
 }
 
-Evidence cpumap_union(Lab& lab) {
+PERF_CHECK(event_checks, "cpumap-union", {kCpuWide, kTwoCpus, kMsr},
+           "An event with a cpumask counts on that CPU, and its neighbour on all") {
   const CpuMap online = real_online_cpus();
   const CpuMap second({online[CpuIndex{1}]});
   MadeUpSysfs(lab, Layout::kOnePackage).add_masked_pmu(second);
@@ -79,7 +87,9 @@ Evidence cpumap_union(Lab& lab) {
   return {expect_on_cpus(output, "rig/tsc/", second), expect_on_cpus(output, "cpu-clock", online)};
 }
 
-Evidence cpu_list(Lab& lab) {
+PERF_CHECK(
+    event_checks, "cpu-list", {kCpuWide, kTwoCpus},
+    "`-C` counts on the CPUs that it lists, under their numbers, whatever the caller's mask") {
   const auto count_on = [&](const CpuMap& cpus) {
     return expect_on_cpus(
         run_stat(lab, {"-C", cpus.to_string(), "-A", "-e", "cpu-clock"}, {"sleep", "20"},
@@ -89,7 +99,8 @@ Evidence cpu_list(Lab& lab) {
   return {count_on(CpuMap({allowed_cpus().back()})), count_on(allowed_cpus().lowest(2))};
 }
 
-Evidence every_event_has_a_row(Lab& lab) {
+PERF_CHECK(event_checks, "every-event-has-a-row", {kCpuWide, kTwoCpus, kMsr},
+           "A cpumask event beside `task-clock`, without `-a`, has a row") {
   MadeUpSysfs(lab, Layout::kOnePackage).add_masked_pmu(CpuMap({real_online_cpus().back()}));
   const StatOutput alone = run_stat(lab, {"-e", "task-clock"});
   alone.count("task-clock");
@@ -100,9 +111,10 @@ Evidence every_event_has_a_row(Lab& lab) {
   return {"a row for the cpumask event beside task-clock", "none when it is not asked for"};
 }
 
-Evidence scale_and_unit(Lab& lab) {
+PERF_CHECK(event_checks, "scale-and-unit", {kCpuWide},
+           "An event's `.scale` file multiplies its count, and its `.unit` file names it") {
   MadeUpSysfs(lab, Layout::kOnePackage).add_clock_pmu();
-  return Lab::patiently([&](int stretch) -> Evidence {
+  return with_retries([&](int stretch) -> Judgement {
     const StatOutput output = run_stat(lab, {"-a", "-e", "{rig/plain/,rig/scaled/}"},
                                        {"sleep", std::to_string(50 * stretch)});
     const StatRow plain = output.rows("rig/plain/", 1).front();
@@ -115,7 +127,8 @@ Evidence scale_and_unit(Lab& lab) {
   });
 }
 
-Evidence descriptor_limit(Lab& lab) {
+PERF_CHECK(event_checks, "descriptor-limit", {kCounting, kManyDescriptors},
+           "A soft limit of descriptors that is too low for the events is raised") {
   constexpr std::size_t kEvents = 100;
   const Words options{"-e", join(Words(kEvents, "page-faults"), ",")};
   for (const StatRow& row :
@@ -129,66 +142,19 @@ Evidence descriptor_limit(Lab& lab) {
           "a hard limit of 64 is a failure"};
 }
 
-Evidence unknown_event(Lab& lab) {
+PERF_CHECK(event_checks, "unknown-event", {kCounting}, "`-e nosuch` fails and names the event") {
   run_stat(lab, {"-e", "task-clock"}).count("task-clock");
   return {expect_refusal(lab, {"-e", "task-clock,nosuch", "--", kWorkload}, "nosuch"),
           "task-clock alone counts"};
 }
 
-Evidence missing_workload(Lab& lab) {
+PERF_CHECK(event_checks, "missing-workload", {kCounting},
+           "A workload that cannot be started is a failure") {
   run_stat(lab, {"-e", "task-clock"}).count("task-clock");
   return {expect_refusal(lab, {"-e", "task-clock", "--", "./nosuch"}, "No such file"),
           "a workload that exists is counted"};
 }
 
 }  // namespace
-
-PerfChecks event_checks() {
-  using namespace needs;
-  return {
-      {"known-page-faults",
-       known_page_faults,
-       {&kCounting},
-       "Touching 5,000 more pages gives 5,000 more page faults"},
-      {"inherit-children",
-       inherit_children,
-       {&kCounting},
-       "A child's page faults are counted, except with `--no-inherit`"},
-      {"user-kernel-split",
-       user_kernel_split,
-       {&kKernel},
-       "`:u` and `:k` each count their own side, and add up to the whole"},
-      {"repeat-mean", repeat_mean, {&kCounting}, "`-r 5` runs five times and gives the mean"},
-      {"weak-group",
-       weak_group,
-       {&kCpuWide},
-       "`{cpu-clock,cs:D,page-faults}:W` counts all three; without `:W`, none"},
-      {"cpumap-union",
-       cpumap_union,
-       {&kCpuWide, &kTwoCpus, &kMsr},
-       "An event with a cpumask counts on that CPU, and its neighbour on all"},
-      {"cpu-list",
-       cpu_list,
-       {&kCpuWide, &kTwoCpus},
-       "`-C` counts on the CPUs that it lists, under their numbers, whatever the caller's mask"},
-      {"every-event-has-a-row",
-       every_event_has_a_row,
-       {&kCpuWide, &kTwoCpus, &kMsr},
-       "A cpumask event beside `task-clock`, without `-a`, has a row"},
-      {"scale-and-unit",
-       scale_and_unit,
-       {&kCpuWide},
-       "An event's `.scale` file multiplies its count, and its `.unit` file names it"},
-      {"descriptor-limit",
-       descriptor_limit,
-       {&kCounting, &kManyDescriptors},
-       "A soft limit of descriptors that is too low for the events is raised"},
-      {"unknown-event", unknown_event, {&kCounting}, "`-e nosuch` fails and names the event"},
-      {"missing-workload",
-       missing_workload,
-       {&kCounting},
-       "A workload that cannot be started is a failure"},
-  };
-}
 
 }  // namespace perfrig::harness::conformance

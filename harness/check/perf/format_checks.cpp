@@ -10,6 +10,9 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
+
+PerfChecks format_checks;
+
 namespace {
 
 // An object's members, numbers and strings alike as text: versions differ in which they print.
@@ -45,7 +48,8 @@ double json_count(Lab& lab, const std::string& event, const Words& steps) {
   return *value;
 }
 
-Evidence json_counts(Lab& lab) {
+PERF_CHECK(format_checks, "json-counts", {kCounting},
+           "`-j` is valid JSON that holds the right count") {
   const double idle = json_count(lab, "page-faults", {});
   const double busy = json_count(lab, "page-faults", {"faults", "5000"});
   expect(near(busy - idle, 5000, 0.01), "a counter-value that is 5000 higher for 5000 pages",
@@ -54,7 +58,8 @@ Evidence json_counts(Lab& lab) {
           fmt::format("{:.0f} for none", idle)};
 }
 
-Evidence json_metric_only(Lab& lab) {
+PERF_CHECK(format_checks, "json-metric-only", {kCpuWide, kX86},
+           "`-j --metric-only` is valid JSON that names its metric") {
   const SandyBridge machine(lab, Layout::kOnePackage);
   const auto expect_metric = [&](const std::string& metric, const std::string& absent) {
     bool found = false;
@@ -72,14 +77,15 @@ Evidence json_metric_only(Lab& lab) {
           expect_metric("C6_Pkg_Residency", machine.core_clocks)};
 }
 
-Evidence json_locale(Lab& lab) {
+PERF_CHECK(format_checks, "json-locale", {kCounting, kCommaLocale},
+           "`-j` is valid JSON under a locale with a decimal comma") {
   json_count(lab, "task-clock", {});
   use_comma_locale(lab);
   json_count(lab, "task-clock", {});
   return {"valid under a decimal comma", "another program prints 0,5 there"};
 }
 
-Evidence json_escapes(Lab& lab) {
+PERF_CHECK(format_checks, "json-escapes", {kCounting}, "A thread named `a\"b` gives valid JSON") {
   const auto expect_thread = [&](const std::string& name) {
     JsonRow row = run_json_stat(lab, {"--per-thread", "-p", "PID", "-e", "task-clock"},
                                 {"sleep", "30"}, {{"beside", name}})
@@ -110,7 +116,8 @@ std::size_t expect_one_width(const StatOutput& output, const std::string& event,
   return width;
 }
 
-Evidence csv_widths(Lab& lab) {
+PERF_CHECK(format_checks, "csv-widths", {kCpuWide},
+           "The rows of `-x` have equally many fields, counted or not, in each mode") {
   // One event has a unit, one has none, and the last cannot be counted.
   const Words events{"-a", "-e", "cpu-clock,page-faults,software/config=999/"};
   const auto width_with = [&](const Words& options) {
@@ -127,7 +134,8 @@ Evidence csv_widths(Lab& lab) {
           "one more with -A and -I, two with --per-socket"};
 }
 
-Evidence csv_metric_widths(Lab& lab) {
+PERF_CHECK(format_checks, "csv-metric-widths", {kCpuWide, kTwoCpus, kX86},
+           "A metric's own row has as many fields as an event's") {
   const SandyBridge machine(lab, Layout::kOnePackage);
   const auto width_with = [&](const Words& options) {
     const StatOutput output = run_stat(lab, options + machine.select(machine.core_clocks));
@@ -141,7 +149,8 @@ Evidence csv_metric_widths(Lab& lab) {
   return {fmt::format("{} fields in the rows of events and metrics", plain), "one more with -A"};
 }
 
-Evidence output_file(Lab& lab) {
+PERF_CHECK(format_checks, "output-file", {kCounting},
+           "`-o` replaces a file's rows, and `--append` adds to them") {
   const auto expect_rows = [&](const Words& options, std::size_t count) {
     run_stat(lab, options + Words{"-o", "counts.csv", "-e", "page-faults"}).rows("page-faults", 0);
     StatOutput{{.err = lab.read("counts.csv").value_or("")}}.rows("page-faults", count);
@@ -153,33 +162,5 @@ Evidence output_file(Lab& lab) {
 }
 
 }  // namespace
-
-PerfChecks format_checks() {
-  using namespace needs;
-  return {
-      {"json-counts", json_counts, {&kCounting}, "`-j` is valid JSON that holds the right count"},
-      {"json-metric-only",
-       json_metric_only,
-       {&kCpuWide, &kX86},
-       "`-j --metric-only` is valid JSON that names its metric"},
-      {"json-locale",
-       json_locale,
-       {&kCounting, &kCommaLocale},
-       "`-j` is valid JSON under a locale with a decimal comma"},
-      {"json-escapes", json_escapes, {&kCounting}, "A thread named `a\"b` gives valid JSON"},
-      {"csv-widths",
-       csv_widths,
-       {&kCpuWide},
-       "The rows of `-x` have equally many fields, counted or not, in each mode"},
-      {"csv-metric-widths",
-       csv_metric_widths,
-       {&kCpuWide, &kTwoCpus, &kX86},
-       "A metric's own row has as many fields as an event's"},
-      {"output-file",
-       output_file,
-       {&kCounting},
-       "`-o` replaces a file's rows, and `--append` adds to them"},
-  };
-}
 
 }  // namespace perfrig::harness::conformance

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fstream>
 
-#include "harness/check/perf/aggregation_checks.h"
 #include "harness/check/perf/catalogue.h"
 #include "harness/check/perf/made_up.h"
 #include "harness/check/perf/stat_output.h"
@@ -14,28 +13,17 @@
 #include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness::conformance {
+
+PerfChecks guest_checks;
+
 namespace {
-
-// Two packages of two dies of two cores.
-constexpr std::string_view kTwoDies = "2x2x2x1";
-
-Evidence per_pkg_dies(Lab& lab) {
-  MadeUpSysfs(lab, Layout::kReal).add_clock_pmu();
-  return expect_per_package(lab, {}, 4);
-}
-
-Evidence aggregates_by_die(Lab& lab) {
-  MadeUpSysfs(lab, Layout::kReal).add_clock_pmu();
-  return {"rows that hold their CPUs' sum: " + expect_aggregates(lab, "--per-die", {2, 2, 2, 2}),
-          expect_aggregates(lab, "--per-socket", {4, 4})};
-}
 
 // Brings a CPU in the middle back online, however the check ends.
 class Unplugging {
  public:
   static constexpr Cpu kCpu{2};
 
-  explicit Unplugging(Lab& lab) : lab_(lab) { needs::kOwnGuest.require(lab); }
+  explicit Unplugging(Lab& lab) : lab_(lab) { kTwoDiesGuest.require(lab); }
   Unplugging(const Unplugging&) = delete;
   Unplugging& operator=(const Unplugging&) = delete;
   ~Unplugging() { std::ofstream(file_) << "1"; }
@@ -43,12 +31,7 @@ class Unplugging {
   // The workload's steps that take it offline.
   Words steps() const { return {"write", file_, "0"}; }
 
-  void now() const {
-    const Finished finished = lab_.workload(steps());
-    if (!finished.ok()) {
-      throw Lacking(Lacking::Who::kMachine, "cannot take a CPU offline: " + excerpt(finished.err));
-    }
-  }
+  void now() const { lab_.workload(steps(), "take a CPU offline"); }
 
   // Counts with the CPU going offline half way.
   StatOutput during(const Words& options) const {
@@ -65,7 +48,8 @@ class Unplugging {
   std::string file_ = "/sys/" + cpu_folder(kCpu) + "/online";
 };
 
-Evidence offline_cpu_hole(Lab& lab) {
+PERF_CHECK(guest_checks, "offline-cpu-hole", {kTwoDiesGuest},
+           "With a CPU in the middle offline, `-a` counts on exactly the others") {
   const auto count_on_online = [&] {
     return expect_on_cpus(run_stat(lab, {"-a", "-A", "-e", "cpu-clock"}, {"sleep", "20"}),
                           "cpu-clock", real_online_cpus());
@@ -90,7 +74,8 @@ std::string sign_of_loss(const StatOutput& output) {
   return parse_number<double>(running).value_or(100) < 100 ? running + "% running" : "";
 }
 
-Evidence hotplug_noticed(Lab& lab) {
+PERF_CHECK(guest_checks, "hotplug-noticed", {kTwoDiesGuest},
+           "A CPU that goes offline mid-run gives a warning, or less than 100% running") {
   const Words options{"-a", "-e", "cpu-clock"};
   const std::string undisturbed = sign_of_loss(run_stat(lab, options, {"sleep", "100"}));
   expect(undisturbed.empty(), "no sign of a loss while all CPUs stay", undisturbed);
@@ -101,7 +86,8 @@ Evidence hotplug_noticed(Lab& lab) {
   return {sign, "no such sign while all CPUs stay"};
 }
 
-Evidence hotplug_group(Lab& lab) {
+PERF_CHECK(guest_checks, "hotplug-group", {kTwoDiesGuest},
+           "A group then still counts on the CPUs that stayed") {
   const Words options{"-a", "-A", "-e", "{cpu-clock,cs}"};
   const CpuMap online = real_online_cpus();
   const std::string control =
@@ -121,13 +107,13 @@ Evidence hotplug_group(Lab& lab) {
   return {"the group counts on CPUs " + stayed.to_string(), control + " while all stay"};
 }
 
-Evidence wide_masks_kernel(Lab& lab) {
+PERF_CHECK(
+    guest_checks, "wide-masks-kernel", {kWideMasksGuest},
+    "On a kernel with more than 1,024 possible CPUs, tool and workload keep the caller's mask") {
   const std::size_t possible =
       read_cpu_file(FolderSysfs("/sys"), kCpuFolder + "/possible").value_or(CpuMap()).size();
-  if (possible <= 1024) {
-    throw Lacking(Lacking::Who::kMachine,
-                  fmt::format("the guest's kernel has room for only {} CPUs", possible));
-  }
+  skip_unless(possible > 1024,
+              fmt::format("the guest's kernel has room for only {} CPUs", possible));
   const auto expect_kept = [&](const CpuMap& mask) {
     const std::string list = comma_list(mask);
     // The workload's parent is the tool, which by then has enabled its events and waits.
@@ -143,24 +129,5 @@ Evidence wide_masks_kernel(Lab& lab) {
 }
 
 }  // namespace
-
-PerfChecks guest_checks() {
-  const std::vector<const Need*> guest{&needs::kOwnGuest};
-  return {
-      {"per-pkg-dies", per_pkg_dies, guest,
-       "With two packages of two dies, a per-package event counts four times", kTwoDies},
-      {"aggregates-by-die", aggregates_by_die, guest,
-       "There `--per-die` gives four sums and `--per-socket` two", kTwoDies},
-      {"offline-cpu-hole", offline_cpu_hole, guest,
-       "With a CPU in the middle offline, `-a` counts on exactly the others", kTwoDies},
-      {"hotplug-noticed", hotplug_noticed, guest,
-       "A CPU that goes offline mid-run gives a warning, or less than 100% running", kTwoDies},
-      {"hotplug-group", hotplug_group, guest, "A group then still counts on the CPUs that stayed",
-       kTwoDies},
-      {"wide-masks-kernel", wide_masks_kernel, guest,
-       "On a kernel with more than 1,024 possible CPUs, tool and workload keep the caller's mask",
-       "wide-masks"},
-  };
-}
 
 }  // namespace perfrig::harness::conformance

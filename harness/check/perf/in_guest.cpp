@@ -1,11 +1,9 @@
-#include "harness/check/perf/in_guest.h"
-
+// The checks that name a guest: one boot for each shape.
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "harness/check/perf/runner.h"
 #include "harness/guest/guest_run.h"
-#include "harness/system/interrupt.h"
+#include "harness/results/steps.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
@@ -28,64 +26,48 @@ std::string guest_reproduction(const CheckRequest& request, const Subject& subje
   return shell_words(words);
 }
 
-// One row for each subject and name, in that order.
-std::vector<Check> rows_from_guest(const CheckRequest& request, std::string_view shape,
-                                   const Words& names, Run& run) {
-  GuestChoice choice = *request.guests;
-  choice.shapes = {std::string(shape)};
+GuestJob guest_job(const CheckRequest& request, const PerfChecks& checks) {
   // An emulated CPU is many times slower.
   const auto limit = std::chrono::ceil<std::chrono::seconds>(request.limit * 8);
-  const Words arguments{"check", "--only", join(names, ","), "--timeout",
-                        std::to_string(limit.count())};
   GuestJob job{.programs = request.guest_programs};
+  GuestStep& step = job.steps.emplace_back();
+  step.arguments = {"check", "--timeout", std::to_string(limit.count())};
+  for (const PerfCheck& check : checks)
+    step.arguments = step.arguments + Words{"--only", check.name};
   for (const Subject& subject : request.subjects) {
-    GuestStep& step = job.steps.emplace_back();
-    step.title = subject.name;
-    step.arguments = arguments + subject_options(subject);
+    step.arguments = step.arguments + subject_options(subject);
     // A subject that hangs in every check must not be taken for a guest that hangs.
-    step.limit += limit * std::ssize(names);
+    step.limit += limit * std::ssize(checks);
     if (!subject.self) job.programs.push_back(subject.program);
   }
-  const std::size_t count = request.subjects.size() * names.size();
-  Run inner = results_from_guest({chosen_guest(choice)}, job);
-  if (!inner.unfinished.empty()) {
-    const Unfinished& part = inner.unfinished.front();
-    if (part.cause == Unfinished::Cause::kBadInput) throw InputError(part.detail);
-    throw_if_interrupted();
-    if (part.cause != Unfinished::Cause::kUnavailable) throw Error(part.detail);
-    return std::vector<Check>(count, {.result = Result::kSkip, .detail = part.detail});
-  }
-  run.versions[fmt::format("guest kernel ({})", shape)] = inner.context.kernel;
-  if (inner.checks.size() != count) {
-    throw Error(fmt::format("the guest ran {} of {} checks", inner.checks.size(), count));
-  }
-  return std::move(inner.checks);
+  return job;
 }
 
 }  // namespace
 
-GuestRows check_in_guests(const CheckRequest& request, Run& run) {
-  std::map<std::string_view, std::vector<std::string_view>> by_shape;
-  for (const PerfCheck& check : request.checks) {
-    if (!check.guest.empty()) by_shape[check.guest].push_back(check.name);
+Results check_in_guest(const CheckRequest& request, const PerfChecks& checks) {
+  GuestChoice choice = *request.guests;
+  const std::string& shape = choice.shapes.emplace_back(guest_of(checks.front()));
+  const Run inner = results_from_guest({chosen_guest(choice)}, guest_job(request, checks));
+  Results results{.checks = inner.checks, .unfinished = inner.unfinished};
+  if (!inner.context.kernel.empty()) {
+    results.versions[fmt::format("{} ({})", kGuestKernel, shape)] = inner.context.kernel;
   }
-  GuestRows rows;
-  for (const auto& [shape, names] : by_shape) {
-    std::vector<Check> found =
-        rows_from_guest(request, shape, Words(names.begin(), names.end()), run);
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const std::size_t place = i / names.size();
-      const std::string_view name = names[i % names.size()];
-      Check& row = rows[{place, name}] = std::move(found[i]);
-      row.name = name;
-      row.subject = request.subjects[place].name;
-      row.on = Place::kGuest;
-      if (row.result == Result::kFail) {
-        row.reproduce = guest_reproduction(request, request.subjects[place], row.name);
-      }
-    }
+  const std::size_t count = request.subjects.size() * checks.size();
+  if (inner.checks.size() != count) {
+    if (inner.unfinished.empty()) throw Error("the guest left out some of its checks");
+    const std::string reason(split(inner.unfinished.front().detail, '\n').front());
+    if (!must_stop(results)) results.checks.resize(count, {.detail = reason, .on = Place::kGuest});
   }
-  return rows;
+  // The guest has its own names for the subjects, so its rows go by position.
+  for (std::size_t i = 0; i < results.checks.size(); ++i) {
+    const Subject& subject = request.subjects[i / checks.size()];
+    Check& row = results.checks[i];
+    row.name = checks[i % checks.size()].name;
+    row.subject = subject.name;
+    if (row.result == Result::kFail) row.reproduce = guest_reproduction(request, subject, row.name);
+  }
+  return results;
 }
 
 }  // namespace perfrig::harness::conformance

@@ -11,8 +11,8 @@
 #include <filesystem>
 
 #include "embedded/check_workload.h"
+#include "harness/check/perf/workload/workload.h"
 #include "harness/compare/probes/strace.h"
-#include "harness/system/files.h"
 #include "harness/system/mounts.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -54,6 +54,36 @@ std::optional<int> fatal_signal(const Finished& finished) {
   return std::nullopt;
 }
 
+void write_workload(const std::string& folder) {
+  const std::string path = folder + "/" + kWorkload;
+  std::filesystem::remove(path);
+  write_file_in_place(path, embedded::check_workload());
+  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+}
+
+CheckEnded no_answer(const std::string& detail) {
+  return {Result::kFail, detail, Check::Cause::kNoAnswer};
+}
+
+CheckEnded broken_workload(const std::string& what) {
+  return {Result::kSkip, "perfrig's own workload broke: " + what, Check::Cause::kBroken};
+}
+
+void require_success(const Words& arguments, const Finished& finished) {
+  if (finished.status == 0) return;
+  for (const std::string_view line : split(finished.err, '\n')) {
+    // The options of `stat` that came after Linux 5.0. Any other is a defect if it is missing.
+    for (const char* option : {"`j'", "`summary'", "`per-die'", "`per-node'"}) {
+      const bool unknown = contains(line, "unknown ") && contains(line, option);
+      require_feature(arguments.front() != "stat" || !unknown,
+                      "such option of stat: " + excerpt(line));
+    }
+  }
+  throw no_answer(fmt::format("expected `{}` to succeed, got status {} with {}", arguments.front(),
+                              finished.status,
+                              excerpt(finished.err.empty() ? finished.out : finished.err)));
+}
+
 }  // namespace
 
 Words operator+(Words front, const Words& back) {
@@ -61,16 +91,38 @@ Words operator+(Words front, const Words& back) {
   return front;
 }
 
-Lab::Lab(const Subject& subject, std::string folder, std::chrono::milliseconds limit)
-    : subject_(subject), folder_(std::move(folder)), limit_(limit), next_limit_(limit) {
-  write(kWorkload, embedded::check_workload());
-  std::filesystem::permissions(folder_ + "/" + kWorkload, std::filesystem::perms::owner_all);
+Lab::Lab(const Subject& subject, std::string folder, std::chrono::milliseconds limit,
+         std::chrono::milliseconds first_limit)
+    : subject_(subject),
+      folder_(std::move(folder)),
+      limit_(limit),
+      next_limit_(std::min(limit, first_limit)) {
+  namespace fs = std::filesystem;
+  fs::create_directories(folder_);
+  // In /proc/PID/maps the kernel escapes a line break, and perf 6.1 stops at a byte past ASCII.
+  const auto plain = [](char byte) { return byte >= ' ' && byte <= '~'; };
+  if (!std::ranges::all_of(fs::canonical(folder_).string(), plain)) {
+    fs::create_symlink(plain_folder_.emplace("/tmp", "perfrig") / "workload",
+                       folder_ + "/" + kWorkload);
+  }
+  write_workload(plain_folder_ ? plain_folder_->path() : folder_);
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name(split(*entry, '=').front());
     if (steers_perf(name)) environment_[name] = std::nullopt;
   }
   for (const char* name : {"HOME", "PWD", "TMPDIR"}) environment_[name] = folder_;
   environment_["PERF_CONFIG_NOSYSTEM"] = "1";
+}
+
+Lab::~Lab() {
+  if (!kept_) discard_folder(folder_);
+}
+
+std::string Lab::keep() {
+  kept_ = true;
+  write_workload(folder_);
+  write("commands.log", transcript_);
+  return reproduction_;
 }
 
 void Lab::write(const std::string& path, std::string_view content) const {
@@ -109,6 +161,8 @@ void Lab::note(const Words& words, int tries, const Finished& finished) {
       removed = removed + Words{"-u", name};
     }
   }
+  // env would take a program whose path has = in it for one more assignment.
+  if (contains(words.front(), "=")) assigned = assigned + Words{"sh", "-c", R"(exec "$@")", "sh"};
   const std::string line = shell_words(removed + assigned + words);
   reproduction_ =
       fmt::format("cd {} && {}", shell_words({folder_}),
@@ -120,18 +174,21 @@ void Lab::note(const Words& words, int tries, const Finished& finished) {
   transcript_ += fmt::format("$ {}\n{}{}[status {}]\n\n", line, finished.out.substr(0, kMostLogged),
                              finished.err.substr(0, kMostLogged), finished.status);
   hung_ = finished.timed_out;
-  if (hung_) {
-    throw Broke(fmt::format("expected an answer, got a hang: killed after {:g} s",
-                            std::chrono::duration<double>(next_limit_).count()));
+  if (const std::optional<std::string> refusal = read(PERFRIG_REFUSAL_FILE)) {
+    throw broken_workload(excerpt(*refusal));
+  }
+  if (finished.timed_out) {
+    throw no_answer(fmt::format("expected an answer, got a hang: killed after {:g} s",
+                                std::chrono::duration<double>(next_limit_).count()));
   }
   next_limit_ = limit_;
   if (finished.out.size() + finished.err.size() > 8 * kMebibyte) {
-    throw Broke("expected an answer, got more than 8 MiB of output: " +
-                excerpt(finished.err.empty() ? finished.out : finished.err));
+    throw no_answer("expected an answer, got more than 8 MiB of output: " +
+                    excerpt(finished.err.empty() ? finished.out : finished.err));
   }
   if (const std::optional<int> signal = fatal_signal(finished)) {
-    throw Broke(fmt::format("expected a normal exit, got a crash ({}) with {}",
-                            ::strsignal(*signal), excerpt(finished.err)));
+    throw no_answer(fmt::format("expected a normal exit, got a crash ({}) with {}",
+                                ::strsignal(*signal), excerpt(finished.err)));
   }
 }
 
@@ -157,7 +214,7 @@ Traced Lab::trace(Words arguments, const Launch& launch) {
     straced = run_straced(command, StraceMode::kLog);
   } catch (const Unavailable& error) {
     // strace has been tried, so it is the subject that makes calls without end.
-    throw Broke(std::string("expected a short run, but ") + error.what());
+    throw no_answer(std::string("expected a short run, but ") + error.what());
   }
   write("strace.log", straced.text);
   note(Words{"strace", "-f", "-e", "trace=perf_event_open,sched_setaffinity,ioctl,read,close"} +
@@ -167,34 +224,13 @@ Traced Lab::trace(Words arguments, const Launch& launch) {
   return {straced.finished, follow_events(parse_strace_log(straced.text), allowed_cpus())};
 }
 
-Finished Lab::workload(const Words& steps) const {
-  return run_command(command_for(Words{kWorkload} + steps, limit_));
-}
-
-Evidence Lab::patiently(const std::function<Evidence(int)>& body) {
-  for (const int stretch : {1, 3}) {
-    try {
-      return body(stretch);
-    } catch (const Mismatch&) {
-      // The next try outlasts a longer stall.
-    }
-  }
-  return body(9);
-}
-
-void require_success(const Words& arguments, const Finished& finished) {
-  if (finished.status == 0) return;
-  for (const std::string_view line : split(finished.err, '\n')) {
-    // The options of `stat` that came after Linux 5.0. Any other is a defect if it is missing.
-    for (const char* option : {"`j'", "`summary'", "`per-die'", "`per-node'"}) {
-      if (arguments.front() == "stat" && contains(line, "unknown ") && contains(line, option)) {
-        throw Lacking(Lacking::Who::kBuild, "such option of stat: " + excerpt(line));
-      }
-    }
-  }
-  throw Broke(fmt::format("expected `{}` to succeed, got status {} with {}", arguments.front(),
-                          finished.status,
-                          excerpt(finished.err.empty() ? finished.out : finished.err)));
+std::string Lab::workload(const Words& steps, const std::string& action) const {
+  const Finished finished = run_command(command_for(Words{kWorkload} + steps, limit_));
+  if (finished.ok()) return finished.out;
+  const std::string reason = "cannot " + action + ": " + excerpt(finished.err);
+  // A seccomp policy refuses a call by killing the caller.
+  skip_unless(finished.status != kRefused && finished.status != 128 + SIGSYS, reason);
+  throw broken_workload(fmt::format("{} (status {})", reason, finished.status));
 }
 
 std::string comma_list(const CpuMap& cpus) {

@@ -2,18 +2,18 @@
 // with a time limit, none of the user's perf settings and, where allowed, mounts of its own.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "harness/check/perf/judging.h"
+#include "harness/check/framework/judgement.h"
+#include "harness/check/perf/wording.h"
 #include "harness/compare/builds/subject.h"
 #include "harness/compare/probes/pinning.h"
 #include "harness/compare/probes/strace_events.h"
+#include "harness/system/files.h"
 #include "harness/system/process.h"
 
 namespace perfrig::harness::conformance {
@@ -40,11 +40,17 @@ struct Traced {
 
 class Lab {
  public:
-  // Makes `folder`, with the workload in it. `limit` is for each command.
-  Lab(const Subject& subject, std::string folder, std::chrono::milliseconds limit);
+  // Makes `folder`, with the workload in it. `limit` is for each command, and `first_limit` may
+  // shorten it for the subject's first run.
+  Lab(const Subject& subject, std::string folder, std::chrono::milliseconds limit,
+      std::chrono::milliseconds first_limit = std::chrono::milliseconds::max());
+  Lab(const Lab&) = delete;
+  Lab& operator=(const Lab&) = delete;
+  // Removes the folder, unless it is kept.
+  ~Lab();
 
-  // Gives the subject's next run less time.
-  void hurry(std::chrono::milliseconds limit) { next_limit_ = std::min(limit, limit_); }
+  // Keeps the folder, with a log of the commands. Gives a shell command that repeats the last.
+  std::string keep();
 
   const Subject& subject() const { return subject_; }
   const std::string& folder() const { return folder_; }
@@ -56,24 +62,19 @@ class Lab {
   // For the commands that follow; no value removes the variable.
   void set_variable(const std::string& name, std::optional<std::string> value);
 
-  // Runs the subject, whatever its exit status. Throws Broke if it hangs or crashes.
+  // Runs the subject, whatever its exit status. The check fails if it hangs or crashes, and is
+  // broken if the workload cannot take a step.
   Finished attempt(const Words& arguments, const Launch& launch = {});
   // The same, but it must exit with 0.
   Finished perf(const Words& arguments, const Launch& launch = {});
   // The same under strace; `perfrig stat` is asked for the strategy that perf has.
   Traced trace(Words arguments, const Launch& launch = {});
-  // Runs the workload alone.
-  Finished workload(const Words& steps) const;
+  // Runs the workload alone, and gives its output. The check is skipped if the machine does not let
+  // it do `action`, and broken if it fails otherwise.
+  std::string workload(const Words& steps, const std::string& action) const;
 
-  // For a check that a stall of the machine could mislead. A wrong answer counts only if `body`
-  // gives one each time, as its durations are stretched threefold and then ninefold.
-  static Evidence patiently(const std::function<Evidence(int stretch)>& body);
-
-  // A shell command that repeats the subject's last run.
-  const std::string& reproduction() const { return reproduction_; }
-  // Each run of the subject, with its status and output.
-  const std::string& transcript() const { return transcript_; }
-  bool hung() const { return hung_; }
+  // Whether the subject's last run hung; nothing if it has not run.
+  std::optional<bool> hung() const { return hung_; }
 
  private:
   Command command_for(Words arguments, std::chrono::milliseconds limit) const;
@@ -82,16 +83,16 @@ class Lab {
 
   const Subject& subject_;
   std::string folder_;
+  // Holds the workload where perf could not follow the path of `folder_`.
+  std::optional<ScratchFolder> plain_folder_;
   std::chrono::milliseconds limit_;
   std::chrono::milliseconds next_limit_;
   std::map<std::string, std::optional<std::string>> environment_;
   std::string reproduction_;
   std::string transcript_;
-  bool hung_ = false;
+  std::optional<bool> hung_;
+  bool kept_ = false;
 };
-
-// Throws Broke unless it exited with 0, or Lacking if `stat` has not yet got one of the options.
-void require_success(const Words& arguments, const Finished& finished);
 
 // Such as "0,1,2", which both perf and the workload read.
 std::string comma_list(const CpuMap& cpus);

@@ -87,27 +87,6 @@ void MadeUpSysfs::add_masked_pmu(const CpuMap& cpumask) const {
   set(pmu + "cpumask", cpumask.to_string());
 }
 
-void MadeUpSysfs::add_sandy_bridge() const {
-  // Every field lands outside `config`, which stays 0: cpu-clock.
-  const std::map<std::string, std::string> fields{
-      {"event", "config1:0-7"},   {"umask", "config1:8-15"},      {"edge", "config1:18"},
-      {"pc", "config1:19"},       {"any", "config1:21"},          {"inv", "config1:23"},
-      {"cmask", "config1:24-31"}, {"offcore_rsp", "config2:0-63"}};
-  set(kPmuFolder + "/cpu/type", "1");
-  for (const auto& [name, bits] : fields)
-    set(fmt::format("{}/cpu/format/{}", kPmuFolder, name), bits);
-  const Words states{"c2-residency", "c3-residency", "c6-residency", "c7-residency"};
-  for (const auto& [pmu, events] : std::map<std::string, Words>{
-           {"msr", {"tsc"}}, {"cstate_core", states}, {"cstate_pkg", states}}) {
-    const std::string folder = fmt::format("{}/{}/", kPmuFolder, pmu);
-    set(folder + "type", "1");
-    set(folder + "format/event", "config1:0-63");
-    for (const std::string& event : events)
-      set(fmt::format("{}events/{}", folder, event), "event=1");
-  }
-  lab_.set_variable("PERF_CPUID", "GenuineIntel-6-2A-0");
-}
-
 void use_comma_locale(Lab& lab) {
   // glibc's compiled LC_NUMERIC, so that no locale need be installed: a magic number, the count
   // and the offsets of six items, and then the two wide characters and the four strings.
@@ -116,7 +95,8 @@ void use_comma_locale(Lab& lab) {
   lab.write(
       "locales/de_DE/LC_NUMERIC",
       std::string(reinterpret_cast<const char*>(kHeader.data()), sizeof kHeader).append(kStrings));
-  lab.set_variable("LOCPATH", lab.folder() + "/locales");
+  // Relative, since a colon in the lab's path would part it in two.
+  lab.set_variable("LOCPATH", "locales");
   lab.set_variable("LC_NUMERIC", "de_DE");
 }
 

@@ -37,9 +37,6 @@ class MadeUpSysfs {
   // PMU, because perf 6.12 imposes a type 1 PMU's mask on cpu-clock too.
   void add_masked_pmu(const CpuMap& cpumask) const;
 
-  // The PMUs that Sandy Bridge's metrics use, and the CPU id that selects those metrics.
-  void add_sandy_bridge() const;
-
  private:
   void add_topology(Layout layout) const;
 

@@ -10,11 +10,15 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
+
+PerfChecks metric_checks;
+
 namespace {
 
 const std::string kUnhalted = "CPU_CLK_UNHALTED.";
 
-Evidence core_wide_formula(Lab& lab) {
+PERF_CHECK(metric_checks, "core-wide", {kCpuWide, kTwoCpus, kX86},
+           "With SMT, `-a` opens the one-event formula and `-a -C 0` the three-event one") {
   const SandyBridge machine(lab, Layout::kOnePackage);
   const auto expect_opened = [&](const Words& where, const Words& right) {
     const StatOutput output = run_stat(lab, where + machine.select(machine.core_clocks));
@@ -58,7 +62,8 @@ std::string expect_core_clocks(Lab& lab, Layout layout, const std::string& event
   return fmt::format("{} times each CPU's own {}", share, event);
 }
 
-Evidence metric_value(Lab& lab) {
+PERF_CHECK(metric_checks, "metric-value", {kCpuWide, kTwoCpus, kX86},
+           "Under `-A`, each CPU's metric follows from that CPU's counts, with SMT on and off") {
   return {expect_core_clocks(lab, Layout::kOnePackage, "THREAD_ANY", 0.5) + " with SMT",
           expect_core_clocks(lab, Layout::kTwoPackages, "THREAD", 1) + " without"};
 }
@@ -87,7 +92,8 @@ std::size_t expect_metric_columns(Lab& lab, const Words& selection, const Words&
   return static_cast<std::size_t>(columns - 1);
 }
 
-Evidence metric_group(Lab& lab) {
+PERF_CHECK(metric_checks, "metric-group", {kCpuWide, kX86},
+           "`--metric-only -M Power -I 100` prints every column") {
   const SandyBridge machine(lab, Layout::kOnePackage);
   const std::size_t group = expect_metric_columns(
       lab, machine.select("Power"),
@@ -99,31 +105,12 @@ Evidence metric_group(Lab& lab) {
   return {fmt::format("{} full columns for Power", group), "one for one of its metrics"};
 }
 
-Evidence unknown_metric(Lab& lab) {
+PERF_CHECK(metric_checks, "unknown-metric", {kCounting}, "`-M nosuch` fails and names the metric") {
   run_stat(lab, {"-e", "task-clock"}).count("task-clock");
   return {expect_refusal(lab, {"-e", "task-clock", "-M", "nosuch", "--", kWorkload}, "nosuch"),
           "the same without -M counts"};
 }
 
 }  // namespace
-
-PerfChecks metric_checks() {
-  using namespace needs;
-  return {
-      {"core-wide",
-       core_wide_formula,
-       {&kCpuWide, &kTwoCpus, &kX86},
-       "With SMT, `-a` opens the one-event formula and `-a -C 0` the three-event one"},
-      {"metric-value",
-       metric_value,
-       {&kCpuWide, &kTwoCpus, &kX86},
-       "Under `-A`, each CPU's metric follows from that CPU's counts, with SMT on and off"},
-      {"metric-group",
-       metric_group,
-       {&kCpuWide, &kX86},
-       "`--metric-only -M Power -I 100` prints every column"},
-      {"unknown-metric", unknown_metric, {&kCounting}, "`-M nosuch` fails and names the metric"},
-  };
-}
 
 }  // namespace perfrig::harness::conformance

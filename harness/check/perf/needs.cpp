@@ -16,14 +16,6 @@
 namespace perfrig::harness::conformance {
 namespace {
 
-void machine_has(bool met, const std::string& reason) {
-  if (!met) throw Lacking(Lacking::Who::kMachine, reason);
-}
-
-void build_has(bool met, const std::string& what) {
-  if (!met) throw Lacking(Lacking::Who::kBuild, what);
-}
-
 void may_open(const std::string& action, const Site& site, bool kernel,
               std::uint32_t type = PERF_TYPE_SOFTWARE) {
   perf_event_attr attr{.type = type, .size = sizeof attr};
@@ -39,21 +31,23 @@ void may_open(const std::string& action, const Site& site, bool kernel,
       level && ::geteuid() != 0 && (fd == -EACCES || fd == -EPERM)) {
     reason += fmt::format("; perf_event_paranoid is {}; run as root", *level);
   }
-  machine_has(false, reason);
+  throw Unavailable(reason);
 }
 
-void workload_can(Lab& lab, const Words& steps, const std::string& action) {
-  const Finished finished = lab.workload(steps);
-  machine_has(finished.ok(), "cannot " + action + ": " + excerpt(finished.err));
+void workload_runs(Lab& lab) {
+  skip_unless(
+      ::access((lab.folder() + "/" + kWorkload).c_str(), X_OK) == 0,
+      "programs may not run in " + lab.folder() + "; set TMPDIR to a folder where they may");
+  lab.workload({}, "start");
 }
 
 void installed(const std::string& program) {
-  machine_has(find_program(program).has_value(), program + " is not installed");
+  skip_unless(find_program(program).has_value(), program + " is not installed");
 }
 
 void has_subcommand(Lab& lab, const std::string& name) {
   const Finished usage = lab.attempt({name, "-h"});
-  build_has(!contains(usage.err, "is not a perf-command"), "`" + name + "` command");
+  require_feature(!contains(usage.err, "is not a perf-command"), "`" + name + "` command");
 }
 
 void kernel_symbols_visible(Lab&) {
@@ -62,7 +56,7 @@ void kernel_symbols_visible(Lab&) {
   for (std::string line; std::getline(symbols, line);) {
     if (line.find_first_not_of('0') < line.find(' ')) return;
   }
-  machine_has(false, "/proc/kallsyms shows no addresses; run as root");
+  throw Unavailable("/proc/kallsyms shows no addresses; run as root");
 }
 
 void tracepoints_readable(Lab& lab) {
@@ -70,15 +64,15 @@ void tracepoints_readable(Lab& lab) {
   for (const char* root : {"/sys/kernel", "/sys/kernel/debug"}) {
     if (::access((root + id).c_str(), R_OK) == 0) return;
   }
-  workload_can(lab, {"tracefs", "/sys/kernel" + id}, "read the tracepoint sched:sched_switch");
+  lab.workload({"tracefs", "/sys/kernel" + id}, "read the tracepoint sched:sched_switch");
 }
 
 // What keeps hotplug off the user's machine. Only perfrig's guests are booted with this argument.
 void inside_own_guest(Lab& lab) {
-  machine_has(contains(try_read_file("/proc/cmdline").value_or(""), " PERFRIG_PORT="),
+  skip_unless(contains(try_read_file("/proc/cmdline").value_or(""), " PERFRIG_PORT="),
               "runs only in perfrig's own guest; add --on guest");
   const Finished started = lab.attempt({"--version"});
-  machine_has(started.status != 126 && started.status != 127,
+  skip_unless(started.status != 126 && started.status != 127,
               "the wrapper runs a program that the guest lacks; name it with --guest-program: " +
                   excerpt(started.err));
 }
@@ -86,81 +80,77 @@ void inside_own_guest(Lab& lab) {
 void on_x86(Lab&) {
   utsname system{};
   ::uname(&system);
-  machine_has(std::string_view(system.machine) == "x86_64", "this is not an x86-64 machine");
+  skip_unless(std::string_view(system.machine) == "x86_64", "this is not an x86-64 machine");
 }
 
 void msr_counts(Lab&) {
   const std::optional<int> type = read_integer(FolderSysfs("/sys"), kPmuFolder + "/msr/type");
-  machine_has(type.has_value(), "this machine has no msr PMU");
+  skip_unless(type.has_value(), "this machine has no msr PMU");
   may_open("count msr/tsc/", {.thread = 0}, true, static_cast<std::uint32_t>(*type));
 }
 
 void comma_locale_works(Lab& lab) {
   use_comma_locale(lab);
-  const bool works = contains(lab.workload({"show-half"}).out, "0,5");
+  const bool works = contains(lab.workload({"show-half"}, "print a number"), "0,5");
   lab.set_variable("LC_NUMERIC", std::nullopt);
-  machine_has(works, "the C library does not take a locale with a decimal comma");
+  skip_unless(works, "the C library does not take a locale with a decimal comma");
 }
 
 }  // namespace
 
-namespace needs {
+// Constant, so that they are there before the checks' definitions copy them.
+constexpr Need kWorkloadRuns{"the workload", workload_runs};
 
-const Need kCounting{"counting", [](Lab&) { may_open("count a task", {.thread = 0}, false); }};
-const Need kKernel{"kernel counts",
-                   [](Lab&) { may_open("count in the kernel", {.thread = 0}, true); }};
-const Need kCpuWide{"CPU-wide counting", [](Lab&) {
-                      may_open("count CPU-wide", {.cpu = real_online_cpus().front()}, true);
-                    }};
-const Need kKernelSymbols{"kernel symbols", kernel_symbols_visible};
-const Need kTracepoints{"tracepoints", tracepoints_readable};
-const Need kTimeNamespace{"time namespaces", [](Lab& lab) {
-                            workload_can(lab, {"time-namespace", "1"}, "make a time namespace");
-                          }};
+constexpr Need kCounting{"counting", [](Lab&) { may_open("count a task", {.thread = 0}, false); }};
+constexpr Need kKernel{"kernel counts",
+                       [](Lab&) { may_open("count in the kernel", {.thread = 0}, true); }};
+constexpr Need kCpuWide{"CPU-wide counting", [](Lab&) {
+                          may_open("count CPU-wide", {.cpu = real_online_cpus().front()}, true);
+                        }};
+constexpr Need kKernelSymbols{"kernel symbols", kernel_symbols_visible};
+constexpr Need kTracepoints{"tracepoints", tracepoints_readable};
+constexpr Need kTimeNamespace{"time namespaces", [](Lab& lab) {
+                                lab.workload({"time-namespace", "1"}, "make a time namespace");
+                              }};
 
-const Need kOwnGuest{"--on guest", inside_own_guest};
-const Need kTwoCpus{"two CPUs", [](Lab&) {
-                      machine_has(allowed_cpus().size() >= 2, "perfrig may run on only one CPU");
-                    }};
-const Need kMsr{"the msr PMU", msr_counts};
-const Need kX86{"x86-64", on_x86};
-const Need kSeccomp{"seccomp", [](Lab& lab) {
-                      workload_can(lab, {"wide-kernel", "8192"}, "imitate a kernel of many CPUs");
-                    }};
-const Need kCommaLocale{"glibc locales", comma_locale_works};
-const Need kTerminal{"a pseudo-terminal", [](Lab& lab) {
-                       workload_can(lab, {"terminal", "x"}, "open a terminal");
-                     }};
-const Need kManyDescriptors{"1,024 descriptors", [](Lab& lab) {
-                              workload_can(lab, {"descriptors", "1024"}, "open 1,024 files");
-                            }};
-const Need kStrace{"strace", [](Lab&) {
-                     static const std::optional<std::string> why = why_no_strace();
-                     machine_has(!why, why.value_or(""));
-                   }};
-const Need kObjdump{"objdump", [](Lab&) { installed("objdump"); }};
-const Need kAddr2line{"addr2line", [](Lab&) { installed("addr2line"); }};
+// Two packages of two dies of two cores.
+constexpr Need kTwoDiesGuest{"--on guest", inside_own_guest, "2x2x2x1"};
+constexpr Need kWideMasksGuest{"--on guest", inside_own_guest, "wide-masks"};
+constexpr Need kTwoCpus{
+    "two CPUs",
+    [](Lab&) { skip_unless(allowed_cpus().size() >= 2, "perfrig may run on only one CPU"); }};
+constexpr Need kMsr{"the msr PMU", msr_counts};
+constexpr Need kX86{"x86-64", on_x86};
+constexpr Need kSeccomp{"seccomp", [](Lab& lab) {
+                          lab.workload({"wide-kernel", "8192"}, "imitate a kernel of many CPUs");
+                        }};
+constexpr Need kCommaLocale{"glibc locales", comma_locale_works};
+constexpr Need kTerminal{"a pseudo-terminal", [](Lab& lab) {
+                           lab.workload({"terminal", "x"}, "open a terminal");
+                         }};
+constexpr Need kManyDescriptors{"1,024 descriptors", [](Lab& lab) {
+                                  lab.workload({"descriptors", "1024"}, "open 1,024 files");
+                                }};
+constexpr Need kStrace{"strace", [](Lab&) {
+                         static const std::optional<std::string> why = why_no_strace();
+                         skip_unless(!why, why.value_or(""));
+                       }};
+constexpr Need kObjdump{"objdump", [](Lab&) { installed("objdump"); }};
+constexpr Need kAddr2line{"addr2line", [](Lab&) { installed("addr2line"); }};
 
-const Need kSymbols{"libelf", [](Lab& lab) {
-                      build_has(!built_without(lab.subject(), "libelf"), "libelf to read symbols");
-                    }};
-const Need kUnwinder{"a DWARF unwinder", [](Lab& lab) {
-                       build_has(!built_without(lab.subject(), "libunwind") ||
-                                     !built_without(lab.subject(), "libdw-dwarf-unwind"),
-                                 "DWARF unwinder");
-                     }};
-const Need kTui{"the TUI",
-                [](Lab& lab) { build_has(!built_without(lab.subject(), "libslang"), "TUI"); }};
-const Need kSched{"perf sched", [](Lab& lab) { has_subcommand(lab, "sched"); }};
-const Need kKvm{"perf kvm", [](Lab& lab) { has_subcommand(lab, "kvm"); }};
-const Need kBench{"perf bench", [](Lab& lab) { has_subcommand(lab, "bench"); }};
-
-}  // namespace needs
-
-void require_workload(Lab& lab) {
-  machine_has(
-      ::access((lab.folder() + "/" + kWorkload).c_str(), X_OK) == 0,
-      "programs may not run in " + lab.folder() + "; set TMPDIR to a folder where they may");
-}
+constexpr Need kSymbols{"libelf", [](Lab& lab) {
+                          require_feature(!built_without(lab.subject(), "libelf"),
+                                          "libelf to read symbols");
+                        }};
+constexpr Need kUnwinder{"a DWARF unwinder", [](Lab& lab) {
+                           require_feature(!built_without(lab.subject(), "libunwind") ||
+                                               !built_without(lab.subject(), "libdw-dwarf-unwind"),
+                                           "DWARF unwinder");
+                         }};
+constexpr Need kTui{
+    "the TUI", [](Lab& lab) { require_feature(!built_without(lab.subject(), "libslang"), "TUI"); }};
+constexpr Need kSched{"perf sched", [](Lab& lab) { has_subcommand(lab, "sched"); }};
+constexpr Need kKvm{"perf kvm", [](Lab& lab) { has_subcommand(lab, "kvm"); }};
+constexpr Need kBench{"perf bench", [](Lab& lab) { has_subcommand(lab, "bench"); }};
 
 }  // namespace perfrig::harness::conformance

@@ -2,20 +2,16 @@
 // only if it says so: one that crashes or prints rubbish when asked goes on to fail the check.
 #pragma once
 
-#include <string_view>
-
+#include "harness/check/framework/definition.h"
 #include "harness/check/perf/lab.h"
 
 namespace perfrig::harness::conformance {
 
-struct Need {
-  // For `--list`.
-  std::string_view name;
-  // Throws Lacking if it is not met.
-  void (*require)(Lab& lab);
-};
+using PerfCheck = CheckDefinition<Lab&>;
+using Need = PerfCheck::Need;
 
-namespace needs {
+// Every check needs this: a folder for temporary files in which the workload runs.
+extern const Need kWorkloadRuns;
 
 // Rights.
 extern const Need kCounting;
@@ -26,7 +22,8 @@ extern const Need kTracepoints;
 extern const Need kTimeNamespace;
 
 // The machine.
-extern const Need kOwnGuest;
+extern const Need kTwoDiesGuest;
+extern const Need kWideMasksGuest;
 extern const Need kTwoCpus;
 extern const Need kMsr;
 extern const Need kX86;
@@ -45,10 +42,5 @@ extern const Need kTui;
 extern const Need kSched;
 extern const Need kKvm;
 extern const Need kBench;
-
-}  // namespace needs
-
-// Every check needs this: a folder for temporary files in which a program may run.
-void require_workload(Lab& lab);
 
 }  // namespace perfrig::harness::conformance

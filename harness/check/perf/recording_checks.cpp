@@ -10,6 +10,9 @@
 #include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness::conformance {
+
+PerfChecks recording_checks;
+
 namespace {
 
 // No build-id cache, a small buffer, and no thread that waits a second for BPF programs.
@@ -48,7 +51,8 @@ std::size_t lines_with(std::string_view text, std::string_view part) {
       split(text, '\n'), [&](std::string_view line) { return contains(line, part); }));
 }
 
-Evidence odd_caches(Lab& lab) {
+PERF_CHECK(recording_checks, "odd-caches", {kCounting, kTwoCpus},
+           "Four private caches for each CPU, as KVM shows, are all in `report --header-only -I`") {
   const CpuMap online = real_online_cpus();
   const auto expect_caches = [&](bool shared, std::size_t right) {
     const MadeUpSysfs sysfs(lab, Layout::kTwoPackages);
@@ -83,7 +87,8 @@ Evidence odd_caches(Lab& lab) {
           expect_caches(true, 3 * online.size() + 1) + " when the L3 is shared"};
 }
 
-Evidence record_affinity(Lab& lab) {
+PERF_CHECK(recording_checks, "record-affinity", {kCounting, kSymbols},
+           "`record --affinity=cpu` exits 0 with 8,192 possible CPUs") {
   MadeUpSysfs(lab, Layout::kOnePackage).set(kCpuFolder + "/possible", "0-8191");
   // Makes a write past a mask's end, or a use after its release, likely to show.
   lab.set_variable("MALLOC_PERTURB_", "165");
@@ -99,9 +104,12 @@ Evidence record_affinity(Lab& lab) {
   return {"exits 0 ten times and records rig_spin", "another workload's data has none"};
 }
 
-Evidence annotate_prefix(Lab& lab) {
-  // The workload's DWARF says that its sources are in /perfrig/moved/away.
-  const Words prefix{"--prefix=" + lab.folder() + "/sources", "--prefix-strip=3"};
+PERF_CHECK(
+    recording_checks, "annotate-prefix", {kCounting, kSymbols, kObjdump},
+    "`annotate --prefix` finds sources that moved; `report` and `top` take the options too") {
+  // The workload's DWARF says that its sources are in /perfrig/moved/away. The prefix is relative
+  // because perf hands it to a shell.
+  const Words prefix{"--prefix=sources", "--prefix-strip=3"};
   const std::string source_line = "turn * turn";
   lab.write("sources/work.c", embedded::check_workload_source());
   record_to(lab, "spin.data", kUserClock, kSpin);
@@ -119,7 +127,8 @@ Evidence annotate_prefix(Lab& lab) {
   return {"the source is shown with --prefix", "it is not without"};
 }
 
-Evidence timehist_cpu(Lab& lab) {
+PERF_CHECK(recording_checks, "timehist-cpu", {kSched, kKernel, kTwoCpus, kTracepoints},
+           "`sched timehist --cpu N` shows that CPU only, and the parts sum to the whole") {
   const CpuMap two = allowed_cpus().lowest(2);
   const std::string first = std::to_string(number(two.front()));
   const std::string second = std::to_string(number(two.back()));
@@ -142,7 +151,9 @@ Evidence timehist_cpu(Lab& lab) {
   return {"each --cpu shows its own rows", fmt::format("all {} without it", whole)};
 }
 
-Evidence mem_mode_refused(Lab& lab) {
+PERF_CHECK(
+    recording_checks, "mem-mode-refused", {kCounting, kSymbols},
+    "`report --mem-mode` refuses data recorded without `-d`, and takes data recorded with it") {
   const Words faults{"-e", "page-faults:u", "-c", "1"};
   record_to(lab, "with.data", faults + Words{"-d"}, {"faults", "200"});
   expect_shown(report_of(lab, "with.data", {"--mem-mode"}), "step_faults", "the report of -d");
@@ -154,7 +165,8 @@ Evidence mem_mode_refused(Lab& lab) {
   return {"data without -d is refused", "data with -d is reported"};
 }
 
-Evidence dwarf_inlines(Lab& lab) {
+PERF_CHECK(recording_checks, "dwarf-inlines", {kCounting, kSymbols, kUnwinder, kAddr2line},
+           "`report` shows the inlined functions of DWARF call graphs") {
   // A kernel may refuse an ordinary user its own part of a call chain.
   record_to(lab, "dwarf.data",
             kUserClock + Words{"--call-graph", "dwarf,1024", "--user-callchains"}, {"spin", "20"});
@@ -165,7 +177,8 @@ Evidence dwarf_inlines(Lab& lab) {
   return {"the call graph has rig_inlined", "not with --no-inline"};
 }
 
-Evidence top_starts(Lab& lab) {
+PERF_CHECK(recording_checks, "top-starts", {kCounting, kSymbols, kTerminal},
+           "`top --stdio` starts and shows samples") {
   lab.set_variable("TERM", "xterm");
   const std::string screen =
       lab.perf({"top", "--stdio", "-d", "1", "-m", "64", "-e", "cpu-clock:u", "-p", "PID"},
@@ -176,7 +189,8 @@ Evidence top_starts(Lab& lab) {
   return {"shows the function that runs", "not the one that never does"};
 }
 
-Evidence inject_id_index(Lab& lab) {
+PERF_CHECK(recording_checks, "inject-id-index", {kCounting, kSymbols},
+           "`inject --itrace` drops the ID index, and `script` reads the result") {
   const auto stats_of = [&](const std::string& file) { return report_of(lab, file, {"--stats"}); };
   const auto samples_of = [&](const std::string& file) {
     return lines_with(lab.perf({"script", "-i", file, "-F", "ip,sym"}).out, "rig_spin");
@@ -184,9 +198,7 @@ Evidence inject_id_index(Lab& lab) {
   record_to(lab, "before.data", kUserClock + Words{"-e", "task-clock:u"}, {"spin", "20"});
   const std::string before = stats_of("before.data");
   expect_shown(before, "SAMPLE", "the statistics");
-  if (!contains(before, "ID_INDEX")) {
-    throw Lacking(Lacking::Who::kBuild, "ID index in data without a hardware trace");
-  }
+  require_feature(contains(before, "ID_INDEX"), "ID index in data without a hardware trace");
   const std::size_t samples = samples_of("before.data");
   lab.perf({"inject", "--itrace", "-i", "before.data", "-o", "after.data"});
   expect_hidden(stats_of("after.data"), "ID_INDEX", "the injected data");
@@ -196,7 +208,8 @@ Evidence inject_id_index(Lab& lab) {
   return {fmt::format("no ID index, and script reads {} samples", kept), "the input has one"};
 }
 
-Evidence report_switch_data(Lab& lab) {
+PERF_CHECK(recording_checks, "report-switch-data", {kTui, kCounting, kSymbols, kTerminal},
+           "In the TUI, `s` opens the other file and adds no Self or Children column") {
   // The menu lists the current folder's data files, so only the other one is there.
   lab.write("first/.keep", "");
   record_to(lab, "first/spin.data", kUserClock, kSpin);
@@ -212,7 +225,8 @@ Evidence report_switch_data(Lab& lab) {
   return {"rig_elsewhere after the switch, in the same columns", "rig_spin before it"};
 }
 
-Evidence report_kernel_children(Lab& lab) {
+PERF_CHECK(recording_checks, "report-kernel-children", {kKernel, kKernelSymbols},
+           "`report --children` resolves kernel symbols") {
   const auto named_kernel_symbols = [&](const std::string& event) {
     record_to(lab, "calls.data", {"-e", event, "-c", "500000", "-g"}, {"syscalls", "40"});
     const std::string out = report_of(lab, "calls.data", {"--children", "-g", "none", "-s", "sym"});
@@ -226,7 +240,8 @@ Evidence report_kernel_children(Lab& lab) {
   return {fmt::format("{} kernel symbols by name", kernel), "none in samples of user space"};
 }
 
-Evidence kvm_input_output(Lab& lab) {
+PERF_CHECK(recording_checks, "kvm-input-output", {kKvm, kCounting, kSymbols},
+           "`kvm -o` serves `record`, and `kvm -i` serves `report`") {
   const auto record = [&](const std::string& file, const Words& steps) {
     lab.perf(Words{"kvm", "--host", "-o", file} + kRecord + kUserClock + Words{kWorkload} + steps);
     expect(lab.read(file).has_value(), "kvm -o to write " + file, "no such file");
@@ -241,7 +256,8 @@ Evidence kvm_input_output(Lab& lab) {
   return {expect_reported("one.data", "rig_spin"), expect_reported("two.data", "rig_elsewhere")};
 }
 
-Evidence bench_memory(Lab& lab) {
+PERF_CHECK(recording_checks, "bench-memory", {kBench, kX86},
+           "`bench mem memcpy` and `memset` run their assembly variants") {
   std::size_t variants = 0;
   for (const char* routine : {"memcpy", "memset"}) {
     const Words bench{"bench", "mem", routine, "-s", "1MB", "-l", "20", "-f"};
@@ -257,54 +273,5 @@ Evidence bench_memory(Lab& lab) {
 }
 
 }  // namespace
-
-PerfChecks recording_checks() {
-  using namespace needs;
-  const std::vector<const Need*> sampling{&kCounting, &kSymbols};
-  return {
-      {"odd-caches",
-       odd_caches,
-       {&kCounting, &kTwoCpus},
-       "Four private caches for each CPU, as KVM shows, are all in `report --header-only -I`"},
-      {"record-affinity", record_affinity, sampling,
-       "`record --affinity=cpu` exits 0 with 8,192 possible CPUs"},
-      {"annotate-prefix",
-       annotate_prefix,
-       {&kCounting, &kSymbols, &kObjdump},
-       "`annotate --prefix` finds sources that moved; `report` and `top` take the options too"},
-      {"timehist-cpu",
-       timehist_cpu,
-       {&kSched, &kKernel, &kTwoCpus, &kTracepoints},
-       "`sched timehist --cpu N` shows that CPU only, and the parts sum to the whole"},
-      {"mem-mode-refused", mem_mode_refused, sampling,
-       "`report --mem-mode` refuses data recorded without `-d`, and takes data recorded with it"},
-      {"dwarf-inlines",
-       dwarf_inlines,
-       {&kCounting, &kSymbols, &kUnwinder, &kAddr2line},
-       "`report` shows the inlined functions of DWARF call graphs"},
-      {"top-starts",
-       top_starts,
-       {&kCounting, &kSymbols, &kTerminal},
-       "`top --stdio` starts and shows samples"},
-      {"inject-id-index", inject_id_index, sampling,
-       "`inject --itrace` drops the ID index, and `script` reads the result"},
-      {"report-switch-data",
-       report_switch_data,
-       {&kTui, &kCounting, &kSymbols, &kTerminal},
-       "In the TUI, `s` opens the other file and adds no Self or Children column"},
-      {"report-kernel-children",
-       report_kernel_children,
-       {&kKernel, &kKernelSymbols},
-       "`report --children` resolves kernel symbols"},
-      {"kvm-input-output",
-       kvm_input_output,
-       {&kKvm, &kCounting, &kSymbols},
-       "`kvm -o` serves `record`, and `kvm -i` serves `report`"},
-      {"bench-memory",
-       bench_memory,
-       {&kBench, &kX86},
-       "`bench mem memcpy` and `memset` run their assembly variants"},
-  };
-}
 
 }  // namespace perfrig::harness::conformance

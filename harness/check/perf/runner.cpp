@@ -5,80 +5,78 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "harness/check/perf/in_guest.h"
+#include "harness/results/steps.h"
 #include "harness/system/files.h"
 #include "harness/system/progress.h"
 
 namespace perfrig::harness::conformance {
 namespace {
 
-void identify(Subject& subject, const std::string& folder, std::chrono::milliseconds limit) {
-  if (subject.self) return;
+Subject identified(Subject subject, const std::string& folder, std::chrono::milliseconds limit) {
+  if (subject.self) return subject;
   Lab lab(subject, folder, limit);
   try {
     read_version(subject, lab.attempt({"version", "--build-options"}).out);
-  } catch (const Broke&) {
+  } catch (const CheckEnded&) {
     // It keeps its file's name, and the checks will say what is wrong with it.
   }
-  discard_folder(folder);
+  return subject;
 }
 
-Check judge_in(Lab& lab, const PerfCheck& check) {
-  Check row{.name = std::string(check.name), .subject = lab.subject().name};
-  try {
-    require_workload(lab);
-    for (const Need* need : check.needs) need->require(lab);
-    const Evidence evidence = check.run(lab);
-    row.result = Result::kPass;
-    row.detail = evidence.seen + "; control: " + evidence.control;
-  } catch (const Lacking& lack) {
-    row.detail = lack.what();
-  } catch (const Broke& failure) {
-    row.result = Result::kFail;
-    row.detail = failure.what();
-    row.reproduce = lab.reproduction();
-    lab.write("commands.log", lab.transcript());
-  }
-  if (row.result != Result::kFail) discard_folder(lab.folder());
-  return row;
+// The labs' paths start with `prefix`.
+Results check_on_host(const Subject& subject, const PerfChecks& checks, const std::string& prefix,
+                      std::chrono::milliseconds limit) {
+  int hangs_in_a_row = 0;
+  return run_in_turn(checks, [&](PerfCheck check) {
+    show_progress(subject.name + ": " + check.name);
+    // A subject that hangs at everything would otherwise take a quarter of an hour.
+    Lab lab(subject, prefix + check.name, limit,
+            hangs_in_a_row >= 2 ? std::chrono::seconds(3) : limit);
+    check.needs.insert(check.needs.begin(), kWorkloadRuns);
+    Results results = check.results(subject.name, check.judge(lab));
+    if (Check& row = results.checks.front(); row.result == Result::kFail)
+      row.reproduce = lab.keep();
+    if (const std::optional<bool> hung = lab.hung())
+      hangs_in_a_row = *hung ? hangs_in_a_row + 1 : 0;
+    return results;
+  });
 }
 
 }  // namespace
 
 Results run_perf_checks(CheckRequest request) {
-  Run run;
   ScratchFolder labs(request.folder, "perfrig-check");
-  for (Subject& subject : request.subjects) {
-    identify(subject, labs.path() + "/version", request.limit);
-  }
-  name_apart(request.subjects);
-  // First, so that a bad kernel or program is refused before the wait.
-  const GuestRows from_guests = request.guests ? check_in_guests(request, run) : GuestRows();
+  std::vector<Subject>& subjects = request.subjects;
+  for (Subject& subject : subjects) subject = identified(subject, labs / "version", request.limit);
+  name_apart(subjects);
 
-  for (std::size_t place = 0; place < request.subjects.size(); ++place) {
-    const Subject& subject = request.subjects[place];
-    if (!subject.version.empty()) run.versions[subject.name] = subject.version;
-    int hangs_in_a_row = 0;
-    for (const PerfCheck& check : request.checks) {
-      if (const auto row = from_guests.find({place, check.name}); row != from_guests.end()) {
-        run.checks.push_back(row->second);
-        continue;
-      }
-      show_progress(fmt::format("{}: {}", subject.name, check.name));
-      Lab lab(subject, fmt::format("{}/{}-{}", labs.path(), place + 1, check.name), request.limit);
-      // A subject that hangs at everything would otherwise take a quarter of an hour.
-      if (hangs_in_a_row >= 2) lab.hurry(std::chrono::seconds(3));
-      run.checks.push_back(judge_in(lab, check));
-      if (!lab.transcript().empty()) hangs_in_a_row = lab.hung() ? hangs_in_a_row + 1 : 0;
-    }
+  std::map<std::string_view, PerfChecks> by_guest;
+  for (const PerfCheck& check : request.checks) {
+    by_guest[request.guests ? guest_of(check) : ""].push_back(check);
   }
-  show_progress("");
+  const PerfChecks here = by_guest[""];
+  by_guest.erase("");
+  // First, so that a bad kernel or program is refused before the wait.
+  Results from_guests =
+      run_each(by_guest, [&](const auto& guest) { return check_in_guest(request, guest.second); });
+  Results results;
+  Words names;
+  for (const Subject& subject : subjects) {
+    names.push_back(subject.name);
+    if (!subject.version.empty()) results.versions[subject.name] = subject.version;
+    if (must_stop(from_guests) || !results.unfinished.empty()) continue;
+    results += check_on_host(subject, here, labs / fmt::format("{}-", names.size()), request.limit);
+  }
+  results += std::move(from_guests);
+  std::ranges::stable_sort(results.checks, {},
+                           [&](const Check& row) { return std::ranges::find(names, row.subject); });
+
   if (!std::filesystem::is_empty(labs.path())) {
     labs.keep();
-    run.notes.push_back("The failed checks' files, with a commands.log each, are kept in " +
-                        labs.path() + ".");
+    results.notes.push_back("The failed checks' files, with a commands.log each, are kept in " +
+                            labs.path() + ".");
   }
-  return run;
+  return request.baseline ? held_against(std::move(results), names, *request.baseline) : results;
 }
 
 }  // namespace perfrig::harness::conformance

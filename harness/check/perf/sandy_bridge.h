@@ -9,7 +9,7 @@
 namespace perfrig::harness::conformance {
 
 struct SandyBridge {
-  // Makes the lab's machine one. Throws Lacking if the build has no metrics for it.
+  // Makes the lab's machine one. Skips the check if the build has no metrics for it.
   SandyBridge(Lab& lab, Layout layout);
 
   // The options of `stat` that select `metrics`.

@@ -116,12 +116,10 @@ ClockedOutput run_clocked_stat(Lab& lab, const Words& options) {
     output.slept_ns = static_cast<double>(sleep.count()) * 1e6;
     const auto overhead = std::chrono::ceil<milliseconds>(output.finished.wall) - sleep;
     if (overhead * 2 <= sleep) return output;
-    if (sleep >= longest) {
-      throw Lacking(Lacking::Who::kMachine,
-                    fmt::format("starting and ending took {} ms, too long to bound a count; try "
-                                "a quieter machine or a longer --timeout",
-                                overhead.count()));
-    }
+    skip_unless(sleep < longest,
+                fmt::format("starting and ending took {} ms, too long to bound a count; try a "
+                            "quieter machine or a longer --timeout",
+                            overhead.count()));
     sleep = std::min(longest, overhead * 3);
   }
 }

@@ -20,7 +20,7 @@ struct StatRow {
   // The time and the percentage that it ran, and a metric.
   Words rest;
 
-  // Throws Mismatch if it has no value.
+  // Fails the check if it has no value.
   double count() const;
 };
 
@@ -30,7 +30,7 @@ struct StatOutput {
   // The fields of every line, without padding.
   std::vector<Words> lines() const;
   std::vector<StatRow> rows(const std::string& event) const;
-  // These throw Mismatch unless the event has that many rows, or one with a value.
+  // These fail the check unless the event has that many rows, or one with a value.
   std::vector<StatRow> rows(const std::string& event, std::size_t count) const;
   double count(const std::string& event) const;
 };
@@ -42,7 +42,7 @@ StatOutput run_stat(Lab& lab, const Words& options, const Words& steps = {},
 // More page faults than the workload takes to start and end.
 inline constexpr double kMostStartFaults = 500;
 
-// Each of these three throws Mismatch, or else gives what it saw.
+// Each of these three fails the check, or else gives what it saw.
 
 // Counts the page faults of `steps`, which must be `right` and those of the workload's start.
 double expect_faults(Lab& lab, const Words& options, const Words& steps, double right);
@@ -58,11 +58,11 @@ std::string expect_refusal(Lab& lab, const Words& arguments, const std::string& 
 struct ClockedOutput : StatOutput {
   double slept_ns = 0;
 
-  // Throws Mismatch unless `row` holds the clocks of `cpus` CPUs; `what` names it. Gives its count.
+  // Fails the check unless `row` holds the clocks of `cpus` CPUs; `what` names it. Gives its count.
   std::string expect_clocks(const StatRow& row, std::size_t cpus, const std::string& what) const;
 };
 
-// Sleeps long enough that the upper bound is at most 1.5 times the lower. Throws Lacking if the
+// Sleeps long enough that the upper bound is at most 1.5 times the lower. Skips the check if the
 // machine is too slow for that.
 ClockedOutput run_clocked_stat(Lab& lab, const Words& options);
 

@@ -7,6 +7,9 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
+
+PerfChecks timing_checks;
+
 namespace {
 
 StatOutput run_intervals(Lab& lab, int period_ms, std::size_t count, const Words& options,
@@ -36,28 +39,14 @@ std::string expect_interval_times(Lab& lab, int period_ms, std::size_t count,
   return fmt::format("{} intervals of {} ms end at {}", count, period_ms, in_ms(last));
 }
 
-Evidence interval_times(Lab& lab) {
+PERF_CHECK(timing_checks, "interval-times", {kCpuWide},
+           "`-I` with `--interval-count` prints that many intervals, none of them early") {
   return {expect_interval_times(lab, 60, 3), expect_interval_times(lab, 20, 5)};
 }
 
-Evidence time_namespace(Lab& lab) {
-  const Words shift{"time-namespace", "86400"};
-  const std::string seen = expect_interval_times(lab, 60, 3, {shift});
-  // The same again through the subject, which must leave its workload in the namespace.
-  const auto clock = [](const Finished& finished) {
-    const std::vector<std::string_view> parts = words(finished.out);
-    return parts.empty() ? 0 : parse_number<long>(parts.back()).value_or(0);
-  };
-  const long outside = clock(lab.workload({"show-clock"}));
-  const long ahead =
-      clock(run_stat(lab, {"-e", "task-clock"}, {"sleep", "20", "show-clock"}, {shift}).finished) -
-      outside;
-  expect(ahead >= 86400, "the workload's clock to be a day ahead", fmt::format("{} s", ahead));
-  return {seen, "the clock there is a day ahead"};
-}
-
-Evidence interval_summary(Lab& lab) {
-  return Lab::patiently([&](int stretch) -> Evidence {
+PERF_CHECK(timing_checks, "interval-summary", {kCpuWide},
+           "The intervals add up to the row of `--summary`") {
+  return with_retries([&](int stretch) -> Judgement {
     const std::vector<StatRow> rows =
         run_intervals(lab, 40 * stretch, 3, {"--summary", "-e", "cpu-clock"}).rows("cpu-clock", 4);
     const double sum = rows[0].count() + rows[1].count() + rows[2].count();
@@ -70,9 +59,10 @@ Evidence interval_summary(Lab& lab) {
   });
 }
 
-Evidence snapshot_no_delta(Lab& lab) {
+PERF_CHECK(timing_checks, "snapshot-no-delta", {kCpuWide},
+           "An event with a `.snapshot` file shows its value in each interval, not a difference") {
   MadeUpSysfs(lab, Layout::kOnePackage).add_clock_pmu();
-  return Lab::patiently([&](int stretch) -> Evidence {
+  return with_retries([&](int stretch) -> Judgement {
     const StatOutput output = run_intervals(lab, 40 * stretch, 3, {"-e", "{rig/plain/,rig/snap/}"});
     const std::vector<StatRow> plain = output.rows("rig/plain/", 3);
     const std::vector<StatRow> snapshots = output.rows("rig/snap/", 3);
@@ -90,8 +80,27 @@ Evidence snapshot_no_delta(Lab& lab) {
   });
 }
 
-Evidence delay_duration(Lab& lab) {
-  return Lab::patiently([&](int stretch) -> Evidence {
+PERF_CHECK(timing_checks, "time-namespace", {kCpuWide, kTimeNamespace},
+           "`-I` keeps time inside a time namespace") {
+  const Words shift{"time-namespace", "86400"};
+  const std::string seen = expect_interval_times(lab, 60, 3, {shift});
+  // The same again through the subject, which must leave its workload in the namespace.
+  const auto clock = [](const std::string& out) {
+    const std::vector<std::string_view> parts = words(out);
+    return parts.empty() ? 0 : parse_number<long>(parts.back()).value_or(0);
+  };
+  const long outside = clock(lab.workload({"show-clock"}, "read the clock"));
+  const long ahead =
+      clock(run_stat(lab, {"-e", "task-clock"}, {"sleep", "20", "show-clock"}, {shift})
+                .finished.out) -
+      outside;
+  expect(ahead >= 86400, "the workload's clock to be a day ahead", fmt::format("{} s", ahead));
+  return {seen, "the clock there is a day ahead"};
+}
+
+PERF_CHECK(timing_checks, "delay-duration", {kCounting},
+           "With `-D 200`, the `duration_time` of a 300 ms workload is about 100 ms") {
+  return with_retries([&](int stretch) -> Judgement {
     const auto expect_duration = [&](const Words& options, int right_ms) {
       const double right = right_ms * stretch * 1e6;
       // Before 6.12 an ordinary user is refused this event without the modifier.
@@ -106,8 +115,8 @@ Evidence delay_duration(Lab& lab) {
   });
 }
 
-Evidence delay_counts(Lab& lab) {
-  return Lab::patiently([&](int stretch) -> Evidence {
+PERF_CHECK(timing_checks, "delay-counts", {kCounting}, "What happens during `-D` is not counted") {
+  return with_retries([&](int stretch) -> Judgement {
     const Words steps{"faults", "2000", "sleep", std::to_string(250 * stretch), "faults", "1000"};
     const double late = expect_faults(lab, {"-D", std::to_string(150 * stretch)}, steps, 1000);
     return {fmt::format("{:.0f} page faults after the delay", late),
@@ -115,7 +124,8 @@ Evidence delay_counts(Lab& lab) {
   });
 }
 
-Evidence workload_exit_status(Lab& lab) {
+PERF_CHECK(timing_checks, "exit-status", {kCounting},
+           "`sh -c 'exit 7'` gives 7 in 200 runs of 200, also with `-I`") {
   // perf has lost the status in one run of twenty; this many miss that once in 28,000 times.
   constexpr int kTries = 200;
   const auto status_of = [&](const Words& options, const char* script, int tries) {
@@ -144,36 +154,5 @@ Evidence workload_exit_status(Lab& lab) {
 }
 
 }  // namespace
-
-PerfChecks timing_checks() {
-  using namespace needs;
-  return {
-      {"interval-times",
-       interval_times,
-       {&kCpuWide},
-       "`-I` with `--interval-count` prints that many intervals, none of them early"},
-      {"interval-summary",
-       interval_summary,
-       {&kCpuWide},
-       "The intervals add up to the row of `--summary`"},
-      {"snapshot-no-delta",
-       snapshot_no_delta,
-       {&kCpuWide},
-       "An event with a `.snapshot` file shows its value in each interval, not a difference"},
-      {"time-namespace",
-       time_namespace,
-       {&kCpuWide, &kTimeNamespace},
-       "`-I` keeps time inside a time namespace"},
-      {"delay-duration",
-       delay_duration,
-       {&kCounting},
-       "With `-D 200`, the `duration_time` of a 300 ms workload is about 100 ms"},
-      {"delay-counts", delay_counts, {&kCounting}, "What happens during `-D` is not counted"},
-      {"exit-status",
-       workload_exit_status,
-       {&kCounting},
-       "`sh -c 'exit 7'` gives 7 in 200 runs of 200, also with `-I`"},
-  };
-}
 
 }  // namespace perfrig::harness::conformance

@@ -43,7 +43,8 @@ Section metrics_by_file(const std::vector<MetricResult>& metrics) {
       file = &metric.file;
       if (!file->empty()) section.blocks.emplace_back(Heading{*file});
       Table table{.columns = {{"metric"}, {"count", true}, {"events"}}};
-      if (values) table.columns.insert(table.columns.begin() + 1, {"value"});
+      if (values)
+        table.columns.insert(table.columns.begin() + 1, {"value", false, "not evaluated"});
       section.blocks.emplace_back(std::move(table));
     }
     std::vector<Cell> row = {
@@ -55,7 +56,8 @@ Section metrics_by_file(const std::vector<MetricResult>& metrics) {
 }
 
 Section metric_descriptions(const std::vector<MetricResult>& metrics) {
-  Table table{.columns = {{"metric"}, {"groups"}, {"description"}}};
+  Table table{
+      .columns = {{"metric"}, {"groups", false, "none"}, {"description", false, "none given"}}};
   for (const MetricResult& metric : metrics) {
     table.rows.push_back(
         {{metric_label(metric)}, {join(metric.groups, " ")}, {metric.description}});

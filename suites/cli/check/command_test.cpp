@@ -12,9 +12,8 @@ TEST(CheckCommand, ListAndDocsDescribeEveryCheck) {
   const std::string docs = read_file(source_path("docs/checking-perf.md"), kMebibyte);
   EXPECT_EQ(listed.status, 0);
   for (const auto& check : conformance::all_perf_checks()) {
-    EXPECT_THAT(listed.out, HasSubstr(std::string(check.right_answer)));
-    EXPECT_TRUE(docs.find("| `" + std::string(check.name) + "` |") != std::string::npos)
-        << check.name;
+    EXPECT_THAT(listed.out, HasSubstr(check.right_answer));
+    EXPECT_TRUE(docs.find("| `" + check.name + "` |") != std::string::npos) << check.name;
   }
 }
 
@@ -86,14 +85,76 @@ TEST(CheckCommand, TheSubjectSeesNeitherTheUsersHomeNorTheirSettings) {
   EXPECT_TRUE(std::filesystem::is_empty(bench.kept()));
 }
 
-TEST(CheckCommand, AnInterruptLeavesNoFiles) {
+TEST(CheckCommand, AnInterruptLeavesTheChecksBeforeItAndOnlyTheirFiles) {
   SKIP_WITHOUT_CPU_WIDE(1);
   const CheckBench bench;
   const std::string perf = bench.script("stops",
                                         "case $* in *-r*) kill -INT $PPID; sleep 100 ;; esac; "
                                         "echo 2050,,page-faults,9,100.00,, >&2");
-  EXPECT_EQ(bench.check({"--perf", perf, "--only", "known-page-faults,repeat-mean"}).status, 130);
+  EXPECT_EQ(bench.check({"--perf", perf, "--only", "repeat-mean"}).status, 130);
   EXPECT_TRUE(std::filesystem::is_empty(bench.kept()));
+  const Finished finished =
+      bench.check({"--perf", perf, "--only", "known-page-faults,repeat-mean", "--json", "-"});
+  EXPECT_EQ(finished.status, 1);
+  const harness::Run run = run_of(finished);
+  EXPECT_THAT(results_of(run), testing::ElementsAre(testing::Pair("known-page-faults", "fail")));
+  EXPECT_EQ(run.unfinished.at(0).cause, Unfinished::Cause::kInterrupted);
+  const std::filesystem::path labs = std::filesystem::directory_iterator(bench.kept())->path();
+  EXPECT_TRUE(exists(labs / "1-known-page-faults"));
+  EXPECT_FALSE(exists(labs / "1-repeat-mean"));
+}
+
+TEST(CheckCommand, AWorkloadThatBreaksIsNeitherAFailureNorAPass) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  SKIP_WITHOUT_CPU_WIDE(1);
+  const CheckBench bench;
+  // The workload counts its runs in a file of this name.
+  const std::string perf = bench.script("blocks", "mkdir -p runs; exec perf \"$@\"");
+  const Finished finished =
+      bench.check({"--perf", perf, "--only", "repeat-mean,unknown-event", "--json", "-"});
+  EXPECT_EQ(finished.status, 77);
+  EXPECT_EQ(schema_errors(finished.out), "");
+  const Check check = run_of(finished).checks.at(0);
+  EXPECT_EQ(check.cause, Check::Cause::kBroken);
+  EXPECT_THAT(check.detail, HasSubstr("runs: Is a directory"));
+}
+
+TEST(CheckCommand, OddCharactersInItsPathsChangeNoResultAndNoReproduction) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  SKIP_WITHOUT_CPU_WIDE(2);
+  const CheckBench bench;
+  const std::string odd = "a$b `c` \"d\" 'e' \\f:g=h,i;*[j]%s#é\t\nk";
+  const std::string perf = bench.script(odd + "/perf", "exec perf \"$@\"");
+  const auto run_in = [&](const std::string& folder, const std::string& program) {
+    return run_of(run_command(
+        {.arguments = {perfrig_program(), "check", "--perf", program, "--json", "-", "--only",
+                       "annotate-prefix,json-locale,group-read,cpumap-union,top-starts"},
+         .environment = {{"TMPDIR", folder}}}));
+  };
+  const harness::Run run = run_in(bench.folder / odd, perf);
+  EXPECT_EQ(results_of(run), results_of(run_in(bench.folder.path(), "perf")));
+
+  const std::string wrong = bench.script(odd + "/wrong", "echo reproduced");
+  const Check failed = run_of(run_perfrig({"check", "--perf", wrong, "--only", "unknown-event",
+                                           "--keep", bench.folder / odd, "--json", "-"}))
+                           .checks.at(0);
+  EXPECT_EQ(run_command({.arguments = {"sh", "-c", failed.reproduce}}).out, "reproduced\n");
+}
+
+TEST(CheckCommand, AMissingGuestHidesNoResultOfTheHosts) {
+  SKIP_WITHOUT_CPU_WIDE(1);
+  const CheckBench bench;
+  const auto check = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(),
+                     {perfrig_program(), "check", "--on", "guest", "--keep", bench.kept(), "--json",
+                      "-", "--only", "unknown-event,per-pkg-dies"});
+    return run_command({.arguments = arguments, .environment = {{"PATH", "/nonexistent"}}});
+  };
+  const Finished passing = check({"--self"});
+  EXPECT_EQ(passing.status, 77);
+  EXPECT_EQ(results_of(run_of(passing)), (std::map<std::string, std::string>{
+                                             {"per-pkg-dies", "skip"}, {"unknown-event", "pass"}}));
+  EXPECT_EQ(check({"--perf", "/bin/false"}).status, 1);
 }
 
 TEST(CheckCommand, TwoBuildsShowWhatTheUpgradeFixesAndBreaks) {
@@ -126,7 +187,7 @@ TEST(CheckCommand, WithABaselineOnlyANewFailureGivesOne) {
 }
 
 TEST(CheckCommand, AGuestsCheckIsSkippedOnTheHost) {
-  const Finished finished = CheckBench().check({"--self", "--only", "per-pkg-dies", "--verbose"});
+  const Finished finished = CheckBench().check({"--self", "--only", "per-pkg-dies"});
   EXPECT_EQ(finished.status, 77);
   EXPECT_THAT(finished.out, HasSubstr("add --on guest"));
 }

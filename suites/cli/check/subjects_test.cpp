@@ -35,7 +35,7 @@ TEST(CheckSubjects, PerfrigStatPassesEveryCheckOfStat) {
   EXPECT_EQ(run.checks.size(), conformance::select_checks({}, true, false).size());
   for (const Check& check : run.checks) {
     EXPECT_NE(check.result, Result::kFail) << check.name << ": " << check.detail;
-    EXPECT_THAT(check.detail, testing::Not(testing::StartsWith("this build"))) << check.name;
+    EXPECT_NE(check.cause, Check::Cause::kMissingFeature) << check.name;
   }
   account_for_skips(run);
 }
@@ -50,7 +50,7 @@ TEST_P(BrokenSubject, PassesNothingAndEveryCheckStillRuns) {
   EXPECT_EQ(run.checks.size(), conformance::select_checks({}, false, false).size());
   for (const Check& check : run.checks) {
     EXPECT_NE(check.result, Result::kPass) << check.name;
-    EXPECT_THAT(check.detail, testing::Not(testing::StartsWith("this build"))) << check.name;
+    EXPECT_NE(check.cause, Check::Cause::kMissingFeature) << check.name;
   }
   SKIP_WITHOUT_CPU_WIDE(1);
   EXPECT_EQ(finished.status, 1);
@@ -104,6 +104,7 @@ esac)");
   EXPECT_EQ(run.checks.size(), 4);
   for (const Check& check : run.checks) {
     EXPECT_EQ(check.subject, "perf 5.4");
+    EXPECT_EQ(check.cause, Check::Cause::kMissingFeature) << check.name;
     EXPECT_THAT(check.detail, testing::StartsWith("this build has no ")) << check.name;
   }
 }

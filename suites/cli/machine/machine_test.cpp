@@ -140,9 +140,8 @@ TEST(MachineVerify, AContradictionInSysfsPathExitsWithOneAndNamesTheFiles) {
   MemorySysfs tree = generate_machine({.packages = 2});
   tree.set(kNodeFolder + "/node1/cpulist", "0-1");
   save_snapshot(tree, scratch.path());
-  const Finished verified =
-      run_command({.arguments = {perfrig_program(), "machine", "verify", "--verbose"},
-                   .environment = {{"SYSFS_PATH", scratch / "sys"}}});
+  const Finished verified = run_command({.arguments = {perfrig_program(), "machine", "verify"},
+                                         .environment = {{"SYSFS_PATH", scratch / "sys"}}});
   EXPECT_EQ(verified.status, 1);
   EXPECT_THAT(verified.out, AllOf(HasSubstr("node0/cpulist"), HasSubstr("node1/cpulist")));
 }

@@ -18,7 +18,7 @@ const std::map<std::string, std::string> kGuestSymptoms{
 std::vector<std::string> guest_check_names() {
   std::vector<std::string> names;
   for (const auto& check : conformance::all_perf_checks()) {
-    if (!check.guest.empty()) names.emplace_back(check.name);
+    if (!conformance::guest_of(check).empty()) names.emplace_back(check.name);
   }
   return names;
 }
@@ -56,6 +56,25 @@ TEST(CheckInGuest, EveryCheckFailsForItsPlantedDefect) {
     EXPECT_THAT(check.reproduce, testing::HasSubstr("--on guest --only " + check.name));
   }
   account_for_skips(run);
+}
+
+TEST(CheckInGuest, OneThatBreaksHidesNoResultOfTheHosts) {
+  SKIP_WITHOUT_GUEST();
+  SKIP_WITHOUT_CPU_WIDE(1);
+  const CheckBench bench;
+  bench.script("bin/qemu-system-x86_64", "echo out of order >&2; exit 1");
+  const auto status_of = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(),
+                     {perfrig_program(), "check", "--on", "guest", "--keep", bench.kept(), "--json",
+                      "-", "--only", "unknown-event,per-pkg-dies"});
+    const Finished finished =
+        run_command({.arguments = arguments,
+                     .environment = {{"PATH", bench.folder / "bin:" + std::getenv("PATH")}}});
+    EXPECT_EQ(results_of(run_of(finished)).at("per-pkg-dies"), "skip");
+    return finished.status;
+  };
+  EXPECT_EQ(status_of({"--self"}), 3);
+  EXPECT_EQ(status_of({"--perf", "/bin/false"}), 1);
 }
 
 TEST(CheckInGuest, WithoutQemuItsChecksAreSkippedWithTheReason) {

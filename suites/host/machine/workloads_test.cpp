@@ -1,6 +1,7 @@
 // The workloads on this kernel: as it is, and with a fault put between it and them.
-#include "harness/check/machine/workloads.h"
+#include "suites/support/workloads.h"
 
+#include "harness/check/machine/verify.h"
 #include "perfrig/kernel/counting_kernel.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/error.h"
@@ -37,16 +38,8 @@ class FaultyKernel final : public CountingKernel {
 
 class HostWorkloads : public ::testing::Test {
  protected:
-  Judgement judged(Workload* workload) const {
-    try {
-      return workload(live);
-    } catch (const Unavailable& error) {
-      return {Result::kSkip, error.what()};
-    }
-  }
-
-  void expect(Workload* workload, Result result, const std::string& detail) const {
-    const Judgement judgement = judged(workload);
+  void expect(const std::string& name, Result result, const std::string& detail) const {
+    const Judgement judgement = judged(all_workloads(), name, live);
     if (judgement.result == Result::kSkip) return skip_or_fail(judgement.detail);
     EXPECT_EQ(judgement.result, result) << judgement.detail;
     EXPECT_THAT(judgement.detail, HasSubstr(detail));
@@ -58,49 +51,47 @@ class HostWorkloads : public ::testing::Test {
   LiveMachine live{kernel, sysfs};
 };
 
-TEST_F(HostWorkloads, TouchedPagesFault) { expect(check_page_faults, Result::kPass, "2000 pages"); }
+TEST_F(HostWorkloads, TouchedPagesFault) { expect("page-faults", Result::kPass, "2000 pages"); }
 
 TEST_F(HostWorkloads, LostFaultsFail) {
   kernel.halves_single_reads = true;
-  expect(check_page_faults, Result::kFail, "gave 10");
+  expect("page-faults", Result::kFail, "gave 10");
 }
 
-TEST_F(HostWorkloads, CpuClocksFollowWallTime) {
-  expect(check_cpu_clocks, Result::kPass, "wall time");
-}
+TEST_F(HostWorkloads, CpuClocksFollowWallTime) { expect("cpu-clock", Result::kPass, "wall time"); }
 
 TEST_F(HostWorkloads, SlowCpuClocksFail) {
   kernel.halves_single_reads = true;
-  expect(check_cpu_clocks, Result::kFail, "wrong on CPU");
+  expect("cpu-clock", Result::kFail, "wrong on CPU");
 }
 
 TEST_F(HostWorkloads, AGroupReadAgreesWithSingleReads) {
-  expect(check_group_read, Result::kPass, "page-faults 2");
+  expect("group-read", Result::kPass, "page-faults 2");
 }
 
 TEST_F(HostWorkloads, MembersThatChangePlacesFail) {
   kernel.swaps_members = true;
-  expect(check_group_read, Result::kFail, "major-faults 2");
+  expect("group-read", Result::kFail, "major-faults 2");
 }
 
 TEST_F(HostWorkloads, MovingRemovesIpisAndTheMaskComesBack) {
   const CpuMap before = Pinning(kernel).allowed();
-  expect(check_moving_saves_ipis, Result::kPass, "after moving");
+  expect("moving-saves-ipis", Result::kPass, "after moving");
   EXPECT_EQ(Pinning(kernel).allowed(), before);
 }
 
 TEST_F(HostWorkloads, AMoveThatGoesNowhereFails) {
   kernel.stuck_on = Pinning(kernel).allowed().front();
-  expect(check_moving_saves_ipis, Result::kFail, "save nothing");
+  expect("moving-saves-ipis", Result::kFail, "save nothing");
 }
 
 TEST_F(HostWorkloads, WithoutATableOfInterruptsMovingIsSkipped) {
   live.interrupts = "/dev/null";
-  EXPECT_EQ(judged(check_moving_saves_ipis).result, Result::kSkip);
+  EXPECT_EQ(judged(software_workloads, "moving-saves-ipis", live).result, Result::kSkip);
 }
 
 TEST_F(HostWorkloads, SleepsKeepTimeInATimeNamespace) {
-  expect(check_namespace_sleeps, Result::kPass, "+1000 ms");
+  expect("time-namespace", Result::kPass, "+1000 ms");
 }
 
 }  // namespace

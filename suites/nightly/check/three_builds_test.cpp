@@ -21,7 +21,7 @@ TEST_P(KnownBuild, GivesItsBaselinesResultsFiveTimesInARow) {
     EXPECT_THAT(run.checks, testing::Not(testing::IsEmpty()));
     for (const Check& check : run.checks) {
       // What this machine lacks says nothing of the build.
-      if (check.result == Result::kSkip && !check.detail.starts_with("this build")) {
+      if (check.result == Result::kSkip && !check.cause) {
         skip_or_fail(check.name + ": " + check.detail);
         continue;
       }

@@ -2,6 +2,7 @@
 
 #include "harness/check/perf/catalogue.h"
 #include "harness/results/exit_status.h"
+#include "harness/results/run_file.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness::conformance {
@@ -11,10 +12,13 @@ using testing::Contains;
 using testing::HasSubstr;
 using enum Result;
 
-Run held_against(std::vector<Check> now, std::vector<Check> before, bool partial = false) {
-  Run run{{.checks = std::move(now)}};
-  apply_check_baseline(run, {{.checks = std::move(before)}}, partial);
-  return run;
+Results held_against(std::vector<Check> now, std::vector<Check> before, bool partial = false) {
+  Words subjects;
+  for (const Check& check : now) {
+    if (subjects.empty() || subjects.back() != check.subject) subjects.push_back(check.subject);
+  }
+  return conformance::held_against({.checks = std::move(now)}, subjects,
+                                   {std::move(before), partial});
 }
 
 TEST(CheckBaseline, OnlyAFailureThatItHasIsKnown) {
@@ -28,16 +32,25 @@ TEST(CheckBaseline, OnlyAFailureThatItHasIsKnown) {
 }
 
 TEST(CheckBaseline, ACheckThatIsGoneFailsOnce) {
-  const harness::Run run =
-      held_against({{"a", "p", kPass}}, {{"a", "p", kPass}, {"b", "p", kFail}});
+  const Results run = held_against({{"a", "p", kPass}}, {{"a", "p", kPass}, {"b", "p", kFail}});
   EXPECT_EQ(exit_status(run), 1);
   EXPECT_EQ(run.checks.back().name, "b");
   EXPECT_EQ(exit_status(held_against({{"a", "p", kPass}}, run.checks)), 0);
 }
 
-TEST(CheckBaseline, WhatWasNotAskedForIsNamedButDoesNotFail) {
-  for (const auto& [name, partial] : {std::pair{"b", true}, {"hotplug-group", false}}) {
-    const harness::Run run =
+TEST(CheckBaseline, ACheckThatTheReleaseFoundGoneDoesNotFailAgain) {
+  const harness::Run released = parse_run(
+      R"({"format": "perfrig-run", "version": 1, "context": {"date": "2026-01-01"}, "checks": [
+          {"name": "b", "subject": "p", "result": "fail",
+           "detail": "the baseline has this check, but it no longer runs"}]})",
+      "released.json");
+  EXPECT_EQ(exit_status(held_against({{"a", "p", kPass}}, released.checks)), 0);
+}
+
+TEST(CheckBaseline, WhatWasNotAskedForOrNotReachedIsNamedButDoesNotFail) {
+  for (const auto& [name, partial] :
+       {std::pair{"b", true}, {"hotplug-group", false}, {"cpu-list", false}}) {
+    const Results run =
         held_against({{"a", "p", kPass}}, {{"a", "p", kPass}, {name, "p", kPass}}, partial);
     EXPECT_EQ(exit_status(run), 0);
     EXPECT_THAT(run.notes, Contains(HasSubstr(std::string(": ") + name + ".")));
@@ -45,13 +58,14 @@ TEST(CheckBaseline, WhatWasNotAskedForIsNamedButDoesNotFail) {
 }
 
 TEST(CheckBaseline, APassThatTheBuildLostFailsAndOneThatTheMachineLostIsInconclusive) {
-  const auto status = [](Lacking::Who who) {
+  const auto status = [](std::optional<Check::Cause> cause) {
     return exit_status(
-        held_against({{"a", "p", kPass}, {"b", "p", kSkip, Lacking(who, "TUI").what()}},
+        held_against({{"a", "p", kPass}, {.name = "b", .subject = "p", .cause = cause}},
                      {{"a", "p", kPass}, {"b", "p", kPass}}));
   };
-  EXPECT_EQ(status(Lacking::Who::kBuild), 1);
-  EXPECT_EQ(status(Lacking::Who::kMachine), 77);
+  EXPECT_EQ(status(Check::Cause::kMissingFeature), 1);
+  EXPECT_EQ(status({}), 77);
+  EXPECT_EQ(status(Check::Cause::kBroken), 77);
 }
 
 TEST(CheckBaseline, SubjectsAreMatchedByNameThenPositionThenToTheLast) {
@@ -59,10 +73,10 @@ TEST(CheckBaseline, SubjectsAreMatchedByNameThenPositionThenToTheLast) {
   EXPECT_TRUE(held_against({{"a", "old", kFail}}, before).checks[0].known);
   EXPECT_THAT(held_against({{"a", "old", kFail}}, before).notes,
               Contains(HasSubstr("also has new")));
-  const harness::Run both = held_against({{"a", "x", kFail}, {"a", "y", kFail}}, before);
+  const Results both = held_against({{"a", "x", kFail}, {"a", "y", kFail}}, before);
   EXPECT_TRUE(both.checks[0].known);
   EXPECT_FALSE(both.checks[1].known);
-  const harness::Run newer = held_against({{"a", "newer", kFail}}, before);
+  const Results newer = held_against({{"a", "newer", kFail}}, before);
   EXPECT_FALSE(newer.checks[0].known);
   EXPECT_THAT(newer.notes, Contains("newer is held against the baseline's new."));
 }
@@ -79,25 +93,6 @@ TEST(CheckSubject, IsNamedForItsSeriesSoThatAPatchUpdateKeepsItsBaseline) {
     read_version(subject, output);
     EXPECT_EQ(subject.name, name);
   }
-}
-
-TEST(CheckPatience, AWrongAnswerCountsOnlyIfEveryTryGivesOne) {
-  const auto right_from = [](int least) {
-    return [least](int stretch) {
-      expect(stretch >= least, "more", std::to_string(stretch));
-      return Evidence{std::to_string(stretch)};
-    };
-  };
-  EXPECT_EQ(Lab::patiently(right_from(2)).seen, "3");
-  EXPECT_EQ(message_of<Mismatch>([&] { Lab::patiently(right_from(10)); }), "expected more, got 9");
-}
-
-TEST(CheckPatience, ACrashIsNotTriedAgain) {
-  const auto crashes_once = [](int stretch) {
-    if (stretch == 1) throw Broke("crash");
-    return Evidence{};
-  };
-  EXPECT_THROW(Lab::patiently(crashes_once), Broke);
 }
 
 }  // namespace

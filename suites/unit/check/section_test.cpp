@@ -17,11 +17,11 @@ const std::vector<Check> kTwoBuilds{{"a", "old", kFail}, {"b", "old", kPass}, {"
                                     {"c", "new", kSkip}, {"d", "new", kFail}};
 
 TEST(ChecksSection, AnUpgradeBreaksOnlyWhatPassedBefore) {
-  EXPECT_THAT(check_findings({{.checks = kTwoBuilds}, {.command = "check"}}),
-              testing::IsSupersetOf(
-                  {"Going from old to new breaks: b.", "Going from old to new fixes: a.",
-                   "Going from old to new can no longer check: c.",
-                   "new: 1 of 4 checks passed, 2 failed, 1 skipped.", "new fails: b, d."}));
+  EXPECT_THAT(
+      check_findings({{.checks = kTwoBuilds}, {.command = "check"}}),
+      testing::IsSupersetOf({"Going from old to new breaks: b.", "Going from old to new fixes: a.",
+                             "Going from old to new can no longer check: c.",
+                             "new fails 2 of 4 checks (1 skipped, 1 passed): b, d."}));
 }
 
 TEST(ChecksSection, AnotherCommandsSubjectsAreNoUpgrade) {
@@ -36,8 +36,42 @@ TEST(ChecksSection, SaysWhatChangedSinceTheBaseline) {
                   {.name = "b", .subject = "p", .result = kFail, .baseline = kPass},
                   {.name = "c", .subject = "p", .result = kSkip, .baseline = kPass}}}};
   EXPECT_THAT(check_findings(run),
-              testing::IsSupersetOf({"Since the baseline, p fixes: a.", "p newly fails: b.",
-                                     "Judged in the baseline, but skipped for p: c."}));
+              testing::ElementsAre("p newly fails 1 of 3 checks (1 inconclusive, 1 passed): b.",
+                                   "Since the baseline, p fixes: a."));
+}
+
+std::vector<std::string> summary_of(const Run& run) {
+  std::vector<std::string> lines;
+  for (const std::vector<Cell>& row : describe(run).summary.rows) {
+    std::string& line = lines.emplace_back();
+    for (const Cell& cell : row) line += cell.text + "|";
+  }
+  return lines;
+}
+
+TEST(ChecksSection, TheHeadlineAndTheSummaryOpenWithWhatTheNewestBuildBreaks) {
+  const harness::Run run{{.checks = {{"a", "old", kFail, "1"},
+                                     {"b", "old", kPass, "2"},
+                                     {"a", "new", kFail, "3"},
+                                     {"b", "new", kFail, "4"}}}};
+  EXPECT_EQ(check_findings(run).front(), "Going from old to new breaks: b.");
+  EXPECT_THAT(summary_of(run),
+              testing::ElementsAre("b|new|fail|4|", "a|new|fail|3|", "a|old|fail|1|"));
+}
+
+TEST(ChecksSection, WithNothingWorseTheSummaryGivesEachReasonForASkipOnce) {
+  harness::Run run{
+      {.checks = {
+           {"a", "p", kPass, "fine"}, {"b", "p", kSkip, "no PMU"}, {"c", "p", kSkip, "no PMU"}}}};
+  EXPECT_THAT(summary_of(run), testing::ElementsAre("b, c|skip|no PMU|"));
+  run.checks.push_back({"d", "p", kWarn, "odd"});
+  EXPECT_THAT(summary_of(run), testing::ElementsAre("d|warn|odd|"));
+}
+
+TEST(ChecksSection, TheHeadlineOfAnInconclusiveRunNamesTheCheck) {
+  const harness::Run run{
+      {.checks = {{"a", "p", kPass}, {.name = "b", .subject = "p", .baseline = kPass}}}};
+  EXPECT_EQ(check_findings(run).front(), "p has no verdict in 1 of 2 checks (1 passed): b.");
 }
 
 TEST(ChecksSection, AKnownFailureIsNeitherAFailureNorAPassInJunit) {

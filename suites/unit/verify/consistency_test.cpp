@@ -1,7 +1,6 @@
-#include "harness/check/machine/consistency.h"
-
 #include <algorithm>
 
+#include "harness/check/machine/verify.h"
 #include "harness/snapshots/generator.h"
 #include "perfrig/topology/cpu_files.h"
 #include "suites/support/support.h"

@@ -91,11 +91,5 @@ TEST(JudgeMultiplexing, FailsWrongScalingAndStarvation) {
   EXPECT_EQ(judge_multiplexing(0, {half}).result, Result::kSkip);
 }
 
-TEST(WorstOf, APartThatWasSkippedKeepsTheWholeFromPassing) {
-  EXPECT_EQ(worst_of({{Result::kPass}, {Result::kSkip}}).result, Result::kSkip);
-  EXPECT_EQ(worst_of({{Result::kSkip}, {Result::kFail}}).result, Result::kFail);
-  EXPECT_EQ(worst_of({}).result, Result::kSkip);
-}
-
 }  // namespace
 }  // namespace perfrig::harness::machine_checks

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <map>
 
-#include "harness/check/machine/consistency.h"
+#include "harness/check/machine/verify.h"
 #include "harness/results/run.h"
 #include "harness/results/run_file.h"
 #include "harness/snapshots/capture.h"

@@ -1,12 +1,15 @@
 // The workloads on a simulated kernel, which has the hardware PMU and the faults that a host lacks.
 #include <algorithm>
+#include <csignal>
 
 #include "harness/check/machine/verify.h"
 #include "harness/results/exit_status.h"
+#include "harness/results/steps.h"
 #include "harness/sim/simulated_kernel.h"
 #include "harness/snapshots/generator.h"
 #include "perfrig/topology/cpu_files.h"
 #include "suites/support/support.h"
+#include "suites/support/workloads.h"
 
 namespace perfrig::harness::machine_checks {
 namespace {
@@ -30,12 +33,12 @@ struct SimulatedHost {
 
 TEST(HardwareWorkloads, PassOnASoundPmuAndLeaveNothingBehind) {
   SimulatedHost host;
-  EXPECT_EQ(check_instructions(host.live).result,
+  EXPECT_EQ(judged(hardware_workloads, "hardware-instructions", host.live).result,
             kInstructionsPerTurn ? Result::kPass : Result::kSkip);
-  const Judgement capacity = check_group_capacity(host.live);
+  const Judgement capacity = judged(hardware_workloads, "hardware-group-size", host.live);
   EXPECT_EQ(capacity.result, Result::kPass);
   EXPECT_THAT(capacity.detail, HasSubstr("4 counters"));
-  const Judgement multiplexing = check_multiplexing(host.live);
+  const Judgement multiplexing = judged(hardware_workloads, "hardware-multiplexing", host.live);
   EXPECT_EQ(multiplexing.result, Result::kPass);
   EXPECT_THAT(multiplexing.detail, HasSubstr("8 events"));
   EXPECT_EQ(host.kernel.open_descriptors(), 0U);
@@ -46,7 +49,7 @@ TEST(HardwareWorkloads, FailAPmuThatCountsTooLittle) {
   if (!kInstructionsPerTurn) GTEST_SKIP() << "this architecture has no counted loop";
   SimulatedHost host;
   host.turns_a_millisecond = 1'000'000;
-  const Judgement judgement = check_instructions(host.live);
+  const Judgement judgement = judged(hardware_workloads, "hardware-instructions", host.live);
   EXPECT_EQ(judgement.result, Result::kFail);
   EXPECT_THAT(judgement.detail, HasSubstr("20000000 instructions counted 200000"));
 }
@@ -57,7 +60,7 @@ TEST(HardwareWorkloads, RunOnEachCorePmuOfAHybridMachine) {
                 {kPmuFolder + "/cpu_core/cpus", "0"},
                 {kPmuFolder + "/cpu_atom/type", "10"},
                 {kPmuFolder + "/cpu_atom/cpus", "1"}};
-  const Judgement judgement = check_group_capacity(host.live);
+  const Judgement judgement = judged(hardware_workloads, "hardware-group-size", host.live);
   EXPECT_EQ(judgement.result, Result::kSkip);
   EXPECT_THAT(judgement.detail, HasSubstr("cpu_atom: 4 counters"));
   EXPECT_THAT(judgement.detail, HasSubstr("cpu_core: this process may run on none"));
@@ -65,8 +68,8 @@ TEST(HardwareWorkloads, RunOnEachCorePmuOfAHybridMachine) {
 
 TEST(HardwareWorkloads, AreSkippedWithoutAPmu) {
   SimulatedHost host({.online = CpuMap::first(2), .hardware_counters = 0});
-  for (Workload* workload : {check_instructions, check_group_capacity, check_multiplexing}) {
-    const Judgement judgement = workload(host.live);
+  for (const Workload& workload : hardware_workloads) {
+    const Judgement judgement = workload.judge(host.live);
     EXPECT_EQ(judgement.result, Result::kSkip);
     EXPECT_THAT(judgement.detail, HasSubstr("no hardware PMU"));
   }
@@ -110,19 +113,27 @@ TEST(VerifyMachine, ACounterThatOpensButCannotBeReadFails) {
   EXPECT_EQ(simulated_result(run, "page-faults"), Result::kFail);
 }
 
-TEST(WithRetries, FailsOnlyIfEveryAttemptDoes) {
+TEST(VerifyMachine, AUserWhoMayCountNothingIsNotToldThatThereIsNoPmu) {
+  SimulatedHost host({.online = CpuMap::first(2), .paranoid = 3});
+  EXPECT_THAT(judged(hardware_workloads, "hardware-group-size", host.live).detail,
+              HasSubstr("perf_event_paranoid"));
+}
+
+TEST(VerifyMachine, AWorkloadThatBreaksIsNoFailureAndCostsNoOtherCheck) {
   SimulatedHost host;
-  const auto outcome = [&](std::vector<Result> results) {
-    std::size_t next = 0;
-    return with_retries(host.live, [&] { return Judgement{results.at(next++)}; }).result;
-  };
-  constexpr Result kFail = Result::kFail;
-  EXPECT_EQ(outcome({kFail, kFail, kFail, Result::kPass}), Result::kPass);
-  EXPECT_EQ(outcome({kFail, Result::kSkip, kFail, kFail}), Result::kSkip);
-  EXPECT_EQ(outcome({kFail, kFail, kFail, kFail}), kFail);
-  host.live.deadline = {};
-  EXPECT_EQ(outcome({Result::kSkip}), Result::kSkip);
-  EXPECT_EQ(outcome({kFail, Result::kPass}), Result::kPass);
+  host.live.loop = [](std::uint64_t) { throw std::runtime_error("no loop"); };
+  const Results run = verify_simulated(host);
+  EXPECT_EQ(std::ranges::count(run.checks, "hardware-group-size", &Check::name), 0);
+  EXPECT_EQ(simulated_result(run, "perf-event-paranoid"), Result::kPass);
+  EXPECT_THAT(run.unfinished, testing::ElementsAre(Unfinished{.detail = "no loop"}));
+}
+
+TEST(VerifyMachine, AnInterruptLeavesTheChecksBeforeIt) {
+  SimulatedHost host;
+  host.live.loop = [](std::uint64_t) { throw Interrupted(SIGINT); };
+  const Results run = verify_simulated(host);
+  EXPECT_EQ(simulated_result(run, "cpu-lists"), Result::kPass);
+  EXPECT_TRUE(ended_by(run, Unfinished::Cause::kInterrupted));
 }
 
 }  // namespace

@@ -13,7 +13,10 @@
 #include "workload.h"
 
 void refuse(const char* call) {
-  fprintf(stderr, "workload: %s: %s\n", call, strerror(errno));
+  const char* cause = strerror(errno);
+  fprintf(stderr, "workload: %s: %s\n", call, cause);
+  FILE* file = fopen(PERFRIG_REFUSAL_FILE, "w");
+  if (file != NULL) fprintf(file, "%s: %s\n", call, cause);
   exit(kRefused);
 }
 

@@ -10,8 +10,11 @@
 // The status when the machine refuses a step.
 enum { kRefused = 125 };
 
-// Says which call failed, and exits with kRefused.
-_Noreturn void refuse(const char* call);
+// Left in the current folder by a refusal, since perf may lose the status and the message.
+#define PERFRIG_REFUSAL_FILE "workload.refused"
+
+// Says which call failed, on standard error and in that file, and exits with kRefused.
+__attribute__((noreturn)) void refuse(const char* call);
 
 // Forks a child that dies with its parent.
 pid_t fork_tied(void);

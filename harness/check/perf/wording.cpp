@@ -1,4 +1,4 @@
-#include "harness/check/perf/judging.h"
+#include "harness/check/perf/wording.h"
 
 #include <fmt/core.h>
 
