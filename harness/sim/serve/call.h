@@ -13,15 +13,22 @@ namespace perfrig::harness {
 
 // All that lasts from one call to the next.
 struct ServingState {
+  ServingState(SimMachine machine, const Sysfs& sysfs, int socket, int limit)
+      : kernel(std::move(machine)),
+        tree(sysfs, kernel.machine()),
+        listener(socket),
+        real_limit(limit) {}
+
   SimulatedKernel kernel;
   MachineTree tree;
-  ProcessTree processes{kernel};
+  // It outlasts the processes, whose calls would fail without it.
   Listener listener;
+  ProcessTree processes{kernel};
   // The program's real limit on descriptors.
-  int real_limit = 0;
+  int real_limit;
   // The stand-in for events and folders. It is a pipe without a writer, since an event that is not
   // mapped polls as hung up.
-  Descriptor stand_in;
+  Descriptor stand_in = Pipe().reader;
   int events_opened = 0;
   bool has_mapped_an_event = false;
   // The events that have a `hang_up`.

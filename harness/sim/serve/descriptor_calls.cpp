@@ -3,9 +3,10 @@
 #include <linux/close_range.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
-#include <algorithm>
+#include <cstring>
 
 #include "harness/sim/serve/call.h"
 
@@ -126,6 +127,34 @@ Reply set_close_on_exec(Call& call) {
   return pass_unless_mere_number(call, call.integer(0));
 }
 
+// The receiver would get only the stand-in.
+Reply send_message(Call& call) {
+  if (call.descriptors().empty()) return kPassToKernel;
+  std::optional<msghdr> message = call.memory.get<msghdr>(call.arguments[1]);
+  constexpr std::size_t kLargestControl = 128 << 10;
+  if (!message || message->msg_controllen > kLargestControl) return kPassToKernel;
+  std::vector<std::byte> control(message->msg_controllen);
+  if (!call.memory.read(reinterpret_cast<std::uint64_t>(message->msg_control), control)) {
+    return kPassToKernel;
+  }
+  cmsghdr header{};
+  for (std::size_t at = 0; at + sizeof header <= control.size();
+       at += CMSG_ALIGN(header.cmsg_len)) {
+    std::memcpy(&header, &control[at], sizeof header);
+    if (header.cmsg_len < sizeof header || header.cmsg_len > control.size() - at) break;
+    if (header.cmsg_level != SOL_SOCKET || header.cmsg_type != SCM_RIGHTS) continue;
+    int fd = 0;
+    for (std::size_t next = CMSG_LEN(0); next + sizeof fd <= header.cmsg_len; next += sizeof fd) {
+      std::memcpy(&fd, &control[at + next], sizeof fd);
+      if (call.use_event(fd, CallRole::kOther) == nullptr) continue;
+      say_once(call.state.refusals,
+               "sending an event through a socket is not simulated: it got EOPNOTSUPP");
+      return -EOPNOTSUPP;
+    }
+  }
+  return kPassToKernel;
+}
+
 // Either address may be 0.
 Reply exchange_limit(Call& call, std::uint64_t wanted_at, std::uint64_t old_at) {
   call.role = CallRole::kOther;
@@ -158,6 +187,7 @@ std::vector<Route> descriptor_calls() {
       {{"fcntl"}, control_descriptor},
       {{"ioctl", 1, kWholeInt, FIOCLEX}, set_close_on_exec},
       {{"ioctl", 1, kWholeInt, FIONCLEX}, set_close_on_exec},
+      {{"sendmsg"}, send_message},
       {{"prlimit64", 1, kWholeInt, RLIMIT_NOFILE}, exchange_limit_of},
       {{"getrlimit", 0, kWholeInt, RLIMIT_NOFILE},
        [](Call& call) { return exchange_limit(call, 0, call.arguments[1]); }},

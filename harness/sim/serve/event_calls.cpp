@@ -66,6 +66,9 @@ Reply open_event(Call& call) {
         "sampling is not simulated: an event with a sample period or frequency got EOPNOTSUPP");
   }
   if (handle < 0) return handle;
+  if (open.site.thread) {
+    say_once(call.state.notes, "the IPIs of events that follow a thread are not predicted");
+  }
   asked->number = ++call.state.events_opened;
   asked->pmu = kernel.describe(handle)->pmu;
   return call.give({.event = std::make_shared<ServedEvent>(kernel, handle, asked),

@@ -92,16 +92,31 @@ std::optional<std::string> thread_status(Call& call, std::string_view path) {
   return join(lines, "\n");
 }
 
+// The machine's CPUs or nodes, if the path is where one of the host's cgroups lists its own.
+std::optional<std::string> cpuset_text(Call& call, const std::string& path) {
+  constexpr std::string_view kPrefix = "/cpuset.";
+  const std::size_t at = path.rfind(kPrefix);
+  if (!path.starts_with("/sys/fs/cgroup/") || at == std::string::npos) return std::nullopt;
+  const std::string name = path.substr(at + kPrefix.size());
+  for (const auto& [noun, folder] : {std::pair{std::string("cpus"), "cpu"}, {"mems", "node"}}) {
+    if (name != noun && name != noun + ".effective" && name != "effective_" + noun) continue;
+    if (::access(path.c_str(), F_OK) != 0) break;
+    return call.state.tree.find(fmt::format("/sys/devices/system/{}/online", folder), true).text;
+  }
+  return std::nullopt;
+}
+
 bool describes_the_hosts_cpus(std::string_view path) {
-  return path == "/proc/stat" || path == "/proc/interrupts" || path.starts_with("/dev/cpu/") ||
-         (path.starts_with("/sys/fs/cgroup/") && path.find("/cpuset.") != std::string_view::npos);
+  return path == "/proc/stat" || path == "/proc/interrupts" || path.starts_with("/dev/cpu/");
 }
 
 Reply open_path(Call& call, PathArgument where, int flags) {
   TreeNode node = look_up(call, where, (flags & O_NOFOLLOW) != 0 ? AT_SYMLINK_NOFOLLOW : 0);
   if (node.kind == NodeKind::kHosts) {
-    if (std::optional<std::string> status = thread_status(call, node.path)) {
-      node = {NodeKind::kFile, node.path, std::move(*status)};
+    std::optional<std::string> text = thread_status(call, node.path);
+    if (!text && (flags & O_ACCMODE) == O_RDONLY) text = cpuset_text(call, node.path);
+    if (text) {
+      node = {NodeKind::kFile, node.path, std::move(*text)};
     } else if (describes_the_hosts_cpus(node.path)) {
       say_once(call.state.notes, "the program opened " + node.path + ", which is the host's");
     }

@@ -95,7 +95,9 @@ void install_filter(const std::vector<sock_filter>& filter, int socket) {
     std::memcpy(handover.control.data(), &header, sizeof header);
     std::memcpy(handover.control.data() + CMSG_LEN(0), &listener, sizeof listener);
   }
-  if (::sendmsg(socket, &handover.message, MSG_NOSIGNAL) < 0 || listener < 0) ::_exit(127);
+  // sendmsg() itself would wait for the listener that it sends.
+  mmsghdr one{handover.message};
+  if (::sendmmsg(socket, &one, 1, MSG_NOSIGNAL) < 0 || listener < 0) ::_exit(127);
 }
 
 Listener::Listener(int socket) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
@@ -183,6 +184,10 @@ void ProcessTree::end_thread(ServedThread& thread) {
 
 void ProcessTree::end_process(pid_t id) {
   ServedProcess& process = processes_.at(id);
+  // An orphan, if this process is a subreaper. The first is its starter's to reap.
+  if (siginfo_t ignored{}; process.number != 1) {
+    ::waitid(P_PIDFD, static_cast<id_t>(process.handle.get()), &ignored, WEXITED | WNOHANG);
+  }
   process.descriptors.reset();
   for (ServedThread* thread : threads_of(process)) end_thread(*thread);
   processes_.erase(id);

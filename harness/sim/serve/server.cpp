@@ -56,12 +56,7 @@ struct ModelTotals {
 class Server {
  public:
   Server(int socket, const Sysfs& sysfs, SimMachine machine, int real_limit, Tracing tracing)
-      : state_{.kernel = SimulatedKernel(std::move(machine)),
-               .tree = MachineTree(sysfs, state_.kernel.machine()),
-               .listener = Listener(socket),
-               .real_limit = real_limit,
-               .stand_in = std::move(Pipe().reader)},
-        log_(tracing == Tracing::kOn) {}
+      : state_(std::move(machine), sysfs, socket, real_limit), log_(tracing == Tracing::kOn) {}
 
   Served run(int stop) {
     std::vector<pollfd> watched;

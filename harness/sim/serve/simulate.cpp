@@ -1,6 +1,7 @@
 #include "harness/sim/serve/simulate.h"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
 
 #include <cstdlib>
 
@@ -42,6 +43,8 @@ Simulated simulate(const SimulateRequest& request) {
     results.notes.push_back(
         fmt::format("PERF_CPUID was set to {}; the machine's is {}", model, perf_cpuid(*sysfs)));
   }
+  // Under Yama a process may read only its descendants' memory, so orphans must stay among them.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Served served =
       serve(command, *sysfs, machine, request.trace ? Tracing::kOn : Tracing::kOff);
 

@@ -48,7 +48,12 @@ Reply start_program(Call& call, int folder, std::uint64_t path_at) {
                     : folder == AT_FDCWD   ? self + "cwd/"
                                            : call.link_to(folder) + "/");
   }
-  if (exec_will_succeed(*path)) call.state.processes.exec(call.thread);
+  if (exec_will_succeed(*path)) {
+    call.state.processes.exec(call.thread);
+  } else if (::access(path->c_str(), X_OK) == 0) {
+    // binfmt_misc may run it after all, and the area would then be another program's memory.
+    call.thread.rseq = 0;
+  }
   return kPassToKernel;
 }
 

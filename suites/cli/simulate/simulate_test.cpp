@@ -11,7 +11,13 @@ namespace {
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
-using Simulate = Track;
+class Simulate : public Track {
+ protected:
+  void SetUp() override {
+    const Finished tried = run_perfrig({"simulate", "true"});
+    if (tried.status == 77) GTEST_SKIP() << tried.err;
+  }
+};
 
 // Cycles on the first three CPUs in one step, by the documented rule.
 constexpr const char* kCountCycles = "stat -a -A -x, -e cycles true 2>&1 | cut -d, -f1,2";
@@ -173,8 +179,10 @@ TEST_F(Simulate, NeedsNeitherRootNorUserNamespaces) {
   const std::string count = fmt::format("./perfrig simulate --cpus 3 ./perfrig {}", kCountCycles);
   EXPECT_EQ(shell(R"(cp "$0" perfrig; )" + jail + count).out, kThreeCounts);
   if (::geteuid() != 0) return;
-  EXPECT_EQ(shell("chmod 755 .; setpriv --reuid 65534 --regid 65534 --clear-groups " + count).out,
-            kThreeCounts);
+  const std::string nobody = "chmod 755 .; setpriv --reuid 65534 --regid 65534 --clear-groups ";
+  EXPECT_EQ(shell(nobody + count).out, kThreeCounts);
+  if (!shell(nobody + "perf version").ok()) return;
+  EXPECT_EQ(shell(nobody + "./perfrig simulate --cpus 3 perf " + kCountCycles).out, kThreeCounts);
 }
 
 TEST_F(Simulate, WithoutTheListenerItIsASkip) {

@@ -7,8 +7,10 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 
+#include <cstring>
 #include <filesystem>
 
 #include "harness/sim/serve/trace_text.h"
@@ -18,12 +20,14 @@
 namespace perfrig::harness {
 namespace {
 
+using ServedEvents = NeedsListener;
+
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Pair;
 
-TEST(ServedEvents, EachCallIsTracedAndCountedInItsPhase) {
+TEST_F(ServedEvents, EachCallIsTracedAndCountedInItsPhase) {
   if (const auto served = served_again()) {
     EXPECT_EQ(trace_text(served->trace).substr(trace_text(served->trace).find("perf_event_open")),
               "perf_event_open event=1 cpu=5 pmu=cpu type=0 config=0x0 disabled=1 thread=1 from=0 "
@@ -53,7 +57,7 @@ TEST(ServedEvents, EachCallIsTracedAndCountedInItsPhase) {
   EXPECT_EQ(::close(fd), 0);
 }
 
-TEST(ServedEvents, AnEventLivesUntilItsLastDescriptorGoes) {
+TEST_F(ServedEvents, AnEventLivesUntilItsLastDescriptorGoes) {
   if (const auto served = served_again()) {
     EXPECT_EQ(figure_of(*served, Phase::kClose, Quantity::kIpis), 1);
     EXPECT_EQ(served->unclosed_events, 0U);
@@ -78,7 +82,7 @@ TEST(ServedEvents, AnEventLivesUntilItsLastDescriptorGoes) {
   EXPECT_EQ(count_of(900), 0);
 }
 
-TEST(ServedEvents, ThoseLeftOpenAreClosedByTheExit) {
+TEST_F(ServedEvents, ThoseLeftOpenAreClosedByTheExit) {
   if (const auto served = served_again()) {
     EXPECT_EQ(served->unclosed_events, 3U);
     EXPECT_EQ(figure_of(*served, Phase::kClose, Quantity::kIpis), 2);
@@ -88,7 +92,7 @@ TEST(ServedEvents, ThoseLeftOpenAreClosedByTheExit) {
   for (const int cpu : {0, 1, 2}) EXPECT_GT(open_cycles(cpu), 0);
 }
 
-TEST(ServedEvents, ExecKeepsOnlyThoseWithoutCloseOnExec) {
+TEST_F(ServedEvents, ExecKeepsOnlyThoseWithoutCloseOnExec) {
   if (served_again()) return;
   const int closed = open_cycles(1, PERF_FLAG_FD_CLOEXEC);
   const int kept = open_cycles(2, PERF_FLAG_FD_CLOEXEC);
@@ -103,7 +107,7 @@ TEST(ServedEvents, ExecKeepsOnlyThoseWithoutCloseOnExec) {
   EXPECT_EQ(output_of_reading(closed), "");
 }
 
-TEST(ServedEvents, AreNotBoundByTheRealLimitOnDescriptors) {
+TEST_F(ServedEvents, AreNotBoundByTheRealLimitOnDescriptors) {
   if (const auto served = served_again()) {
     EXPECT_THAT(served->refusals, ElementsAre(HasSubstr("could not be mapped")));
     return;
@@ -122,7 +126,7 @@ TEST(ServedEvents, AreNotBoundByTheRealLimitOnDescriptors) {
   EXPECT_GT(count_of(copy), 0);
 }
 
-TEST(ServedEvents, TheMachinesLimitOnDescriptorsHoldsAndCanBeRaised) {
+TEST_F(ServedEvents, TheMachinesLimitOnDescriptorsHoldsAndCanBeRaised) {
   const MemorySysfs sysfs = plain_machine(8);
   SimMachine machine = machine_of(sysfs);
   add_fault(machine, FewDescriptors{{5, 6}});
@@ -140,7 +144,7 @@ TEST(ServedEvents, TheMachinesLimitOnDescriptorsHoldsAndCanBeRaised) {
   EXPECT_GT(open_cycles(2), 0);
 }
 
-TEST(ServedEvents, TheFirstPageMapsAndPollWaitsForTheTaskToEnd) {
+TEST_F(ServedEvents, TheFirstPageMapsAndPollWaitsForTheTaskToEnd) {
   if (served_again()) return;
   Pipe go;
   const pid_t child = start_child([&] { return count_of(go.reader.get()) == 1 ? 0 : 1; });
@@ -167,7 +171,7 @@ TEST(ServedEvents, TheFirstPageMapsAndPollWaitsForTheTaskToEnd) {
   EXPECT_EQ(count_of(event.fd), kCyclesInAStep);
 }
 
-TEST(ServedEvents, BadPointersAndSizesGetTheKernelsErrno) {
+TEST_F(ServedEvents, BadPointersAndSizesGetTheKernelsErrno) {
   if (served_again()) return;
   const auto page_size = static_cast<std::size_t>(::getpagesize());
   auto* const fixed = static_cast<char*>(
@@ -196,7 +200,7 @@ TEST(ServedEvents, BadPointersAndSizesGetTheKernelsErrno) {
   EXPECT_EQ(attr.size, kKnownAttrSize);
 }
 
-TEST(ServedEvents, ReadvAndPrctlReachThem) {
+TEST_F(ServedEvents, ReadvAndPrctlReachThem) {
   if (served_again()) return;
   const int fd = open_cycles(4);
   std::uint64_t count = 0;
@@ -210,7 +214,7 @@ TEST(ServedEvents, ReadvAndPrctlReachThem) {
   EXPECT_EQ(count_of(fd) - stopped, kCyclesInAStep);
 }
 
-TEST(ServedEvents, SamplingIsRefusedAndSaidSo) {
+TEST_F(ServedEvents, SamplingIsRefusedAndSaidSo) {
   if (const auto served = served_again()) {
     EXPECT_THAT(served->refusals, ElementsAre(HasSubstr("sampling is not simulated")));
     return;
@@ -220,8 +224,27 @@ TEST(ServedEvents, SamplingIsRefusedAndSaidSo) {
   EXPECT_EQ(open_attr(&attr, 0, -1), -EOPNOTSUPP);
 }
 
+TEST_F(ServedEvents, SendingOneThroughASocketIsRefusedAndSaidSo) {
+  if (const auto served = served_again()) {
+    EXPECT_THAT(served->refusals, ElementsAre(HasSubstr("through a socket")));
+    return;
+  }
+  std::array<int, 2> ends{};
+  ::socketpair(AF_UNIX, SOCK_DGRAM, 0, ends.data());
+  const auto send = [&](int fd) {
+    const cmsghdr head{CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+    std::array<char, CMSG_SPACE(sizeof fd)> control{};
+    std::memcpy(control.data(), &head, sizeof head);
+    std::memcpy(control.data() + CMSG_LEN(0), &fd, sizeof fd);
+    const msghdr message{.msg_control = control.data(), .msg_controllen = control.size()};
+    return or_errno(::sendmsg(ends[0], &message, 0));
+  };
+  EXPECT_EQ(send(open_cycles(0)), -EOPNOTSUPP);
+  EXPECT_EQ(send(STDIN_FILENO), 0);
+}
+
 #ifdef __x86_64__
-TEST(ServedEvents, NoneReachesTheRealKernelThroughAnotherAbi) {
+TEST_F(ServedEvents, NoneReachesTheRealKernelThroughAnotherAbi) {
   if (const auto served = served_again()) {
     EXPECT_THAT(served->refusals, ElementsAre(HasSubstr("32-bit")));
     return;

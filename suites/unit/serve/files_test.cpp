@@ -5,6 +5,8 @@
 namespace perfrig::harness {
 namespace {
 
+using ServedFiles = NeedsListener;
+
 // Two packages of 20 CPUs, each a node.
 Served on_two_packages(const std::string& script, bool masks = false) {
   const MemorySysfs sysfs = generate_machine({.packages = 2, .cores = 20, .masks = masks});
@@ -17,7 +19,7 @@ std::string said_by(const std::string& script, bool masks = false) {
   return finished.out + finished.err;
 }
 
-TEST(ServedFiles, EveryWayToAFileLeadsToTheMachines) {
+TEST_F(ServedFiles, EveryWayToAFileLeadsToTheMachines) {
   for (const char* script :
        {"cat /sys/devices/system/cpu/online", "cat //sys/./devices/system/node/../cpu/online",
         "cat /sys/devices/system/node/node1/cpu39/../online", "cat </sys/devices/system/cpu/online",
@@ -29,7 +31,7 @@ TEST(ServedFiles, EveryWayToAFileLeadsToTheMachines) {
   EXPECT_EQ(said_by("cd /sys/bus; /bin/pwd; cd /; /bin/pwd; ls -d etc"), "/sys/bus\n/\netc\n");
 }
 
-TEST(ServedFiles, FoldersListAndWalk) {
+TEST_F(ServedFiles, FoldersListAndWalk) {
   EXPECT_EQ(said_by("find /sys/devices -name core_id | wc -l"), "40\n");
   EXPECT_EQ(said_by("find /sys/devices/system/node -type l | wc -l"), "40\n");
   EXPECT_EQ(said_by("readlink /sys/devices/system/node/node1/cpu20"), "../../cpu/cpu20\n");
@@ -37,14 +39,14 @@ TEST(ServedFiles, FoldersListAndWalk) {
             "/sys/class:\n\n/sys/devices:\nsoftware\nsystem\n");
 }
 
-TEST(ServedFiles, AListAndItsMaskAreBothThere) {
+TEST_F(ServedFiles, AListAndItsMaskAreBothThere) {
   for (const bool masks : {false, true}) {
     EXPECT_EQ(said_by("cd /sys/devices/system/cpu/cpu39/topology; cat package_cpus*", masks),
               "ff,fff00000\n20-39\n");
   }
 }
 
-TEST(ServedFiles, NoneCanBeWrittenAndTheHostsDoNotShowThrough) {
+TEST_F(ServedFiles, NoneCanBeWrittenAndTheHostsDoNotShowThrough) {
   for (const char* path : {"/sys/devices/system/cpu/online", "/proc/sys/kernel/nmi_watchdog"}) {
     EXPECT_THAT(said_by(std::string(": >>") + path), ::testing::HasSubstr("Permission denied"));
   }
@@ -53,13 +55,18 @@ TEST(ServedFiles, NoneCanBeWrittenAndTheHostsDoNotShowThrough) {
             "40\n40\n40\n");
 }
 
-TEST(ServedFiles, OneThatStaysTheHostsIsNoted) {
+TEST_F(ServedFiles, HwlocFindsTheMachineWhateverTheHostsCgroupAllows) {
+  SKIP_WITHOUT_PROGRAM("hwloc-calc");
+  EXPECT_EQ(said_by("for what in package numa pu; do hwloc-calc -N $what all; done"), "2\n2\n40\n");
+}
+
+TEST_F(ServedFiles, OneThatStaysTheHostsIsNoted) {
   EXPECT_THAT(on_two_packages("cat /proc/stat /proc/stat").notes,
               ::testing::ElementsAre("the program opened /proc/stat, which is the host's"));
   EXPECT_THAT(on_two_packages("cat /proc/cpuinfo").notes, ::testing::IsEmpty());
 }
 
-TEST(ServedFiles, ACpuThatGoesOfflineLeavesTheList) {
+TEST_F(ServedFiles, ACpuThatGoesOfflineLeavesTheList) {
   const MemorySysfs sysfs = plain_machine(8);
   SimMachine machine = machine_of(sysfs);
   add_fault(machine, GoesOffline{Cpu{3}});

@@ -13,6 +13,7 @@
 
 #include "harness/sim/serve/serve.h"
 #include "harness/snapshots/built_in.h"
+#include "perfrig/support/error.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -26,9 +27,24 @@ inline SimMachine machine_of(const Sysfs& sysfs) {
   return machine;
 }
 
+inline bool is_inside() { return std::getenv("PERFRIG_TEST_IS_SERVED") != nullptr; }
+
+class NeedsListener : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (is_inside()) return;
+    const MemorySysfs sysfs = plain_machine(1);
+    try {
+      serve({{"true"}}, sysfs, machine_of(sysfs));
+    } catch (const Unavailable& why) {
+      GTEST_SKIP() << why.what();
+    }
+  }
+};
+
 // Outside, runs this test again inside, and gives what was seen of it. Inside, gives nothing.
 inline std::optional<Served> served_again(const Sysfs& sysfs, const SimMachine& machine) {
-  if (std::getenv("PERFRIG_TEST_IS_SERVED") != nullptr) return std::nullopt;
+  if (is_inside()) return std::nullopt;
   const ::testing::TestInfo& test = *::testing::UnitTest::GetInstance()->current_test_info();
   const std::string name = std::string(test.test_suite_name()) + "." + test.name();
   Served served = serve({.arguments = {own_program(), "--gtest_filter=" + name},

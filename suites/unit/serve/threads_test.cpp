@@ -1,5 +1,7 @@
 // Threads, children and affinity of a served program, and how serving ends.
 #include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
 
 #include <csignal>
 #include <future>
@@ -12,6 +14,9 @@
 
 namespace perfrig::harness {
 namespace {
+
+using ServedThreads = NeedsListener;
+using Serving = NeedsListener;
 
 using ::testing::HasSubstr;
 
@@ -31,7 +36,7 @@ Served serve_script(const std::string& script, std::chrono::milliseconds limit =
   return serve({.arguments = {"sh", "-c", script}, .limit = limit}, sysfs, machine_of(sysfs));
 }
 
-TEST(ServedThreads, EachHasItsOwnMaskAndCpu) {
+TEST_F(ServedThreads, EachHasItsOwnMaskAndCpu) {
   if (served_again(94)) return;
   EXPECT_EQ(allowed_cpus(), 94);
   EXPECT_EQ(move_to(94), -EINVAL);
@@ -48,7 +53,7 @@ TEST(ServedThreads, EachHasItsOwnMaskAndCpu) {
 }
 
 #if __GLIBC_PREREQ(2, 35)
-TEST(ServedThreads, TheCLibraryKnowsTheSimulatedCpu) {
+TEST_F(ServedThreads, TheCLibraryKnowsTheSimulatedCpu) {
   if (served_again(94)) return;
   move_to(93);
   EXPECT_EQ(::sched_getcpu(), 93);
@@ -58,13 +63,13 @@ TEST(ServedThreads, TheCLibraryKnowsTheSimulatedCpu) {
 }
 #endif
 
-TEST(ServedThreads, OneThatMovesWithoutRseqIsNoted) {
+TEST_F(ServedThreads, OneThatMovesWithoutRseqIsNoted) {
   SKIP_WITHOUT_PROGRAM("taskset");
   EXPECT_THAT(serve_script("GLIBC_TUNABLES=glibc.pthread.rseq=0 taskset -c 5 true").notes,
               ::testing::ElementsAre(HasSubstr("vDSO")));
 }
 
-TEST(ServedThreads, AChildHasWhatItsParentHadAtTheFork) {
+TEST_F(ServedThreads, AChildHasWhatItsParentHadAtTheFork) {
   if (served_again()) return;
   std::vector<pid_t> children;
   for (int cpu = 1; cpu < 8; ++cpu) {
@@ -83,7 +88,8 @@ TEST(ServedThreads, AChildHasWhatItsParentHadAtTheFork) {
   }
 }
 
-TEST(ServedThreads, AnOrphanKeepsItsInheritance) {
+TEST_F(ServedThreads, AnOrphanKeepsItsInheritance) {
+  if (!is_inside()) ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (served_again()) return;
   Pipe answer;
   status_of(start_child([&] {
@@ -100,8 +106,11 @@ TEST(ServedThreads, AnOrphanKeepsItsInheritance) {
   EXPECT_EQ(count_of(answer.reader.get()), kCyclesInAStep + 6);
 }
 
-TEST(ServedThreads, InheritedEventsCountEveryThreadAndChild) {
-  if (served_again()) return;
+TEST_F(ServedThreads, InheritedEventsCountEveryThreadAndChild) {
+  if (const auto served = served_again()) {
+    EXPECT_THAT(served->notes, ::testing::Contains(HasSubstr("IPIs of events that follow")));
+    return;
+  }
   perf_event_attr attr = cycles_attr();
   attr.inherit = 1;
   const int fd = open_attr(&attr, 0, -1);
@@ -112,7 +121,7 @@ TEST(ServedThreads, InheritedEventsCountEveryThreadAndChild) {
   EXPECT_EQ(count_of(fd), 41 * kCyclesInAStep);
 }
 
-TEST(ServedThreads, OnlyAnExecThatSucceedsEnables) {
+TEST_F(ServedThreads, OnlyAnExecThatSucceedsEnables) {
   if (served_again()) return;
   for (const std::string program : {"/nowhere", "/etc/passwd", "/bin/true"}) {
     Pipe go;
@@ -131,14 +140,30 @@ TEST(ServedThreads, OnlyAnExecThatSucceedsEnables) {
   }
 }
 
-TEST(ServedThreads, AShellsPipelinesAreNotBrokenByTheirOwnSignals) {
+TEST_F(ServedThreads, AShellsPipelinesAreNotBrokenByTheirOwnSignals) {
   const Served served = serve_script(
       "i=0; while [ $i -lt 150 ]; do i=$((i + 1)); : & : | : | : | echo $i; done | wc -l");
   EXPECT_EQ(served.finished.out, "150\n");
   EXPECT_EQ(served.finished.err, "");
 }
 
-TEST(Serving, AProgramThatHangsIsKilledWithAllThatItStarted) {
+TEST_F(ServedThreads, SignalsNeitherRepeatNorLoseACall) {
+  if (const auto served = served_again()) {
+    EXPECT_EQ(served->costs.at(Phase::kOpen).calls.at("perf_event_open"), 2000U);
+    EXPECT_EQ(served->unclosed_events, 0U);
+    return;
+  }
+  ::signal(SIGALRM, [](int /*signal*/) {});
+  const itimerval often{{0, 200}, {0, 200}};
+  ::setitimer(ITIMER_REAL, &often, nullptr);
+  for (int round = 0; round < 2000; ++round) {
+    const int fd = open_cycles(1);
+    ASSERT_EQ(count_of(fd), kCyclesInAStep);
+    ASSERT_EQ(::close(fd), 0);
+  }
+}
+
+TEST_F(Serving, AProgramThatHangsIsKilledWithAllThatItStarted) {
   const Served served =
       serve_script("setsid sh -c 'echo $$; exec sleep 100' & wait", std::chrono::seconds(2));
   EXPECT_TRUE(served.finished.timed_out);
@@ -150,17 +175,17 @@ TEST(Serving, AProgramThatHangsIsKilledWithAllThatItStarted) {
   EXPECT_FALSE(is_asleep());
 }
 
-TEST(Serving, ACrashIsTheStatus) {
+TEST_F(Serving, ACrashIsTheStatus) {
   EXPECT_EQ(serve_script("kill -KILL $$").finished.status, 128 + SIGKILL);
 }
 
-TEST(Serving, AMissingProgramIsBadInput) {
+TEST_F(Serving, AMissingProgramIsBadInput) {
   const MemorySysfs sysfs = plain_machine(1);
   EXPECT_THAT(message_of<InputError>([&] { serve({{"/nowhere"}}, sysfs, machine_of(sysfs)); }),
               HasSubstr("cannot run /nowhere"));
 }
 
-TEST(Serving, TwoMachinesAtOnceDoNotMix) {
+TEST_F(Serving, TwoMachinesAtOnceDoNotMix) {
   const auto cpus_seen = [](int cpus) {
     const MemorySysfs sysfs = plain_machine(cpus);
     return serve({{"sh", "-c", "for i in 1 2 3; do nproc --all; done"}}, sysfs, machine_of(sysfs))
