@@ -19,6 +19,8 @@ StatOutput::StatOutput(const StatOptions& options)
   if (options.output.empty()) {
     action_ = fmt::format("cannot write the counts to descriptor {}", descriptor_);
     if (::write(descriptor_, "", 0) < 0) throw InputError(with_errno(action_, errno));
+    // A pipe has no end to seek.
+    if (options.append && options.output_descriptor) ::lseek(descriptor_, 0, SEEK_END);
     return;
   }
   action_ = "cannot write " + options.output;

@@ -25,12 +25,12 @@ class CheckBench {
     return path;
   }
 
-  // The installed perf, with the defect that the check `defect` guards against.
-  std::string planted(const std::string& defect) const {
+  // A real perf, with the defect that the check `defect` guards against.
+  std::string planted(const std::string& defect, const std::string& perf = "perf") const {
     return script(
         defect,
         "exec " +
-            shell_words({"env", "DEFECT=" + defect, "REAL_PERF=" + find_program("perf").value(),
+            shell_words({"env", "DEFECT=" + defect, "REAL_PERF=" + find_program(perf).value(),
                          "PERFRIG=" + perfrig_program(), source_path("fixtures/perf/planted")}) +
             " \"$@\"");
   }

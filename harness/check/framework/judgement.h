@@ -49,6 +49,11 @@ inline void require_feature(bool met, const std::string& feature) {
   throw CheckEnded(Result::kSkip, "this build has no " + feature, Check::Cause::kMissingFeature);
 }
 
+// A check whose own precondition or control does not hold has not shown the subject wrong.
+inline void require_control(bool held, const std::string& reason) {
+  if (!held) throw CheckEnded(Result::kSkip, reason, Check::Cause::kBroken);
+}
+
 // A failure or a warning, with what it does to perf's numbers.
 Judgement with_effect(Result result, const std::string& fault, std::string_view effect);
 

@@ -18,7 +18,9 @@ PerfChecks select_checks(const Words& only, bool self, bool guest) {
   PerfChecks selected;
   for (const PerfChecks* topic :
        {&affinity_checks, &event_checks, &aggregation_checks, &timing_checks, &metric_checks,
-        &format_checks, &recording_checks, &guest_checks}) {
+        &format_checks, &attach_checks, &control_checks, &repeat_checks, &ending_checks,
+        &tool_event_checks, &option_checks, &stat_record_checks, &recording_checks,
+        &guest_checks}) {
     const bool fits = !self || topic != &recording_checks;
     for (const PerfCheck& check : *topic) {
       known.push_back(check.name);

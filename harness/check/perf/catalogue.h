@@ -12,7 +12,8 @@ using PerfChecks = std::vector<PerfCheck>;
 
 // The topics, each in the file of its name.
 extern PerfChecks affinity_checks, event_checks, aggregation_checks, timing_checks, metric_checks,
-    format_checks, recording_checks, guest_checks;
+    format_checks, attach_checks, control_checks, repeat_checks, ending_checks, tool_event_checks,
+    option_checks, stat_record_checks, recording_checks, guest_checks;
 
 // The shape of the guest that it runs in; empty for the host.
 std::string_view guest_of(const PerfCheck& check);

@@ -47,20 +47,6 @@ PERF_CHECK(event_checks, "user-kernel-split", {kKernel},
           fmt::format("{:.0f} under :k", kernel)};
 }
 
-PERF_CHECK(event_checks, "repeat-mean", {kCounting}, "`-r 5` runs five times and gives the mean") {
-  const double once = expect_faults(lab, {}, {"faults", "2000"}, 2000);
-  const double mean =
-      run_stat(lab, {"-r", "5", "-e", "page-faults"}, {"faults", "2000", "write", "runs", "x"})
-          .count("page-faults");
-  expect(near(mean, once, 0.05),
-         fmt::format("the mean of five runs, about {:.0f} page faults", once),
-         fmt::format("{:.0f}", mean));
-  const std::size_t runs = lab.read("runs").value_or("").size();
-  expect(runs == 5, "five runs of the workload", std::to_string(runs));
-  return {fmt::format("{:.0f} page faults as the mean of five runs", mean),
-          fmt::format("{:.0f} for less work", expect_faults(lab, {"-r", "2"}, {}, 0))};
-}
-
 PERF_CHECK(event_checks, "weak-group", {kCpuWide},
            "`{cpu-clock,cs:D,page-faults}:W` counts all three; without `:W`, none") {
   // Only a leader may be pinned, so the kernel refuses the second member.
@@ -135,11 +121,28 @@ PERF_CHECK(event_checks, "descriptor-limit", {kCounting, kManyDescriptors},
        run_stat(lab, options, {}, {{"descriptors", "64"}}).rows("page-faults", kEvents)) {
     expect(row.count() > 0, "page faults from every event", row.text);
   }
-  const Finished refused = lab.attempt(Words{"stat", "-x,"} + options + Words{"--", kWorkload},
-                                       {{"hard-descriptors", "64"}});
-  expect(refused.status != 0, "a failure under a hard limit of 64", "status 0");
+  const StatOutput limited{lab.attempt(Words{"stat", "-x,"} + options + Words{"--", kWorkload},
+                                       {{"hard-descriptors", "64"}})};
+  const auto counted = std::ranges::count_if(
+      limited.rows("page-faults"), [](const StatRow& row) { return row.value.has_value(); });
+  require_control(counted < 64, "a hard limit of 64 descriptors did not keep events from counting");
   return {"100 events count under a soft limit of 64 descriptors",
-          "a hard limit of 64 is a failure"};
+          fmt::format("{} under a hard limit of 64", counted)};
+}
+
+PERF_CHECK(event_checks, "descriptors-exhausted", {kCounting},
+           "Running out of descriptors is a failure, and does not pass for unsupported events") {
+  const auto attempt = [&](std::size_t events) {
+    return StatOutput{
+        lab.attempt({"stat", "-x,", "-e", join(Words(events, "page-faults"), ","), "--", kWorkload},
+                    {{"hard-descriptors", "32"}})};
+  };
+  for (const StatRow& row : attempt(4).rows("page-faults", 4)) row.count();
+  const Finished finished = attempt(40).finished;
+  expect(finished.status != 0, "a failure for 40 events under a hard limit of 32",
+         contains(finished.err, "<not supported>") ? "<not supported> and status 0" : "status 0");
+  return {fmt::format("status {} for 40 events under a hard limit of 32", finished.status),
+          "four count"};
 }
 
 PERF_CHECK(event_checks, "unknown-event", {kCounting}, "`-e nosuch` fails and names the event") {

@@ -116,16 +116,17 @@ std::size_t expect_one_width(const StatOutput& output, const std::string& event,
   return width;
 }
 
-PERF_CHECK(format_checks, "csv-widths", {kCpuWide},
-           "The rows of `-x` have equally many fields, counted or not, in each mode") {
+PERF_CHECK(
+    format_checks, "csv-widths", {kCpuWide},
+    "The rows of `-x` have equally many fields, counted or not, by CPU, socket and interval") {
   // One event has a unit, one has none, and the last cannot be counted.
   const Words events{"-a", "-e", "cpu-clock,page-faults,software/config=999/"};
   const auto width_with = [&](const Words& options) {
-    return expect_one_width(run_stat(lab, events + options, {"sleep", "30"}), "cpu-clock", 3);
+    return expect_one_width(run_stat(lab, events + options, {"sleep", "15"}), "cpu-clock", 3);
   };
   const std::size_t plain = width_with({});
   for (const auto& [options, more] : std::vector<std::pair<Words, std::size_t>>{
-           {{"-A"}, 1}, {{"--per-socket"}, 2}, {{"-I", "10"}, 1}}) {
+           {{"-A"}, 1}, {{"--per-socket"}, 2}, {{"-I", "2"}, 1}}) {
     const std::size_t width = width_with(options);
     expect(width == plain + more, fmt::format("{} fields with {}", plain + more, options.front()),
            std::to_string(width));
@@ -134,19 +135,74 @@ PERF_CHECK(format_checks, "csv-widths", {kCpuWide},
           "one more with -A and -I, two with --per-socket"};
 }
 
-PERF_CHECK(format_checks, "csv-metric-widths", {kCpuWide, kTwoCpus, kX86},
-           "A metric's own row has as many fields as an event's") {
+// Three metrics of two events, so that one of them needs a row of its own.
+Judgement expect_metric_widths(Lab& lab, const Words& options) {
   const SandyBridge machine(lab, Layout::kOnePackage);
-  const auto width_with = [&](const Words& options) {
-    const StatOutput output = run_stat(lab, options + machine.select(machine.core_clocks));
-    expect(contains(output.finished.err, machine.core_clocks), "a row with " + machine.core_clocks,
-           excerpt(output.finished.err));
-    return expect_one_width(output, "CPU_CLK_UNHALTED.THREAD_ANY", 1);
+  const auto width_with = [&](const Words& more) {
+    const StatOutput output{lab.perf(Words{"stat", "-x,", "-a"} + more +
+                                     machine.select(machine.three_metrics) +
+                                     Words{"--", kWorkload, "await-parent"})};
+    const std::size_t width = expect_one_width(output, "INST_RETIRED.ANY", 2);
+    const std::size_t events =
+        output.rows("INST_RETIRED.ANY").size() + output.rows("CPU_CLK_UNHALTED.THREAD").size();
+    expect(contains(to_lower(output.finished.err), "cpi") &&
+               contains(to_lower(output.finished.err), "ipc"),
+           "both metrics", excerpt(output.finished.err));
+    require_control(output.lines().size() > events, "no metric has a row of its own");
+    return width;
   };
-  const std::size_t plain = width_with({"-a"});
-  const std::size_t by_cpu = width_with({"-a", "-A"});
-  expect(by_cpu == plain + 1, fmt::format("{} fields with -A", plain + 1), std::to_string(by_cpu));
-  return {fmt::format("{} fields in the rows of events and metrics", plain), "one more with -A"};
+  const std::size_t plain = width_with({});
+  const std::size_t width = width_with(options);
+  expect(width == plain + 1, fmt::format("{} fields with {}", plain + 1, join(options, " ")),
+         std::to_string(width));
+  return {fmt::format("{} fields in the rows of events and metrics", width),
+          "one fewer without " + join(options, " ")};
+}
+
+PERF_CHECK(format_checks, "csv-metric-widths", {kCpuWide, kTwoCpus, kX86},
+           "A metric's own row has as many fields as an event's, also with `-A`") {
+  return expect_metric_widths(lab, {"-A"});
+}
+
+PERF_CHECK(format_checks, "csv-repeat-widths", {kCpuWide, kX86},
+           "With `-r`, a metric's own row has as many fields as an event's") {
+  return expect_metric_widths(lab, {"-r", "2"});
+}
+
+PERF_CHECK(format_checks, "csv-summary-widths", {kCpuWide, kX86},
+           "In `--summary`, a metric's own row has as many fields as an event's") {
+  return expect_metric_widths(lab, {"-I", "1000", "--summary"});
+}
+
+Judgement expect_heading_widths(Lab& lab, const Words& options) {
+  const SandyBridge machine(lab, Layout::kOnePackage);
+  const auto expect_columns = [&](const Words& mode) {
+    const StatOutput output =
+        run_stat(lab, Words{"-a", "--metric-only"} + mode + machine.select("C6_Pkg_Residency"));
+    const std::vector<Words> lines = output.lines();
+    const auto names_metric = [](const std::string& field) { return contains(field, "C6_Pkg"); };
+    const auto heading = std::ranges::find_if(
+        lines, [&](const Words& fields) { return std::ranges::any_of(fields, names_metric); });
+    expect(lines.end() - heading >= 2, "a heading and a row", excerpt(output.finished.err));
+    expect(heading[0].size() == heading[1].size(),
+           fmt::format("the heading's {} fields with {}", heading->size(), join(mode, " ")),
+           fmt::format("{} in {}", heading[1].size(), excerpt(join(heading[1], ","))));
+    return fmt::format("{} fields in heading and row", heading->size());
+  };
+  const std::string total = expect_columns({});
+  std::string seen;
+  for (const std::string& option : options) seen = expect_columns({option});
+  return {seen, total + " for the total"};
+}
+
+PERF_CHECK(format_checks, "csv-heading-widths", {kCpuWide, kX86},
+           "The heading of `--metric-only` is as wide as its rows, by CPU, core, die and socket") {
+  return expect_heading_widths(lab, {"-A", "--per-core", "--per-die", "--per-socket"});
+}
+
+PERF_CHECK(format_checks, "csv-node-widths", {kCpuWide, kX86},
+           "The heading of `--metric-only --per-node` is as wide as its rows") {
+  return expect_heading_widths(lab, {"--per-node"});
 }
 
 PERF_CHECK(format_checks, "output-file", {kCounting},

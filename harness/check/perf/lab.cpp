@@ -73,7 +73,9 @@ void require_success(const Words& arguments, const Finished& finished) {
   if (finished.status == 0) return;
   for (const std::string_view line : split(finished.err, '\n')) {
     // The options of `stat` that came after Linux 5.0. Any other is a defect if it is missing.
-    for (const char* option : {"`j'", "`summary'", "`per-die'", "`per-node'"}) {
+    for (const char* option :
+         {"`j'", "`summary'", "`per-die'", "`per-node'", "`control'", "`quiet'", "`all-user'",
+          "`no-csv-summary'", "`no-affinity'", "`hide-zero-events'", "`for-each-cgroup'"}) {
       const bool unknown = contains(line, "unknown ") && contains(line, option);
       require_feature(arguments.front() != "stat" || !unknown,
                       "such option of stat: " + excerpt(line));

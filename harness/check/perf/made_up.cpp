@@ -90,8 +90,8 @@ void MadeUpSysfs::add_masked_pmu(const CpuMap& cpumask) const {
 void use_comma_locale(Lab& lab) {
   // glibc's compiled LC_NUMERIC, so that no locale need be installed: a magic number, the count
   // and the offsets of six items, and then the two wide characters and the four strings.
-  constexpr std::array<std::uint32_t, 10> kHeader{0x20031114, 6, 40, 42, 42, 32, 36, 43, ',', 0};
-  constexpr std::string_view kStrings(",\0\0UTF-8\0", 9);
+  constexpr std::array<std::uint32_t, 10> kHeader{0x20031114, 6, 40, 42, 44, 32, 36, 46, ',', '.'};
+  constexpr std::string_view kStrings(",\0.\0\3\0UTF-8\0", 12);
   lab.write(
       "locales/de_DE/LC_NUMERIC",
       std::string(reinterpret_cast<const char*>(kHeader.data()), sizeof kHeader).append(kStrings));

@@ -44,7 +44,7 @@ class MadeUpSysfs {
   std::string root_;
 };
 
-// Makes numbers in the lab's commands have a decimal comma.
+// Makes numbers in the lab's commands have a decimal comma, and a point between thousands.
 void use_comma_locale(Lab& lab);
 
 }  // namespace perfrig::harness::conformance

@@ -59,12 +59,12 @@ void kernel_symbols_visible(Lab&) {
   throw Unavailable("/proc/kallsyms shows no addresses; run as root");
 }
 
-void tracepoints_readable(Lab& lab) {
-  const std::string id = "/tracing/events/sched/sched_switch/id";
+void tracepoint_readable(Lab& lab, const std::string& name) {
+  const std::string id = "/tracing/events/" + name + "/id";
   for (const char* root : {"/sys/kernel", "/sys/kernel/debug"}) {
     if (::access((root + id).c_str(), R_OK) == 0) return;
   }
-  lab.workload({"tracefs", "/sys/kernel" + id}, "read the tracepoint sched:sched_switch");
+  lab.workload({"tracefs", "/sys/kernel" + id}, "read the tracepoint " + name);
 }
 
 // What keeps hotplug off the user's machine. Only perfrig's guests are booted with this argument.
@@ -75,6 +75,12 @@ void inside_own_guest(Lab& lab) {
   skip_unless(started.status != 126 && started.status != 127,
               "the wrapper runs a program that the guest lacks; name it with --guest-program: " +
                   excerpt(started.err));
+}
+
+void perf_has_cgroups(Lab&) {
+  skip_unless(contains(try_read_file("/proc/cgroups").value_or(""), "perf_event\t0\t") &&
+                  contains(try_read_file("/proc/mounts").value_or(""), " cgroup2 "),
+              "no mounted cgroup2 hierarchy has the perf_event controller");
 }
 
 void on_x86(Lab&) {
@@ -108,7 +114,14 @@ constexpr Need kCpuWide{"CPU-wide counting", [](Lab&) {
                           may_open("count CPU-wide", {.cpu = real_online_cpus().front()}, true);
                         }};
 constexpr Need kKernelSymbols{"kernel symbols", kernel_symbols_visible};
-constexpr Need kTracepoints{"tracepoints", tracepoints_readable};
+constexpr Need kTracepoints{"tracepoints",
+                            [](Lab& lab) { tracepoint_readable(lab, "sched/sched_switch"); }};
+constexpr Need kCallTracepoints{"tracepoints of system calls", [](Lab& lab) {
+                                  tracepoint_readable(lab, "syscalls/sys_enter_madvise");
+                                }};
+constexpr Need kOwnProcesses{
+    "PID namespaces", [](Lab& lab) { lab.workload({"own-processes"}, "make a PID namespace"); }};
+constexpr Need kCgroups{"cgroups", perf_has_cgroups};
 constexpr Need kTimeNamespace{"time namespaces", [](Lab& lab) {
                                 lab.workload({"time-namespace", "1"}, "make a time namespace");
                               }};
@@ -138,6 +151,10 @@ constexpr Need kStrace{"strace", [](Lab&) {
 constexpr Need kObjdump{"objdump", [](Lab&) { installed("objdump"); }};
 constexpr Need kAddr2line{"addr2line", [](Lab&) { installed("addr2line"); }};
 
+constexpr Need kPerfItself{"perf itself", [](Lab& lab) {
+                             skip_unless(!lab.subject().self,
+                                         "perfrig stat does not have all that this asks of perf");
+                           }};
 constexpr Need kSymbols{"libelf", [](Lab& lab) {
                           require_feature(!built_without(lab.subject(), "libelf"),
                                           "libelf to read symbols");

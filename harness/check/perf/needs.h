@@ -19,7 +19,10 @@ extern const Need kKernel;
 extern const Need kCpuWide;
 extern const Need kKernelSymbols;
 extern const Need kTracepoints;
+extern const Need kCallTracepoints;
 extern const Need kTimeNamespace;
+extern const Need kOwnProcesses;
+extern const Need kCgroups;
 
 // The machine.
 extern const Need kTwoDiesGuest;
@@ -36,6 +39,7 @@ extern const Need kObjdump;
 extern const Need kAddr2line;
 
 // The build.
+extern const Need kPerfItself;
 extern const Need kSymbols;
 extern const Need kUnwinder;
 extern const Need kTui;

@@ -31,8 +31,12 @@ SandyBridge::SandyBridge(Lab& lab, Layout layout) {
     lab.write("metrics.json", embedded::sandy_bridge_metrics());
     file_options = {"--metrics-file", "metrics.json"};
   }
-  for (const char* name : {"CORE_CLKS", "tma_info_core_core_clks", "tma_info_core_clks"}) {
+  for (const auto& [name, ratios] :
+       {std::pair{"CORE_CLKS", "IPC,CPI,CLKS"},
+        {"tma_info_core_core_clks", "tma_info_thread_ipc,tma_info_thread_cpi,tma_info_thread_clks"},
+        {"tma_info_core_clks", "tma_info_ipc,tma_info_cpi,tma_info_clks"}}) {
     core_clocks = name;
+    three_metrics = ratios;
     const Finished tried = lab.attempt(Words{"stat", "-a"} + select(name) + Words{"--", kWorkload});
     if (!contains(tried.err, "Cannot find metric or group")) return;
   }

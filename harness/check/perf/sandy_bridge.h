@@ -17,6 +17,8 @@ struct SandyBridge {
 
   // This build's name for the metric of a core's clocks.
   std::string core_clocks;
+  // Its names for three metrics of the same two events: instructions and cycles.
+  std::string three_metrics;
   Words file_options;
 };
 

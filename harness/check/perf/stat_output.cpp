@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "perfrig/support/text.h"
@@ -15,6 +16,17 @@ bool names_event(const std::string& field, const std::string& event) {
   const std::string name = to_lower(field.substr(0, field.find(" [")));
   const std::string wanted = to_lower(event);
   return name == wanted || name == wanted + "u" || name == wanted + ":u";
+}
+
+// The kernel's clock for perf is not the one that times a sleep.
+constexpr double kDrift = 0.03;
+
+std::string expect_faults_within(double faults, double right, double more,
+                                 const std::string& where) {
+  expect(faults >= right && faults <= right + more,
+         fmt::format("{:.0f} to {:.0f} page faults {}", right, right + more, where),
+         fmt::format("{:.0f}", faults));
+  return fmt::format("{:.0f} page faults {}", faults, where);
 }
 
 }  // namespace
@@ -65,6 +77,66 @@ StatOutput run_stat(Lab& lab, const Words& options, const Words& steps, const La
   return {lab.perf(Words{"stat", "-x,"} + options + Words{"--", kWorkload} + steps, launch)};
 }
 
+std::vector<double> StatOutput::stamps(std::size_t count) const {
+  std::vector<double> times;
+  std::optional<std::int64_t> first;
+  for (const std::string_view line : split(finished.out, '\n')) {
+    if (!line.starts_with("stamp ")) continue;
+    const std::int64_t time = parse_number<std::int64_t>(words(line).back()).value_or(0);
+    first = first.value_or(time);
+    times.push_back(static_cast<double>(time - *first));
+  }
+  expect(times.size() == count, "the workload's output", excerpt(finished.out));
+  return times;
+}
+
+StatOutput run_stat_into_file(Lab& lab, const Words& options, const std::optional<Words>& steps,
+                              const Launch& launch) {
+  const Words command = steps ? Words{"--", kWorkload} + *steps : Words{};
+  Finished finished = lab.perf(Words{"stat", "-x,", "-o", "counts"} + options + command,
+                               {Words{"remove", "counts"} + launch.within});
+  finished.err = lab.read("counts").value_or("");
+  return {finished};
+}
+
+std::string_view line_with(std::string_view text, std::string_view part) {
+  const std::vector<std::string_view> lines = split(text, '\n');
+  const auto found = std::ranges::find_if(lines, [&](std::string_view line) {
+    // A heading repeats the command, whatever is in it.
+    return contains(line, part) &&
+           contains(line, "counter stats") == contains(part, "counter stats");
+  });
+  expect(found != lines.end(), fmt::format("a line with '{}'", part), excerpt(text));
+  return *found;
+}
+
+std::vector<double> figures_in(std::string_view line) {
+  std::vector<double> figures;
+  const char* const end = line.data() + line.size();
+  for (const char* next = line.data(); next != end;) {
+    double figure = 0;
+    const auto [after, error] = std::from_chars(next, end, figure, std::chars_format::fixed);
+    const bool found = error == std::errc() && std::isfinite(figure);
+    if (found) figures.push_back(figure);
+    next = found ? after : next + 1;
+  }
+  return figures;
+}
+
+std::string expect_exactly(double faults, double right, const std::string& where) {
+  return expect_faults_within(faults, right, 90, where);
+}
+
+std::string expect_with_start(double faults, double right, const std::string& where) {
+  return expect_faults_within(faults, right, kMostStartFaults, where);
+}
+
+std::string expect_time(double time, double least, double most, const std::string& where) {
+  expect(time >= least * (1 - kDrift) && time <= most * (1 + kDrift),
+         fmt::format("{:.0f} to {} {}", least / 1e6, in_ms(most), where), in_ms(time));
+  return in_ms(time) + " " + where;
+}
+
 double expect_faults(Lab& lab, const Words& options, const Words& steps, double right) {
   const double seen =
       run_stat(lab, options + Words{"-e", "page-faults"}, steps).count("page-faults");
@@ -96,10 +168,8 @@ std::string expect_refusal(Lab& lab, const Words& arguments, const std::string& 
 
 std::string ClockedOutput::expect_clocks(const StatRow& row, std::size_t cpus,
                                          const std::string& what) const {
-  // The kernel's clock for perf is not the one that times a sleep.
-  constexpr double kDrift = 0.03;
   const double least = static_cast<double>(cpus) * slept_ns;
-  const double most = static_cast<double>(cpus) * static_cast<double>(finished.wall.count());
+  const double most = static_cast<double>(cpus) * wall_ns();
   const double value = row.value.value_or(-1);
   expect(value >= least * (1 - kDrift) && value <= most * (1 + kDrift),
          fmt::format("{:.0f} to {} for {} ({} clock{})", least / 1e6, in_ms(most), what, cpus,
@@ -111,7 +181,7 @@ std::string ClockedOutput::expect_clocks(const StatRow& row, std::size_t cpus,
 ClockedOutput run_clocked_stat(Lab& lab, const Words& options) {
   using std::chrono::milliseconds;
   const milliseconds longest = lab.limit() / 2;
-  for (milliseconds sleep(120);;) {
+  for (milliseconds sleep(70);;) {
     ClockedOutput output{run_stat(lab, options, {"sleep", std::to_string(sleep.count())})};
     output.slept_ns = static_cast<double>(sleep.count()) * 1e6;
     const auto overhead = std::chrono::ceil<milliseconds>(output.finished.wall) - sleep;

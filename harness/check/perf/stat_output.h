@@ -22,6 +22,7 @@ struct StatRow {
 
   // Fails the check if it has no value.
   double count() const;
+  bool in_summary() const { return !prefix.empty() && prefix.front() == "summary"; }
 };
 
 struct StatOutput {
@@ -33,16 +34,43 @@ struct StatOutput {
   // These fail the check unless the event has that many rows, or one with a value.
   std::vector<StatRow> rows(const std::string& event, std::size_t count) const;
   double count(const std::string& event) const;
+
+  double wall_ns() const { return static_cast<double>(finished.wall.count()); }
+  // The nanoseconds from the workload's first `stamp` to each of them, of which there are `count`.
+  std::vector<double> stamps(std::size_t count) const;
 };
 
 // `stat -x, OPTIONS -- workload STEPS`.
 StatOutput run_stat(Lab& lab, const Words& options, const Words& steps = {},
                     const Launch& launch = {});
 
+// The same with `-o counts`, whose text takes the place of standard error. Without `steps`, there
+// is no command.
+StatOutput run_stat_into_file(Lab& lab, const Words& options, const std::optional<Words>& steps,
+                              const Launch& launch = {});
+
+// The workload's steps that wait until that file has an interval with all their work so far.
+inline const Words kAwaitIntervals{"await-intervals", "counts", "1000"};
+
+// The first line that has `part` in it. Fails the check if none has.
+std::string_view line_with(std::string_view text, std::string_view part);
+
+// Every number in a line of text.
+std::vector<double> figures_in(std::string_view line);
+
 // More page faults than the workload takes to start and end.
 inline constexpr double kMostStartFaults = 500;
 
-// Each of these three fails the check, or else gives what it saw.
+// Each of these fails the check, or else gives what it saw. `where` ends that phrase.
+
+// The page faults of work alone, give or take the few that the kernel or a new thread adds.
+std::string expect_exactly(double faults, double right, const std::string& where);
+
+// Those of work and of the workload's start.
+std::string expect_with_start(double faults, double right, const std::string& where);
+
+// Nanoseconds, between bounds that hold whatever the load.
+std::string expect_time(double time, double least, double most, const std::string& where);
 
 // Counts the page faults of `steps`, which must be `right` and those of the workload's start.
 double expect_faults(Lab& lab, const Words& options, const Words& steps, double right);

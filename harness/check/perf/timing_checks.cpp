@@ -1,4 +1,4 @@
-// Intervals, delays, and the end of the workload.
+// Intervals and delays.
 #include <fmt/core.h>
 
 #include "harness/check/perf/catalogue.h"
@@ -24,7 +24,7 @@ StatOutput run_intervals(Lab& lab, int period_ms, std::size_t count, const Words
 std::string expect_interval_times(Lab& lab, int period_ms, std::size_t count,
                                   const Launch& launch = {}) {
   const StatOutput output = run_intervals(lab, period_ms, count, {"-e", "cpu-clock"}, launch);
-  const auto wall = static_cast<double>(output.finished.wall.count());
+  const auto wall = output.wall_ns();
   double due = 0;
   double last = 0;
   for (const StatRow& row : output.rows("cpu-clock", count)) {
@@ -100,57 +100,36 @@ PERF_CHECK(timing_checks, "time-namespace", {kCpuWide, kTimeNamespace},
 
 PERF_CHECK(timing_checks, "delay-duration", {kCounting},
            "With `-D 200`, the `duration_time` of a 300 ms workload is about 100 ms") {
+  const auto run = [&](int delay_ms, int sleep_ms) {
+    // Before 6.12 an ordinary user is refused this event without the modifier.
+    return run_stat(lab, {"-D", std::to_string(delay_ms), "-e", "duration_time:u"},
+                    {"sleep", std::to_string(sleep_ms)});
+  };
+  const std::string expected = "a duration_time of about ";
+  const StatOutput first = run(200, 300);
+  // No stall explains this, so a longer try would only take time.
+  expect(first.count("duration_time") <= first.wall_ns() - 200e6, expected + in_ms(100e6),
+         in_ms(first.count("duration_time")));
   return with_retries([&](int stretch) -> Judgement {
-    const auto expect_duration = [&](const Words& options, int right_ms) {
+    const auto expect_duration = [&](const StatOutput& output, int right_ms) {
       const double right = right_ms * stretch * 1e6;
-      // Before 6.12 an ordinary user is refused this event without the modifier.
-      const double seen = run_stat(lab, options + Words{"-e", "duration_time:u"},
-                                   {"sleep", std::to_string(300 * stretch)})
-                              .count("duration_time");
-      expect(near(seen, right, 0.45), "a duration_time of about " + in_ms(right), in_ms(seen));
+      const double seen = output.count("duration_time");
+      expect(near(seen, right, 0.45), expected + in_ms(right), in_ms(seen));
       return in_ms(seen);
     };
-    return {expect_duration({"-D", std::to_string(200 * stretch)}, 100) + " after the delay",
-            expect_duration({}, 300) + " without one"};
+    return {expect_duration(stretch == 1 ? first : run(200 * stretch, 300 * stretch), 100) +
+                " after the delay",
+            expect_duration(run(1, 160 * stretch), 160) + " of 160 with -D 1"};
   });
 }
 
 PERF_CHECK(timing_checks, "delay-counts", {kCounting}, "What happens during `-D` is not counted") {
   return with_retries([&](int stretch) -> Judgement {
-    const Words steps{"faults", "2000", "sleep", std::to_string(250 * stretch), "faults", "1000"};
-    const double late = expect_faults(lab, {"-D", std::to_string(150 * stretch)}, steps, 1000);
+    const Words steps{"faults", "2000", "sleep", std::to_string(140 * stretch), "faults", "1000"};
+    const double late = expect_faults(lab, {"-D", std::to_string(80 * stretch)}, steps, 1000);
     return {fmt::format("{:.0f} page faults after the delay", late),
-            fmt::format("{:.0f} without one", expect_faults(lab, {}, steps, 3000))};
+            fmt::format("{:.0f} without one", expect_faults(lab, {}, {"faults", "3000"}, 3000))};
   });
-}
-
-PERF_CHECK(timing_checks, "exit-status", {kCounting},
-           "`sh -c 'exit 7'` gives 7 in 200 runs of 200, also with `-I`") {
-  // perf has lost the status in one run of twenty; this many miss that once in 28,000 times.
-  constexpr int kTries = 200;
-  const auto status_of = [&](const Words& options, const char* script, int tries) {
-    return lab
-        .attempt(
-            Words{"stat", "-x,", "-e", "task-clock"} + options + Words{"--", "sh", "-c", script},
-            {.tries = tries})
-        .status;
-  };
-  const int success = status_of({}, "exit 0", 1);
-  expect(success == 0, "status 0 from `exit 0`", std::to_string(success));
-  Words wrong;
-  for (const Words& options : {Words{}, Words{"-I", "100"}}) {
-    for (int run = 1; run <= kTries; ++run) {
-      const int status = status_of(options, "exit 7", kTries);
-      if (status == 7) continue;
-      wrong.push_back(
-          fmt::format("{} in run {} {} -I", status, run, options.empty() ? "without" : "with"));
-      break;
-    }
-  }
-  // The last command is the one that reproduces a failure.
-  if (wrong.size() == 1 && contains(wrong.front(), "without")) status_of({}, "exit 7", kTries);
-  expect(wrong.empty(), "status 7 from `exit 7` every time", join(wrong, ", and "));
-  return {fmt::format("7 in {} runs with -I and {} without", kTries, kTries), "0 from `exit 0`"};
 }
 
 }  // namespace

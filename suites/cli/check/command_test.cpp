@@ -9,7 +9,8 @@ using testing::HasSubstr;
 
 TEST(CheckCommand, ListAndDocsDescribeEveryCheck) {
   const Finished listed = run_perfrig({"check", "--list"});
-  const std::string docs = read_file(source_path("docs/checking-perf.md"), kMebibyte);
+  const std::string docs = read_file(source_path("docs/checking-perf.md"), kMebibyte) +
+                           read_file(source_path("docs/checking-stat.md"), kMebibyte);
   EXPECT_EQ(listed.status, 0);
   for (const auto& check : conformance::all_perf_checks()) {
     EXPECT_THAT(listed.out, HasSubstr(check.right_answer));

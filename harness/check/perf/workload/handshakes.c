@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,16 +72,46 @@ void step_tell(char** rest) {
   close(answers);
 }
 
-void step_each(char** rest) {
-  const long run = size_of("runs");
+// How many runs came before this one, which it adds to the file `runs`.
+static long earlier_runs(void) {
+  static long earlier = -1;
+  if (earlier >= 0) return earlier;
+  earlier = size_of("runs");
   const int runs = open("runs", O_WRONLY | O_APPEND | O_CREAT, 0600);
   if (write(runs, "x", 1) != 1) refuse("runs");
   close(runs);
+  return earlier;
+}
+
+void step_each(char** rest) {
   char* word = strsep(&rest[0], ",");
-  for (long i = 0; i < run && rest[0] != NULL; ++i) word = strsep(&rest[0], ",");
-  for (char** later = rest + 1; *later != NULL; ++later) {
-    if (strcmp(*later, "EACH") == 0) *later = word;
+  for (long left = earlier_runs(); left > 0 && rest[0] != NULL; --left)
+    word = strsep(&rest[0], ",");
+  char** later = rest + 1;
+  while (*later != NULL && strcmp(*later, "EACH") != 0) ++later;
+  if (*later != NULL) *later = word;
+}
+
+void step_remove(char** rest) { unlink(rest[0]); }
+
+// A data file's header has the place and size of its data at byte 40, and a bitmap of features at
+// byte 72. The data is followed by a table, with 16 bytes for each feature that the file has.
+void step_drop_feature(char** rest) {
+  uint64_t header[10];
+  char table[16 * 64];
+  const uint64_t bit = 1ULL << atoi(rest[1]);
+  const int file = open(rest[0], O_RDWR);
+  if (pread(file, header, sizeof header, 0) == sizeof header && (header[9] & bit) != 0) {
+    const int before = __builtin_popcountll(header[9] & (bit - 1));
+    const size_t later = 16 * (size_t)(__builtin_popcountll(header[9]) - before - 1);
+    const off_t entry = (off_t)(header[5] + header[6]) + 16 * before;
+    header[9] &= ~bit;
+    if (pread(file, table, later, entry + 16) == (ssize_t)later &&
+        (pwrite(file, table, later, entry) < 0 || pwrite(file, header, sizeof header, 0) < 0)) {
+      refuse(rest[0]);
+    }
   }
+  close(file);
 }
 
 void step_stamp(char** rest) {

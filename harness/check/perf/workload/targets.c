@@ -23,7 +23,8 @@ struct Target {
   int number;
   pid_t id;
   long amount;
-  // 'c': in a new child; 't': in a new thread; 's': milliseconds of spinning; 'x': and then ends.
+  // 'c': in a new child; 't': in a new thread; 'x': and then ends. With 's' and 'k', the amount is
+  // milliseconds of spinning and of system calls.
   char manner;
   int ended;
 };
@@ -53,6 +54,8 @@ static void work(char manner, long amount) {
   snprintf(text, sizeof text, "%ld", amount);
   if (manner == 's') {
     step_spin((char*[]){text});
+  } else if (manner == 'k') {
+    step_syscalls((char*[]){text});
   } else if (manner == 't') {
     pthread_t thread;
     if (pthread_create(&thread, NULL, take_faults, text) != 0) refuse("pthread_create");

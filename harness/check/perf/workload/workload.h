@@ -33,6 +33,8 @@ void step_open_as(char** rest);
 void step_fifos(char** rest);
 void step_tell(char** rest);
 void step_each(char** rest);
+void step_remove(char** rest);
+void step_drop_feature(char** rest);
 void step_stamp(char** rest);
 void step_exit(char** rest);
 void step_raise(char** rest);

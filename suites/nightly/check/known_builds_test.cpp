@@ -1,4 +1,4 @@
-// The three builds whose defects are known give exactly their baselines' results, five times over.
+// The builds whose defects are known give exactly their baselines' results, five times over.
 #include "suites/support/perf_checks.h"
 
 namespace perfrig::harness {
@@ -30,7 +30,7 @@ TEST_P(KnownBuild, GivesItsBaselinesResultsFiveTimesInARow) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Check, KnownBuild, testing::Values("6.1", "6.3", "6.12"));
+INSTANTIATE_TEST_SUITE_P(Check, KnownBuild, testing::Values("6.1", "6.3", "6.12", "7.3"));
 
 }  // namespace
 }  // namespace perfrig::harness
