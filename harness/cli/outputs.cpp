@@ -28,11 +28,17 @@ class EarlierReports {
     }
   }
 
+  // One that cannot be replaced, as on a full disk, is removed.
   void replace_with(const Run& run, bool restore_data) const {
     for (const auto& [file, data] : files_) {
-      write_file(file.path, restore_data && data     ? *data
-                            : file.render != nullptr ? file.render(describe(run))
-                                                     : to_json(run));
+      try {
+        write_file(file.path, restore_data && data     ? *data
+                              : file.render != nullptr ? file.render(describe(run))
+                                                       : to_json(run));
+      } catch (const Error&) {
+        std::error_code ignored;
+        std::filesystem::remove(file.path, ignored);
+      }
     }
   }
 
@@ -76,7 +82,7 @@ int report_with_status(int earned, const Run* run, const std::function<Document(
 }
 
 int run_and_report(const Job& job, const Outputs& outputs) {
-  check_outputs(outputs, job.inputs);
+  refuse_clashes(outputs, job.inputs);
   Context context = current_context();
   context.command = job.command;
   context.commit = outputs.commit;
@@ -91,10 +97,11 @@ int run_and_report(const Job& job, const Outputs& outputs) {
   Results results = attempt([&] {
     earlier.replace_with(run_of({.unfinished = {{.detail = "it was killed, or is still running"}}}),
                          false);
+    require_writable(outputs);
     return job.work();
   });
-  results += attempt([] {
-    throw_if_interrupted();
+  results += attempt([&] {
+    if (!ended_by(results, Unfinished::Cause::kInterrupted)) throw_if_interrupted();
     return Results();
   });
   forget_interrupt();

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cstdio>
 #include <memory>
 
 #include "harness/cli/commands.h"
@@ -17,34 +19,46 @@ struct ReportArguments {
   Outputs outputs;
 };
 
+// A file that cannot be read is a run that did not finish.
 Run load_run_to_redraw(const std::string& file, const Outputs& outputs) {
   const EndAtInterrupt reading;
-  Run run = load_run(file == "-" ? "/dev/stdin" : file);
+  Run run;
+  try {
+    run = load_run(file == "-" ? "/dev/stdin" : file);
+  } catch (const InputError& error) {
+    run.unfinished = {unfinished_by(error)};
+  }
   if (!outputs.commit.empty()) run.context.commit = outputs.commit;
   return run;
 }
 
 int redraw_runs(const std::vector<std::string>& files, bool exit_zero, const Outputs& outputs) {
   check_outputs(outputs, files, /*inputs_are_runs=*/true);
-  if (files.size() == 1) {
-    const Run run = load_run_to_redraw(files[0], outputs);
-    return report_with_status(
-        exit_zero ? kExitOk : exit_status(run), &run, [&] { return describe(run); }, outputs);
-  }
-  if (!outputs.paths.at("json").empty()) {
+  if (files.size() > 1 && !outputs.paths.at("json").empty()) {
     throw InputError("--json: a run file holds one run; give one file, or choose another format");
   }
   std::vector<Document> parts;
   std::vector<int> statuses;
   for (const std::string& file : files) {
     const Run run = load_run_to_redraw(file, outputs);
+    const bool unread = run.context.date.empty() && !run.unfinished.empty();
+    const int status = exit_zero && !unread ? kExitOk : exit_status(run);
+    if (files.size() == 1 && unread) {
+      return run_and_report({.command = "report",
+                             .inputs = files,
+                             .work = [&] { return Results{.unfinished = run.unfinished}; }},
+                            outputs);
+    }
+    if (files.size() == 1)
+      return report_with_status(
+          status, &run, [&] { return describe(run); }, outputs);
+    if (unread) std::fprintf(stderr, "perfrig: %s\n", run.unfinished.front().detail.c_str());
     parts.push_back(describe(run));
     parts.back().subtitle = file;
-    statuses.push_back(exit_status(run));
+    statuses.push_back(status);
   }
   return report_with_status(
-      exit_zero ? kExitOk : gravest_status(statuses), nullptr, [&] { return combine(parts); },
-      outputs);
+      std::ranges::max(statuses, {}, gravity), nullptr, [&] { return combine(parts); }, outputs);
 }
 
 }  // namespace

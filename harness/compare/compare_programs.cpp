@@ -50,11 +50,16 @@ Results programs_on_host(CommandComparison comparison, bool has_guests) {
 
 Results programs_in_guest(CommandComparison comparison, const TaggedGuest& guest,
                           const CompareRequest& request) {
+  comparison.cpu_counts = counts_in(guest.guest, request.guests, comparison.cpu_counts);
   Results results;
   if (guest.guest.accelerator == Accelerator::kEmulation) {
     std::set<Quantity>& gates = comparison.rules.gates;
     const bool lost_a_gate = gates.erase(Quantity::kTime) + gates.erase(Quantity::kCpuTime) > 0;
-    if (lost_a_gate && comparison.rules.named && !request.places.contains(Place::kHost)) {
+    const bool host_has_it =
+        request.places.contains(Place::kHost) &&
+        (request.sweep.cpus.empty() ||
+         std::cmp_less_equal(std::ranges::max(comparison.cpu_counts), allowed_cpus().size()));
+    if (lost_a_gate && comparison.rules.named && !host_has_it) {
       results.unfinished = {{Unfinished::Cause::kUnavailable,
                              "an emulated guest's times are never judged; add --accel kvm, or gate "
                              "on syscalls, ipis or away",
@@ -64,7 +69,6 @@ Results programs_in_guest(CommandComparison comparison, const TaggedGuest& guest
       return results += {.notes = {"No guest ran, since an emulator's times are never judged."}};
     if (!request.budget_seconds) comparison.budget *= 10;
   }
-  comparison.cpu_counts = counts_in(guest.guest, request.guests, comparison.cpu_counts);
   return results += results_from_guest(guest, command_job(comparison, request.guest_extras));
 }
 
@@ -92,7 +96,9 @@ Results compare_programs(const CompareRequest& request) {
     }
   }
   comparison.rules.error_rate /= static_cast<double>(steps.size());
-  return run_each(steps, [](const Step& step) { return step(); });
+  Results results = run_each(steps, [](const Step& step) { return step(); });
+  if (in_guests) results += counts_beyond_guests(request.guests, comparison.cpu_counts);
+  return results;
 }
 
 }  // namespace perfrig::harness

@@ -65,8 +65,12 @@ Results sweep_host(const CompareRequest& request, const HostRounds& rounds) {
     });
   }
   if (std::ranges::any_of(request.sweep.cpus, [&](int cpus) { return cpus > usable; })) {
-    results.notes.push_back("The larger CPU counts were not measured on the host: " + shortfall +
-                            ".");
+    if (request.places == std::set{Place::kHost}) {
+      results.unfinished.push_back({Unfinished::Cause::kUnavailable, shortfall});
+    } else {
+      results.notes.push_back("The larger CPU counts were not measured on the host: " + shortfall +
+                              ".");
+    }
   }
   return results;
 }
@@ -99,7 +103,7 @@ Results sweep_everywhere(const CompareRequest& request, bool needs_host) {
         online.empty() ? std::nullopt : std::optional(static_cast<int>(online.size())));
   };
   // A mistake shows before anything is measured.
-  if (on_sim) simulated({});
+  if (on_sim) sim_scenarios(request.sweep, {});
   std::vector<GuestSweep> guests;
   if (places.contains(Place::kGuest)) guests = plan_guest_sweeps(request.guests, request.sweep);
 
@@ -119,6 +123,8 @@ Results sweep_everywhere(const CompareRequest& request, bool needs_host) {
   results += run_each(guests, [&](const GuestSweep& planned) {
     return results_from_guest(planned.guest, sweep_job(planned, request, rounds));
   });
+  if (places.contains(Place::kGuest))
+    results += counts_beyond_guests(request.guests, request.sweep.cpus);
   if (!on_sim || must_stop(results)) return results;
   const auto predict = [&](const Scenario& it) {
     Results found = measure_on_sim(it, online, rounds.seed);

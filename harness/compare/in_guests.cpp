@@ -163,7 +163,10 @@ GuestJob command_job(const CommandComparison& comparison, GuestJob job) {
 
 std::vector<int> counts_in(const Guest& guest, const GuestChoice& choice,
                            const std::vector<int>& asked) {
-  return choice.shapes.empty() || asked.empty() ? std::vector{guest.shape.online_cpus()} : asked;
+  if (choice.shapes.empty() || asked.empty()) return {guest.shape.online_cpus()};
+  std::vector<int> counts = asked;
+  std::erase_if(counts, [&](int count) { return count > guest.shape.online_cpus(); });
+  return counts;
 }
 
 }  // namespace perfrig::harness

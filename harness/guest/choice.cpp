@@ -14,18 +14,11 @@ namespace {
 std::vector<GuestShape> chosen_shapes(const GuestChoice& choice, const std::vector<int>& cpus) {
   std::vector<GuestShape> shapes(choice.shapes.size());
   std::ranges::transform(choice.shapes, shapes.begin(), parse_shape);
+  if (shapes.empty() && cpus.empty()) return {Guest{}.shape};
   for (const int count : std::set(cpus.begin(), cpus.end())) {
-    if (choice.shapes.empty()) {
+    if (choice.shapes.empty() && count <= GuestShape::kMostCpus)
       shapes.push_back(plain_shape(count));
-      continue;
-    }
-    for (const GuestShape& shape : shapes) {
-      if (count <= shape.online_cpus()) continue;
-      throw InputError(fmt::format("cannot count on {} CPUs: the guest shape {} has {} online",
-                                   count, shape.name, shape.online_cpus()));
-    }
   }
-  if (shapes.empty()) shapes.push_back(Guest{}.shape);
   return shapes;
 }
 
@@ -44,6 +37,7 @@ std::vector<TaggedGuest> chosen_guests(const GuestChoice& choice, const std::vec
         throw InputError(fmt::format("the guest of shape {}{} is asked for twice", shape.name,
                                      kernel.empty() ? "" : " and kernel " + kernel));
       }
+      if (!cpus.empty() && std::ranges::min(cpus) > shape.online_cpus()) continue;
       Variant variant;
       if (kernel != kernels.front()) variant.kernel = kernel;
       if (!choice.shapes.empty() && shape.name != shapes.front().name) variant.shape = shape.name;
@@ -58,6 +52,23 @@ std::vector<TaggedGuest> chosen_guests(const GuestChoice& choice, const std::vec
     }
   }
   return guests;
+}
+
+Results counts_beyond_guests(const GuestChoice& choice, const std::vector<int>& cpus) {
+  Results results;
+  const int most = cpus.empty() ? 0 : std::ranges::max(cpus);
+  const auto add = [&](const std::string& guest, int limit) {
+    if (most <= limit) return;
+    results.unfinished.push_back(
+        {Unfinished::Cause::kUnavailable,
+         fmt::format("cannot count on {} CPUs: {} has {} online; --on sim has more", most, guest,
+                     limit),
+         Place::kGuest});
+  };
+  if (choice.shapes.empty()) add("the largest guest", GuestShape::kMostCpus);
+  for (const std::string& text : choice.shapes)
+    add("the guest shape " + text, parse_shape(text).online_cpus());
+  return results;
 }
 
 Guest chosen_guest(const GuestChoice& choice) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/guest/guest.h"
-#include "harness/results/key.h"
+#include "harness/results/results.h"
 
 namespace perfrig::harness {
 
@@ -29,11 +29,13 @@ struct TaggedGuest {
   Variant variant;
 };
 
-// Every kernel in every shape; without shapes, in a plain one for each of `cpus`. Throws
-// InputError, before anything boots, for a bad or repeated shape or kernel, and for a shape with
-// fewer online CPUs than one of `cpus`.
+// Every kernel in every shape that has enough CPUs for one of `cpus`; without shapes, in a plain
+// one for each. Throws InputError, before anything boots, for a bad or repeated shape or kernel.
 std::vector<TaggedGuest> chosen_guests(const GuestChoice& choice,
                                        const std::vector<int>& cpus = {});
+
+// An unfinished part for each shape that is too small for one of `cpus`.
+Results counts_beyond_guests(const GuestChoice& choice, const std::vector<int>& cpus);
 
 // For a command that describes one machine. Throws InputError if the choice is of more.
 Guest chosen_guest(const GuestChoice& choice);

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "harness/report/describe.h"
+#include "harness/results/exit_status.h"
 
 namespace perfrig::harness {
 namespace {
@@ -25,12 +26,16 @@ void append_rows(Table& all, const Table& part, const std::string& run_label) {
 
 Document combine(const std::vector<Document>& parts) {
   Document all{.title = "perfrig report", .data = {.columns = {{"run"}}}};
+  const auto gravest =
+      std::ranges::max_element(parts, {}, [](const Document& it) { return gravity(it.status); });
+  std::vector<Paragraph> headline;
   for (const Document& part : parts) {
     const std::string& label = part.subtitle;
     all.subtitle += (all.subtitle.empty() ? "" : " · ") + label;
     for (Paragraph finding : part.findings) {
       finding.text = label + ": " + finding.text;
-      all.findings.push_back(std::move(finding));
+      (&part == &*gravest && headline.empty() ? headline : all.findings)
+          .push_back(std::move(finding));
     }
     for (Section section : part.sections) {
       section.title = label + ": " + section.title;
@@ -44,6 +49,8 @@ Document combine(const std::vector<Document>& parts) {
   }
   for (std::vector<Cell>& row : all.data.rows) row.resize(all.data.columns.size());
   sort_by_tone(all.findings);
+  all.findings.insert(all.findings.begin(), headline.begin(), headline.end());
+  all.summary = gravest->summary;
   return all;
 }
 

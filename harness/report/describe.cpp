@@ -76,7 +76,7 @@ void describe_unfinished(const Run& run, Document& document) {
          skipped ? Tone::kWarning : Tone::kBad});
   }
   auto& findings = document.findings;
-  findings.insert(exit_status(run) == kExitFailed ? findings.end() : findings.begin(), said.begin(),
+  findings.insert(document.status == kExitFailed ? findings.end() : findings.begin(), said.begin(),
                   said.end());
 }
 
@@ -134,14 +134,14 @@ void explain_empty_cells(Table& table) {
 }  // namespace
 
 Document describe(const Run& run, std::span<const DescribeSection> sections) {
-  Document document;
+  Document document{.status = exit_status(run)};
   describe_measurements(run, document);
   for (const DescribeSection section : sections) section(run, document);
   describe_verdicts(run, document);
   describe_attachments(run, document);
   describe_unfinished(run, document);
   for (const std::string& note : run.notes) document.findings.push_back({note, Tone::kMuted});
-  order_findings(exit_status(run), document.findings);
+  order_findings(document.status, document.findings);
   describe_context(run, document);
   explain_empty_cells(document.summary);
   for (Section& section : document.sections) {

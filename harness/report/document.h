@@ -69,6 +69,8 @@ struct Document {
   std::string title;
   // When, where and on what the run was made.
   std::string subtitle;
+  // The exit status that the run earned.
+  int status = 0;
   // Plain sentences, the most important first. The first is the headline: what changed, by how much
   // and where.
   std::vector<Paragraph> findings;

@@ -39,6 +39,14 @@ void require_writable_output(const Destination& destination) {
   if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(errno);
 }
 
+std::vector<Destination> everything_written(const Outputs& outputs) {
+  std::vector<Destination> destinations = destinations_of(outputs);
+  for (const auto& [option, path] : outputs.others) {
+    if (!path.empty()) destinations.push_back({option, path});
+  }
+  return destinations;
+}
+
 }  // namespace
 
 std::vector<Destination> destinations_of(const Outputs& outputs) {
@@ -57,16 +65,17 @@ std::vector<Destination> destinations_of(const Outputs& outputs) {
   return destinations;
 }
 
-void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
-                   bool inputs_are_runs) {
-  std::map<std::filesystem::path, std::string> taken;
-  std::vector<Destination> destinations = destinations_of(outputs);
-  for (const auto& [option, path] : outputs.others) {
-    if (!path.empty()) destinations.push_back({option, path});
-  }
-  for (const Destination& destination : destinations) {
-    const bool piped = descriptor_named(destination.path) == STDOUT_FILENO;
+void require_writable(const Outputs& outputs) {
+  for (const Destination& destination : everything_written(outputs)) {
     if (!descriptor_named(destination.path)) require_writable_output(destination);
+  }
+}
+
+void refuse_clashes(const Outputs& outputs, const std::vector<std::string>& inputs,
+                    bool inputs_are_runs) {
+  std::map<std::filesystem::path, std::string> taken;
+  for (const Destination& destination : everything_written(outputs)) {
+    const bool piped = descriptor_named(destination.path) == STDOUT_FILENO;
     const std::filesystem::path place = piped ? "-" : resolved_output(destination.path);
     const auto [other, fresh] = taken.emplace(place, destination.format);
     if (!fresh && place != "/dev/null") {

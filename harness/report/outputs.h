@@ -36,10 +36,17 @@ struct Destination {
 // The run file comes first, since the others can be redrawn from it.
 std::vector<Destination> destinations_of(const Outputs& outputs);
 
-// Refuses outputs that clash, cannot be written, or would overwrite one of the `inputs`. A run file
-// may replace an input that is a run.
-void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
-                   bool inputs_are_runs = false);
+// Refuses outputs that would overwrite one another, or one of the `inputs`. A run file may replace
+// an input that is a run.
+void refuse_clashes(const Outputs& outputs, const std::vector<std::string>& inputs,
+                    bool inputs_are_runs = false);
+void require_writable(const Outputs& outputs);
+
+inline void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs,
+                          bool inputs_are_runs = false) {
+  refuse_clashes(outputs, inputs, inputs_are_runs);
+  require_writable(outputs);
+}
 
 // Writes the reports asked for, and the terminal's unless one of them goes to standard output.
 // Without a `run`, no run file is written. If one fails, it writes the others before it throws.

@@ -86,6 +86,7 @@ Lines one_screen(const Document& document, const TerminalText& text, const std::
   if (const std::size_t more = findings.size() - findings_shown) {
     left_out.push_back(count_of(more, "more finding"));
   }
+  if (left_out.empty() && std::ranges::all_of(document.sections, &Section::detail)) return lines;
   add_part(lines, text.paragraph({fmt::format("--verbose shows {}{}the details; so does {}.",
                                               join(left_out, ", "), left_out.empty() ? "" : " and ",
                                               page.empty() ? "--html PATH" : page),

@@ -39,9 +39,8 @@ Lines wrapped(std::string_view raw, std::size_t width) {
   return lines;
 }
 
-// Takes from the column that has most to give, and breaks words only when nothing else is left.
+// Takes from the column that has most to give. None if the table fits only with its words broken.
 std::vector<std::size_t> column_widths(const Table& table, std::size_t room) {
-  constexpr std::size_t kNarrowest = 8;
   std::vector<std::size_t> widths(table.columns.size());
   std::vector<std::size_t> unbroken(widths.size());
   const auto widen = [&](std::size_t column, std::string_view raw, bool may_wrap) {
@@ -56,15 +55,14 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t room) {
     widen(i, table.columns[i].title, true);
     for (const auto& row : table.rows) widen(i, row.at(i).text, !table.columns[i].numeric);
   }
-  for (const auto& least : {unbroken, std::vector(widths.size(), kNarrowest)}) {
-    while (std::reduce(widths.begin(), widths.end(), kColumnGap * widths.size()) > room) {
-      std::size_t* widest = nullptr;
-      for (std::size_t i = 0; i < widths.size(); ++i) {
-        if (widths[i] > least[i] && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
-      }
-      if (widest == nullptr) break;
-      --*widest;
+  while (std::reduce(widths.begin(), widths.end(), kColumnGap * widths.size()) > room) {
+    std::size_t* widest = nullptr;
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      if (widths[i] > unbroken[i] && (widest == nullptr || widths[i] > *widest))
+        widest = &widths[i];
     }
+    if (widest == nullptr) return {};
+    --*widest;
   }
   return widths;
 }
@@ -110,6 +108,16 @@ Lines TerminalText::row(const std::vector<Cell>& cells, const std::vector<Column
 
 std::vector<Lines> TerminalText::table(const Table& table) const {
   const std::vector<std::size_t> widths = column_widths(table, style_.width);
+  if (widths.empty()) {
+    std::vector<Lines> sentences(1);
+    for (const auto& cells : table.rows) {
+      std::vector<std::string> parts;
+      for (std::size_t i = 0; i < cells.size(); ++i)
+        parts.push_back(table.columns[i].title + ": " + cells[i].text);
+      sentences.push_back(paragraph({join(parts, "; ")}, "  "));
+    }
+    return sentences;
+  }
   std::vector<Cell> header;
   header.reserve(table.columns.size());
   for (const Column& column : table.columns) header.push_back({column.title, Tone::kMuted});

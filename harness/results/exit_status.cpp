@@ -1,7 +1,6 @@
 #include "harness/results/exit_status.h"
 
 #include <algorithm>
-#include <tuple>
 
 namespace perfrig::harness {
 namespace {
@@ -42,10 +41,9 @@ int exit_status(const Results& results) {
   return lacks_evidence(results) ? kExitSkipped : kExitOk;
 }
 
-int gravest_status(const std::vector<int>& statuses) {
-  return std::ranges::max(statuses, {}, [](int status) {
-    return std::tuple(status == kExitFailed, status != kExitOk, status != kExitSkipped, status);
-  });
+int gravity(int status) {
+  constexpr int kAboveAnySignal = 256;
+  return status == kExitFailed ? kAboveAnySignal : status == kExitSkipped ? 1 : status;
 }
 
 }  // namespace perfrig::harness

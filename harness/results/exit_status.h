@@ -15,7 +15,7 @@ inline constexpr int kExitSkipped = 77;
 int exit_status(const Results& results);
 int exit_status(const Unfinished& part);
 
-// Of several runs together.
-int gravest_status(const std::vector<int>& statuses);
+// Of several statuses, the one with the greatest gravity stands for all.
+int gravity(int status);
 
 }  // namespace perfrig::harness

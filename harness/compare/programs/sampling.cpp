@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "harness/system/interrupt.h"
 #include "harness/system/progress.h"
 #include "perfrig/support/error.h"
 
@@ -29,9 +30,14 @@ class CommandSampler {
     timed_cost_ = traced_cost_ = runner_.now() - start;
 
     // Exact counts come first because they need few pairs, but they may not starve the times.
-    add_traced_pairs(runner_.now() + (end_ - runner_.now()) / 2);
-    add_timed_pairs();
-    add_traced_pairs(end_);
+    try {
+      add_traced_pairs(runner_.now() + (end_ - runner_.now()) / 2);
+      add_timed_pairs();
+      add_traced_pairs(end_);
+    } catch (const Interrupted&) {
+      // The pairs so far may show a regression. Whatever runs next meets the interrupt again.
+      if (samples_.traced.empty() && samples_.timed.empty()) throw;
+    }
     // One pair decides nothing, but shows how long the commands take.
     if (samples_.timed.empty()) samples_.timed.push_back(warm_up);
     return std::move(samples_);

@@ -159,7 +159,7 @@ std::string command_clause(const CommandRow& row) {
 std::vector<CommandRow> gates_with(const CommandCase& one, Outcome outcome) {
   std::vector<CommandRow> gates;
   for (const auto& [metric, row] : one.rows) {
-    if (metric.kind != Quantity::kCall) gates.push_back(row);
+    if (metric.kind != Quantity::kCall || !row.measured()) gates.push_back(row);
   }
   std::ranges::copy(named_calls(one, false), std::back_inserter(gates));
   std::erase_if(gates, [&](const CommandRow& row) {

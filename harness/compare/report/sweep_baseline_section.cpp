@@ -19,7 +19,17 @@ void describe_sweep_baseline(const Run& run, Document& document) {
     ++(verdict.gate ? gates[verdict.outcome] : undecided);
     if (verdict.gate && verdict.outcome != Outcome::kUnchanged) changed.push_back(&verdict);
   }
-  if (gates.empty() && undecided == 0) return;
+  const auto gone = std::ranges::find(run.checks, kBaseline, &Check::subject);
+  if (gone != run.checks.end() && gates[Outcome::kRegressed] == 0) {
+    document.findings.push_back(
+        {fmt::format("This run lacks rows that the baseline has, for {}. Run with the baseline's "
+                     "options, or record a new one.",
+                     count_of(static_cast<std::size_t>(
+                                  std::ranges::count(run.checks, kBaseline, &Check::subject)),
+                              "subject")),
+         Tone::kBad});
+  }
+  if (std::ranges::count(run.verdicts, kBaseline, &Verdict::against) == 0) return;
   // A rise from nothing has no ratio, and is the worst.
   std::ranges::stable_sort(changed, {}, [](const Verdict* it) {
     return std::tuple(it->outcome != Outcome::kRegressed, it->outcome == Outcome::kImproved,

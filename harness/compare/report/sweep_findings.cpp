@@ -20,12 +20,20 @@ std::string governed_times(const Contrast& contrast) {
     return std::abs(is - was);
   };
   std::vector<std::string> clauses;
+  std::vector<std::string> undecided;
   for (const Phase phase : kPhases) {
     const bool governed =
         phase != Phase::kTotal && 10 * difference(phase) > difference(Phase::kTotal);
     const Verdict* time = contrast.time(phase);
-    if (governed && time != nullptr) clauses.push_back(name(phase) + " " + speed_in_words(*time));
+    if (!governed || time == nullptr) continue;
+    if (time->outcome == Outcome::kInconclusive) {
+      undecided.push_back(name(phase));
+    } else {
+      clauses.push_back(name(phase) + " " + speed_in_words(*time));
+    }
   }
+  if (!undecided.empty())
+    clauses.push_back("the time of " + listed(undecided) + " is inconclusive");
   return clauses.empty() ? "" : " Of the phases that they govern, " + listed(clauses) + ".";
 }
 

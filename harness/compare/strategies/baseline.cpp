@@ -229,6 +229,14 @@ Results judge_against_baseline(Run baseline, double threshold, const Run& run) {
   gates += {.verdicts = judge_time_ratios(baseline, before, run, now, threshold)};
   gates += {.notes = renamed};
   gates += {.notes = note_unjudged_builds(run, now)};
+  const auto varies = [](const Measurement& row) {
+    return row.key.metric == Quantity::kIpis && !is_exact_count(row.key);
+  };
+  if (std::ranges::any_of(run.measurements, varies)) {
+    gates.notes.emplace_back(
+        "A real kernel's IPIs vary, so they were not held against the baseline; the simulator's "
+        "are.");
+  }
   if (gates.verdicts.empty()) gates.verdicts = gate_on_nothing_judged(before, run);
   return gates;
 }

@@ -21,9 +21,7 @@ TEST(GuestOptions, MistakesAreBadUsage) {
       {{"machine", "show", "--kernel", "6.1"}, "add --on guest"},
       {{"machine", "show", "some.tar", "--on", "guest"}, "give one of them"},
       {{"compare", "--on", "guest", "--accel", "xen"}, "xen"},
-      {{"compare", "--on", "host,guest", "--cpus", "2,4096"}, "use --on sim"},
-      {{"compare", "--on", "guest", "--kernel", "/no/bzImage"}, "/no/bzImage"},
-      {{"compare", "--on", "guest", "--shape", "odd-caches", "--cpus", "8"}, "has 2 online"}};
+      {{"compare", "--on", "guest", "--kernel", "/no/bzImage"}, "/no/bzImage"}};
   for (const auto& [arguments, cause] : cases) expect_refusal(run_perfrig(arguments), 2, cause);
 }
 

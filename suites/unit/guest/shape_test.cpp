@@ -75,11 +75,20 @@ TEST(GuestChoice, OnlyLaterKernelsAndShapesAreVariants) {
                   "2x1x2x1:kernel=6.1,shape=2x1x2x1"));
 }
 
+TEST(GuestChoice, AShapeThatIsTooSmallIsLeftOutAndSaidToBe) {
+  const GuestChoice choice{{"offline-cpus", "two-dies"}};
+  EXPECT_THAT(shapes_and_variants(chosen_guests(choice, {8})),
+              ElementsAre("two-dies:shape=two-dies"));
+  const Results beyond = counts_beyond_guests(choice, {2, 8});
+  ASSERT_EQ(beyond.unfinished.size(), 1);
+  EXPECT_THAT(beyond.unfinished[0].detail, HasSubstr("offline-cpus has 4 online"));
+  EXPECT_THAT(shapes_and_variants(chosen_guests({}, {2, 256})), ElementsAre("2:"));
+}
+
 TEST(GuestChoice, WhatCannotWorkIsRefusedBeforeAnyBoot) {
   const auto refusal = [](const GuestChoice& choice, const std::vector<int>& cpus = {}) {
     return message_of<InputError>([&] { chosen_guests(choice, cpus); });
   };
-  EXPECT_THAT(refusal({{"offline-cpus"}}, {8}), HasSubstr("has 4 online"));
   EXPECT_THAT(refusal({{"4", "cores=4"}}), HasSubstr("twice"));
   EXPECT_THAT(refusal({{}, {"6.1", "/no/bzImage"}}), HasSubstr("/no/bzImage: No such file"));
   EXPECT_THAT(refusal({{}, {"/"}}), HasSubstr("not a file"));

@@ -149,9 +149,12 @@ TEST(ExitStatus, EveryMixOfFindingsGetsTheStatusThatItEarned) {
 }
 
 TEST(ExitStatus, OfSeveralRunsARegressionWinsAndASkipYields) {
-  EXPECT_EQ(gravest_status({130, 1, 3}), 1);
-  EXPECT_EQ(gravest_status({77, 3, 0}), 3);
-  EXPECT_EQ(gravest_status({0, 77, 0}), 77);
+  std::vector statuses{1, 130, 77, 0, 3, 2};
+  std::ranges::sort(statuses, {}, gravity);
+  EXPECT_THAT(statuses, testing::ElementsAre(0, 77, 2, 3, 130, 1));
+  const Document cut = describe({{.unfinished = {{.detail = "cut"}}}});
+  const Document failed = describe({{.checks = {{.result = Result::kFail}}}});
+  EXPECT_EQ(combine({cut, failed}).findings.at(0).text, ": " + failed.findings.at(0).text);
 }
 
 TEST(ExitStatus, ARunThatDidNotFinishIsNoBaseline) {
