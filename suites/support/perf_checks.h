@@ -1,11 +1,13 @@
 // What the suites of `perfrig check` share.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "harness/check/perf/recordings/topics.h"
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
 #include "suites/support/runs.h"
@@ -57,6 +59,11 @@ inline void account_for_skips(const Run& run) {
       skip_or_fail(check.name + ": " + check.detail);
     }
   }
+}
+
+inline bool is_of_recordings(const std::string& name) {
+  return std::ranges::count(conformance::recordings::all_checks(), name,
+                            &conformance::PerfCheck::name) > 0;
 }
 
 // The results' names, by check.

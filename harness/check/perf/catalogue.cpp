@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/check/perf/recordings/topics.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
@@ -16,12 +17,12 @@ PerfChecks select_checks(const Words& only, bool self, bool guest) {
   for (const std::string& typed : only) wanted.push_back(to_lower(trim(typed)));
   Words known;
   PerfChecks selected;
-  for (const PerfChecks* topic :
-       {&affinity_checks, &event_checks, &aggregation_checks, &timing_checks, &metric_checks,
-        &format_checks, &attach_checks, &control_checks, &repeat_checks, &ending_checks,
-        &tool_event_checks, &option_checks, &stat_record_checks, &recording_checks,
-        &guest_checks}) {
-    const bool fits = !self || topic != &recording_checks;
+  for (const PerfChecks* topic : std::initializer_list<const PerfChecks*>{
+           &affinity_checks, &event_checks, &aggregation_checks, &timing_checks, &metric_checks,
+           &format_checks, &attach_checks, &control_checks, &repeat_checks, &ending_checks,
+           &tool_event_checks, &option_checks, &stat_record_checks, &recording_checks,
+           &recordings::all_checks(), &guest_checks}) {
+    const bool fits = !self || (topic != &recording_checks && topic != &recordings::all_checks());
     for (const PerfCheck& check : *topic) {
       known.push_back(check.name);
       const bool named = std::ranges::count(wanted, check.name) > 0;

@@ -14,6 +14,8 @@ TEST(CheckCommand, ListAndDocsDescribeEveryCheck) {
   EXPECT_EQ(listed.status, 0);
   for (const auto& check : conformance::all_perf_checks()) {
     EXPECT_THAT(listed.out, HasSubstr(check.right_answer));
+    // Their page describes them by kind.
+    if (is_of_recordings(check.name)) continue;
     EXPECT_TRUE(docs.find("| `" + check.name + "` |") != std::string::npos) << check.name;
   }
 }

@@ -79,6 +79,12 @@ static const struct Step {
   const char* help;
 } kSteps[] = {
     {"faults", 1, step_faults, "N: takes N page faults"},
+    {"burst", 2, step_burst, "N PAGES: faults on that many in rig_burst_N, N + 1 calls deep"},
+    {"in-thread", 1, step_in_thread, "'STEPS': takes them in a new thread"},
+    {"in-child", 1, step_in_child, "'STEPS': takes them in a child"},
+    {"name", 1, step_name, "NAME: renames its thread"},
+    {"profile", 1, step_profile, "TRAIT,...: writes a made-up perf.data and its programs"},
+    {"few-kernel-symbols", 0, step_few_kernel_symbols, "shortens /proc/kallsyms, if it may mount"},
     {"spin", 1, step_spin, "MS: spends CPU time in rig_inlined, inside rig_spin"},
     {"spin-elsewhere", 1, step_spin_elsewhere, "MS: spends CPU time in rig_elsewhere"},
     {"syscalls", 1, step_syscalls, "MS: spends CPU time on system calls"},

@@ -24,6 +24,9 @@ int status_of(pid_t child);
 // Takes the steps in `words`, which end with NULL. Gives 2 for one that it does not know.
 int take_steps(char** words);
 
+// Writes the made-up profile's programs into `folder`, and its kernel's symbols to `kallsyms`.
+void write_profile_programs(const char* folder);
+
 // A step takes its arguments from the front of `rest`.
 void step_targets(char** rest);
 void step_release(char** rest);
@@ -43,6 +46,12 @@ void step_job(char** rest);
 void step_meanwhile(char** rest);
 void step_interrupt(char** rest);
 void step_own_processes(char** rest);
+void step_profile(char** rest);
+void step_burst(char** rest);
+void step_in_thread(char** rest);
+void step_in_child(char** rest);
+void step_name(char** rest);
+void step_few_kernel_symbols(char** rest);
 void step_faults(char** rest);
 void step_spin(char** rest);
 void step_spin_elsewhere(char** rest);

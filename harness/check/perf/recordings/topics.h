@@ -1,0 +1,19 @@
+// The checks of the numbers that `record`, `report` and `script` give.
+#pragma once
+
+#include "harness/check/perf/catalogue.h"
+
+namespace perfrig::harness::conformance::recordings {
+
+// Each is in the file of its name.
+extern PerfChecks attribute_checks, sampling_checks, round_trip_checks, report_checks,
+    call_graph_checks, script_checks;
+
+// Those that record the workload.
+PerfChecks live_checks();
+// Those that read the made-up profile.
+PerfChecks profile_checks();
+
+const PerfChecks& all_checks();
+
+}  // namespace perfrig::harness::conformance::recordings
