@@ -35,7 +35,7 @@ Judgement with_retries(const std::function<Judgement(int)>& attempt, const Retry
   for (int tried = 1, stretch = 3; tried < limits.attempts; ++tried, stretch *= 3) {
     const bool all_failed = kept.result == Result::kFail;
     const bool too_late = std::chrono::steady_clock::now() > limits.deadline;
-    if (kept.result == Result::kPass || (too_late && !(all_failed && tried == 1))) break;
+    if (kept.result == Result::kPass || (too_late && (!all_failed || tried > 1))) break;
     Judgement next = judge(stretch);
     if (all_failed || next.result != Result::kFail) kept = std::move(next);
   }

@@ -11,8 +11,8 @@
 #include "perfrig/topology/topology.h"
 
 // The body has `sysfs`, `topology`, and empty `faults`.
-#define SYSFS_RULE(topic, name, right_answer)                                                   \
-  PERFRIG_CHECK(([[maybe_unused]] const Sysfs& sysfs, const Topology& topology, Faults faults), \
+#define SYSFS_RULE(topic, name, right_answer)                                                    \
+  PERFRIG_CHECK(([[maybe_unused]] const Sysfs& sysfs, const Topology& topology, Faults& faults), \
                 topic, name, {}, right_answer)
 
 namespace perfrig::harness::machine_checks {
@@ -38,7 +38,7 @@ struct Faults {
   std::vector<std::string> found;
 };
 
-using Rules = std::vector<CheckDefinition<const Sysfs&, const Topology&, Faults>>;
+using Rules = std::vector<CheckDefinition<const Sysfs&, const Topology&, Faults&>>;
 
 // The topics, each in the file of its name.
 extern Rules cpu_rules, sharing_rules, pmu_rules;

@@ -11,7 +11,8 @@ Results check_consistency(const Sysfs& sysfs, const Topology& topology,
                           const std::string& subject) {
   return run_each(std::array{&cpu_rules, &sharing_rules, &pmu_rules}, [&](const Rules* topic) {
     return run_each(*topic, [&](const auto& rule) {
-      return rule.results(subject, rule.judge(sysfs, topology, {}));
+      Faults faults;
+      return rule.results(subject, rule.judge(sysfs, topology, faults));
     });
   });
 }
