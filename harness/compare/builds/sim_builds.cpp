@@ -1,13 +1,11 @@
 #include "harness/compare/builds/sim_builds.h"
 
-#include <fmt/core.h>
+#include <future>
 
 #include "harness/compare/builds/build.h"
 #include "harness/compare/builds/growth.h"
-#include "harness/report/text_format.h"
 #include "harness/sim/serve/serve.h"
 #include "harness/snapshots/built_in.h"
-#include "harness/system/progress.h"
 
 namespace perfrig::harness {
 namespace {
@@ -24,20 +22,38 @@ Served serve_stat(const Subject& build, const Scenario& scenario, const Sysfs* g
   return served;
 }
 
+struct ServedBuild {
+  BuildCalls calls;
+  std::vector<std::string> notes;
+};
+
+ServedBuild serve_build(const Subject& build, const Scenario& scenario, const Sysfs* machine) {
+  Served served = serve_stat(build, scenario, machine);
+  return {{.subject = build.name,
+           .runs = {std::move(served.costs)},
+           .smallest = serve_stat(build, smallest_like(scenario), machine).costs},
+          std::move(served.notes)};
+}
+
 }  // namespace
 
 Results builds_on_sim(const Scenario& scenario, std::span<const Subject> builds,
                       const Sysfs* machine) {
-  Results results;
-  std::vector<BuildCalls> calls;
+  // No count depends on what else runs. Memory sets the limit.
+  constexpr std::size_t kMostAtOnce = 4;
+  std::vector<std::future<ServedBuild>> running;
   for (const Subject& build : builds) {
     if (!scenario.has({build.name})) continue;
-    show_progress(fmt::format("sim, {}: {}", label(scenario), build.name));
-    Served served = serve_stat(build, scenario, machine);
+    if (running.size() >= kMostAtOnce) running[running.size() - kMostAtOnce].wait();
+    running.push_back(
+        std::async(std::launch::async, [&] { return serve_build(build, scenario, machine); }));
+  }
+  Results results;
+  std::vector<BuildCalls> calls;
+  for (std::future<ServedBuild>& future : running) {
+    ServedBuild served = future.get();
+    calls.push_back(std::move(served.calls));
     results += {.notes = std::move(served.notes)};
-    calls.push_back({.subject = build.name,
-                     .runs = {std::move(served.costs)},
-                     .smallest = serve_stat(build, smallest_like(scenario), machine).costs});
     results += call_results(scenario, calls.back(), calls.front());
   }
   return results += {.verdicts = judge_interrupts(scenario, results)};

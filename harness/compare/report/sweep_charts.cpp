@@ -64,10 +64,12 @@ void add_count_charts(const RowIndex& rows, const Scenario& first, Section& sect
     for (const Quantity metric : {Quantity::kIpis, Quantity::kSyscalls}) {
       const XyChart chart = count_chart(rows, scenarios, metric);
       if (chart.series.empty() || (metric == Quantity::kSyscalls && builds == 0)) continue;
+      const char* key =
+          " Dashed lines are the simulator's; solid marks are measured on real kernels. Equal "
+          "counts lie on one another.";
       section.blocks.emplace_back(
-          Figure{fmt::format("{} for {}. Dashed lines are the simulator's; solid marks are "
-                             "measured on real kernels. Equal counts lie on one another.",
-                             capitalised(in_words(metric)), counting.second),
+          Figure{fmt::format("{} for {}.{}", capitalised(in_words(metric)), counting.second,
+                             section.blocks.empty() ? key : ""),
                  draw_chart(chart)});
     }
   }

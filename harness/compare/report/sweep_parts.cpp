@@ -1,6 +1,7 @@
 #include "harness/compare/report/sweep_parts.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "harness/report/text_format.h"
@@ -36,9 +37,10 @@ std::size_t colour_of(const RowIndex& rows, const Side& side) {
     const auto position =
         static_cast<std::size_t>(std::ranges::find(builds, side) - builds.begin());
     if (position == builds.size()) continue;
-    if (builds.size() == scenario.sides.size()) return position;
-    // Around the colour of a strategy that does not merge.
-    return names.size() + position + (position > 0 ? 1 : 0);
+    // Neighbours differ in hue. Beside strategies, those that they leave free come first.
+    constexpr std::array<std::size_t, 8> kAlone{0, 2, 3, 5, 4, 1, 6, 7};
+    constexpr std::array<std::size_t, 8> kBeside{5, 7, 1, 6, 4, 3, 2, 0};
+    return (builds.size() == scenario.sides.size() ? kAlone : kBeside).at(position % kAlone.size());
   }
   return 0;
 }

@@ -102,7 +102,7 @@ Table simulated_table(const RowIndex& rows, std::vector<const Scenario*> simulat
     }
   }
   std::ranges::stable_sort(all.sides, {}, [&](const Side& side) {
-    return std::pair(is_build(side.subject), colour_of(rows, side));
+    return is_build(side.subject) ? SIZE_MAX : colour_of(rows, side);
   });
   std::ranges::stable_sort(simulated, {}, &Scenario::cpus);
   Table table{.columns = {{"CPUs", true}, {"Counting"}}};

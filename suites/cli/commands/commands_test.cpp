@@ -49,6 +49,18 @@ class TracedCommands : public testing::Test {
   }
 };
 
+TEST_F(TracedCommands, AGateOnOneCallSeesNoOther) {
+  const auto gate = [](const char* call) {
+    return compare_two("true", "cat /dev/null",
+                       {"--gate", call, "--pairs", "1", "--budget", "120"});
+  };
+  EXPECT_EQ(gate("syscalls:read").status, 1);
+  EXPECT_EQ(gate("execve").status, 0);
+  const Finished unmade = gate("syscalls:mount");
+  EXPECT_EQ(unmade.status, 77);
+  EXPECT_THAT(unmade.out, HasSubstr("neither command made that call"));
+}
+
 TEST_F(TracedCommands, OneExtraSyscallInAChildRegresses) {
   const Finished finished = compare_two("sh -c '(echo); :'", "sh -c '(echo; echo); :'",
                                         {"--gate", "syscalls", "--json", "-"});

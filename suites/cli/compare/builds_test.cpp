@@ -2,6 +2,7 @@
 #include "suites/support/builds.h"
 
 #include "perfrig/support/file.h"
+#include "suites/support/skips.h"
 
 namespace perfrig::harness {
 namespace {
@@ -14,7 +15,7 @@ class BuildsOnSim : public testing::Test {
     SKIP_WITHOUT_PERF("6.12");
     SKIP_WITHOUT_PERF("7.3");
     const Finished tried = compare({"--perf", old_perf}, "1", "1");
-    if (tried.status == 77) GTEST_SKIP() << tried.out << tried.err;
+    if (tried.status == 77) skip_or_fail(tried.out + tried.err);
   }
 
   static Finished compare(std::vector<std::string> arguments, const std::string& cpus = "16",

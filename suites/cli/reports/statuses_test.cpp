@@ -60,6 +60,8 @@ const std::vector<StatusCase> kStatusCases{
      1, Place::kHost},
     {"UnwritableReport", "compare --on sim --html bin", 2},
     {"UnreadableRun", "report absent.json", 2},
+    {"BuildThatCountsNothing", "compare --on sim --cpus 2 --perf true", 3},
+    {"MissingBuild", "compare --perf ./absent", 2},
     {"UnknownStrategy", "compare --strategies fastest", 2},
     {"MissingBaseline", "compare --on sim --baseline absent.json", 2},
     {"CheckPasses", "check --self --only unknown-event", 0},

@@ -3,6 +3,7 @@
 
 #include "harness/compare/probes/cross_call_probe.h"
 #include "perfrig/support/file.h"
+#include "suites/support/skips.h"
 
 namespace perfrig::harness {
 namespace {
@@ -14,9 +15,17 @@ harness::Run run_on_two_cpus(std::vector<std::string> arguments) {
   return run_of(run_perfrig(arguments));
 }
 
+// An older kernel has no such tracepoint, on a machine that lacks nothing else.
+void skip_without_cross_calls(const std::string& reason) {
+  const Finished found =
+      run_command({.arguments = {"grep", "-q", "csd_queue_cpu", "/proc/kallsyms"}});
+  if (!found.ok()) GTEST_SKIP() << reason;
+  skip_or_fail(reason);
+}
+
 #define SKIP_WITHOUT_CROSS_CALLS()                                                 \
   if (const CrossCallProbe probe(CrossCallProbe::Of::kThisThread); !probe.count()) \
-  GTEST_SKIP() << probe.why_not()
+  return skip_without_cross_calls(probe.why_not())
 
 TEST(CrossCalls, AreThoseThatTheSimulatorPredictsForAStrategy) {
   SKIP_WITHOUT_CPU_WIDE(2);
