@@ -126,12 +126,16 @@ Results sweep_everywhere(const CompareRequest& request, bool needs_host) {
   if (places.contains(Place::kGuest))
     results += counts_beyond_guests(request.guests, request.sweep.cpus);
   if (!on_sim || must_stop(results)) return results;
-  const auto predict = [&](const Scenario& it) {
-    Results found = measure_on_sim(it, online, rounds.seed);
-    return found += builds_on_sim(it, request.sweep.builds, machine.get());
+  const auto simulate_each = [&, real = RowIndex(results).scenarios()](const auto& step) {
+    return attempt([&] { return run_in_turn(simulated(real), step); }, Place::kSim);
   };
-  results += attempt([&] { return run_in_turn(simulated(RowIndex(results).scenarios()), predict); },
-                     Place::kSim);
+  results +=
+      simulate_each([&](const Scenario& it) { return measure_on_sim(it, online, rounds.seed); });
+  // Apart, since builds need a seccomp listener and strategies do not.
+  if (!must_stop(results)) {
+    results += simulate_each(
+        [&](const Scenario& it) { return builds_on_sim(it, request.sweep.builds, machine.get()); });
+  }
   if (request.machine) {
     results.notes.push_back(fmt::format("The simulator ran on the online CPUs of {}: {}.",
                                         *request.machine, online.to_string()));

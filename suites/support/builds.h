@@ -46,13 +46,17 @@ inline std::map<std::string, double> calls_by_phase(const Results& run, const st
   return calls;
 }
 
-// Holds the simulator to a guest of `cpus`, for builds that move and one that does not.
+// Holds the simulator to a guest of `cpus`, for a build that moves and one that does not.
 inline void expect_builds_are_predicted(int cpus) {
   constexpr int kEvents = 64;
+  // Or the guest's scheduler may move it during a pass, and a second CPU's events become its own.
+  const ScratchFolder scratch;
+  const std::string still =
+      wrapped_perf(scratch / "perf", fetched_perf("7.3"), "taskset -p 1 $$ >/dev/null");
   const Finished done = run_command(
       {.arguments = {perfrig_program(), "compare", "--on", "guest,sim", "--cpus",
                      std::to_string(cpus), "--group", "1,64", "--perf", fetched_perf("7.3"),
-                     "--perf", fetched_perf("7.3") + " --no-affinity", "--json", "-"},
+                     "--perf", still + " --no-affinity", "--json", "-"},
        .limit = std::chrono::minutes(50)});
   ASSERT_EQ(done.status, 0) << done.err;
   const Run run = run_of(done);

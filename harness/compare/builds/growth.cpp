@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "harness/compare/builds/build.h"
@@ -125,8 +126,17 @@ Verdict judge_interrupt_rows(const Measurement& first, const Measurement& later)
   double slack = 2 + 0.02 * std::min(first.value, later.value);
   if (later.key.metric == Quantity::kIpis) slack += 10 + 6 * later.key.cpus;
   if (later.key.on == Place::kSim) slack = 0;
-  return verdict_on_rise(later.key, first.key.subject, first.value, later.value,
-                         *bounds_at_rank(rises, rank), {-slack, slack});
+  Verdict verdict = verdict_on_rise(later.key, first.key.subject, first.value, later.value,
+                                    *bounds_at_rank(rises, rank), {-slack, slack});
+  // A thread that the scheduler moves during a pass finds a second CPU's events to be its own.
+  constexpr std::size_t kRoundsToRuleOutAMove = 3;
+  if (later.key.on != Place::kSim && rises.size() < kRoundsToRuleOutAMove &&
+      verdict.outcome != Outcome::kUnchanged && std::min(first.value, later.value) > slack &&
+      std::abs(later.value - first.value) <= later.key.events + slack) {
+    verdict.outcome = Outcome::kInconclusive;
+    verdict.detail += ", as one move by the scheduler could make it; give --pairs 3";
+  }
+  return verdict;
 }
 
 }  // namespace

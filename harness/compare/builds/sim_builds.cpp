@@ -4,8 +4,10 @@
 
 #include "harness/compare/builds/build.h"
 #include "harness/compare/builds/growth.h"
+#include "harness/report/text_format.h"
 #include "harness/sim/serve/serve.h"
 #include "harness/snapshots/built_in.h"
+#include "harness/system/progress.h"
 
 namespace perfrig::harness {
 namespace {
@@ -50,6 +52,7 @@ Results builds_on_sim(const Scenario& scenario, std::span<const Subject> builds,
   }
   Results results;
   std::vector<BuildCalls> calls;
+  if (!running.empty()) show_progress("sim, builds, " + label(scenario));
   for (std::future<ServedBuild>& future : running) {
     ServedBuild served = future.get();
     calls.push_back(std::move(served.calls));

@@ -57,8 +57,14 @@ std::vector<const Verdict*> changed_phases(const Contrast& contrast) {
 std::string changes_in_words(const Contrast& contrast) {
   const std::vector<const Verdict*> changes = changed_phases(contrast);
   if (changes.empty()) {
-    return contrast.both(Phase::kTotal, Quantity::kSyscalls) ? "no phase's counts changed."
-                                                             : "system calls were not counted.";
+    if (!contrast.both(Phase::kTotal, Quantity::kSyscalls)) return "system calls were not counted.";
+    const auto is_open = [&](const Verdict* it) {
+      return is_between_builds(*it) && it->key.subject == contrast.after.subject &&
+             !it->key.metric.is_time() && it->outcome == Outcome::kInconclusive;
+    };
+    return std::ranges::any_of(contrast.rows.verdicts_beside(contrast.scenario.key({})), is_open)
+               ? "no phase's counts changed for certain."
+               : "no phase's counts changed.";
   }
   const Key& most = changes.front()->key;
   const std::string text =

@@ -62,7 +62,10 @@ void marker_against_own_clock(benchmark::State& state) {
                                       "--events=64", "--strategies=affinity", "--pairs=1",
                                       "--no-warm-up", "--json", "-"}};
   const Scenario scenario{.cpus = 2, .events = 64};
-  PhaseProbe probe(command, 4096);
+  // The same trial, without the probes whose reads the marker would take for the strategy's.
+  Command untimed = command;
+  untimed.arguments.emplace_back("--untimed=1");
+  PhaseProbe probe(untimed, 4096);
   probe.run();
   std::map<Phase, std::vector<double>> ratios;
   while (state.KeepRunning()) {

@@ -68,12 +68,13 @@ TEST(BuildGates, ACountThatIsHigherOnlyInSomeRunsIsInconclusive) {
   EXPECT_EQ(status_with(later, "syscalls"), kExitSkipped);
 }
 
-int status_with_interrupts(const std::vector<double>& ipis, const std::vector<double>& calls) {
+int status_with_interrupts(const std::vector<double>& ipis, const std::vector<double>& calls,
+                           double first = 0) {
   Results results;
   const auto add = [&](const Quantity& metric, const std::vector<double>& later) {
     if (later.empty()) return;
-    results.measurements.push_back(
-        row_of_samples(kTwoBuilds.key({"perf a"}, Phase::kTotal, metric), {0, 0, 0}));
+    results.measurements.push_back(row_of_samples(kTwoBuilds.key({"perf a"}, Phase::kTotal, metric),
+                                                  std::vector(later.size(), first)));
     results.measurements.push_back(
         row_of_samples(kTwoBuilds.key({"perf b"}, Phase::kTotal, metric), later));
   };
@@ -89,6 +90,12 @@ TEST(BuildGates, CrossCallsDecideWhereThereAreAny) {
   EXPECT_EQ(status_with_interrupts({20, 30, 10}, {}), 0);
   EXPECT_EQ(status_with_interrupts({448, 450, 460}, {}), 1);
   EXPECT_EQ(status_with_interrupts({0, 450, 0}, {}), kExitSkipped);
+}
+
+TEST(BuildGates, OneRoundCannotTellARiseFromAMoveByTheScheduler) {
+  EXPECT_EQ(status_with_interrupts({}, {448}, 384), kExitSkipped);
+  EXPECT_EQ(status_with_interrupts({}, {448, 448, 448}, 384), 1);
+  EXPECT_EQ(status_with_interrupts({}, {896}, 448), 1);
 }
 
 TEST(BuildGates, TimeIsHeldToTheThreshold) {
