@@ -60,7 +60,8 @@ std::vector<std::string> event_arguments(const Scenario& scenario) {
   int position = 0;
   for (const Event& event : software_events(scenario.events)) {
     const bool leads = position % scenario.group == 0;
-    const bool ends = ++position % scenario.group == 0 || position == scenario.events;
+    ++position;
+    const bool ends = position % scenario.group == 0 || position == scenario.events;
     if (arguments.empty() || (leads && arguments.back().size() > kLongEnough)) {
       arguments.insert(arguments.end(), {"-e", ""});
     } else {

@@ -42,6 +42,7 @@ double calls_in(const CostByPhase& run, Phase phase, const Quantity& metric) {
 std::vector<double> judged_calls(const BuildCalls& build, Phase phase, const Quantity& metric) {
   const double fixed = phase == Phase::kStartUp ? calls_in(build.smallest, phase, metric) : 0;
   std::vector<double> samples;
+  samples.reserve(build.runs.size());
   for (const CostByPhase& run : build.runs) {
     samples.push_back(std::max(calls_in(run, phase, metric) - fixed, 0.0));
   }

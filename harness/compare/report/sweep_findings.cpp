@@ -164,9 +164,13 @@ void warn_of_other_work(const RowIndex& rows, Document& document) {
 }  // namespace
 
 void add_sweep_findings(const RowIndex& rows, Document& document) {
-  for (const Scenario* it : telling_scenarios(rows)) describe_scenario(rows, *it, document);
+  const std::vector<const Scenario*> telling = telling_scenarios(rows);
+  for (const Scenario* it : telling) {
+    describe_scenario(rows, *it, document);
+    // Right after the headline, where one screen has room for it.
+    if (it == telling.front()) add_lone_build_findings(rows, document);
+  }
   describe_group_read(rows, document);
-  add_lone_build_findings(rows, document);
   warn_of_failed_controls(rows, document);
   warn_of_other_work(rows, document);
 }
