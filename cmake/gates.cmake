@@ -2,8 +2,9 @@
 #
 #   perfrig_add_comparison(NAME name BEFORE command... AFTER command... [COMMON...])
 #   perfrig_add_comparison(NAME name PERF path... [GATE metric...] [BASELINE run.json] [COMMON...])
-#   perfrig_add_perf_check(NAME name (PERF path... | SELF) [ONLY check...] [BASELINE run.json]
-#                          [COMMON...])
+#   perfrig_add_perf_check(NAME name (BEFORE path AFTER path | PERF path... | SELF)
+#                          [ONLY pattern...] [SKIP pattern...] [CHECKS folder...] [KNOWN list.csv]
+#                          [BASELINE run.json] [COMMON...])
 #
 # COMMON: [OPTIONS perfrig_option...] [WORKING_DIRECTORY folder] [LABELS label...] [TIMEOUT seconds]
 #
@@ -116,15 +117,36 @@ function(perfrig_add_comparison)
 endfunction()
 
 function(perfrig_add_perf_check)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "SELF" "NAME;BASELINE;WORKING_DIRECTORY;TIMEOUT"
-                        "PERF;ONLY;OPTIONS;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "SELF"
+                        "NAME;BEFORE;AFTER;KNOWN;BASELINE;WORKING_DIRECTORY;TIMEOUT"
+                        "PERF;ONLY;SKIP;CHECKS;OPTIONS;LABELS")
   _perfrig_check_arguments(perfrig_add_perf_check)
   set(arguments check)
-  if(arg_SELF)
+  if(DEFINED arg_BEFORE AND DEFINED arg_AFTER AND NOT DEFINED arg_PERF AND NOT arg_SELF)
+    foreach(side IN ITEMS arg_BEFORE arg_AFTER)
+      if(TARGET "${${side}}")
+        set(${side} "$<TARGET_FILE:${${side}}>")
+      endif()
+    endforeach()
+    list(APPEND arguments --before "${arg_BEFORE}" --after "${arg_AFTER}")
+  elseif(DEFINED arg_BEFORE OR DEFINED arg_AFTER OR NOT (arg_SELF OR DEFINED arg_PERF))
+    message(FATAL_ERROR "perfrig_add_perf_check needs PERF with a path, or SELF, or else both BEFORE and AFTER")
+  elseif(arg_SELF)
     list(APPEND arguments --self)
-  elseif(NOT DEFINED arg_PERF)
-    message(FATAL_ERROR "perfrig_add_perf_check needs PERF with a path, or SELF")
   endif()
+  foreach(folder IN LISTS arg_CHECKS)
+    get_filename_component(folder "${folder}" ABSOLUTE)
+    list(APPEND arguments --checks "${folder}")
+  endforeach()
+  if(DEFINED arg_KNOWN)
+    if(NOT arg_KNOWN STREQUAL "upstream")
+      get_filename_component(arg_KNOWN "${arg_KNOWN}" ABSOLUTE)
+    endif()
+    list(APPEND arguments --known "${arg_KNOWN}")
+  endif()
+  foreach(pattern IN LISTS arg_SKIP)
+    list(APPEND arguments --skip "${pattern}")
+  endforeach()
   _perfrig_append_builds()
   if(DEFINED arg_ONLY)
     list(JOIN arg_ONLY "," only)

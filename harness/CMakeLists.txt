@@ -7,6 +7,8 @@ find_package(pugixml REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(DW_LIBRARY dw REQUIRED)
+find_library(ELF_LIBRARY elf REQUIRED)
 find_library(SECCOMP_LIBRARY seccomp REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
@@ -18,6 +20,7 @@ perfrig_sources(perfrig_harness ${layers})
 target_include_directories(perfrig_harness PUBLIC "${PROJECT_SOURCE_DIR}")
 perfrig_embed(perfrig_harness software_metrics "${PROJECT_SOURCE_DIR}/fixtures/metrics/software.json")
 perfrig_embed(perfrig_harness fetch_kernel "${PROJECT_SOURCE_DIR}/scripts/fetch-kernel")
+perfrig_embed(perfrig_harness upstream_failures "${PROJECT_SOURCE_DIR}/reports/upstream-failures.csv")
 perfrig_embed(perfrig_harness guest_init "${CMAKE_CURRENT_SOURCE_DIR}/guest/init.sh")
 perfrig_embed(perfrig_harness sandy_bridge_metrics
               "${CMAKE_CURRENT_SOURCE_DIR}/check/perf/sandy_bridge_metrics.json")
@@ -32,7 +35,7 @@ target_link_libraries(perfrig_harness
   PUBLIC perfrig::perfrig fmt::fmt
   PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml
           "${SECCOMP_LIBRARY}" "${SQLITECPP_LIBRARY}" SQLite::SQLite3 Boost::headers "${CSV_LIBRARY}"
-          "${UTF8PROC_LIBRARY}")
+          "${UTF8PROC_LIBRARY}" "${DW_LIBRARY}" "${ELF_LIBRARY}")
 perfrig_embed(perfrig_harness page_style "${PROJECT_SOURCE_DIR}/reports/templates/page.css")
 perfrig_embed(perfrig_harness page_template
               "${PROJECT_SOURCE_DIR}/reports/templates/page.html.mustache")

@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "harness/check/framework/judgement.h"
 #include "harness/report/text_format.h"
 #include "harness/results/names.h"
 #include "perfrig/support/text.h"
@@ -28,12 +29,39 @@ using CheckRows = std::vector<CheckRow>;
 
 Standing standing_of(const Check& check) {
   using enum Standing;
+  if (is_inconclusive(check)) return kInconclusive;
   if (check.result == Result::kFail) return check.known ? kKnownFailure : kFailed;
-  if (check.result == Result::kSkip) return is_inconclusive(check) ? kInconclusive : kSkipped;
+  if (check.result == Result::kSkip) return kSkipped;
   return check.result == Result::kWarn ? kWarned : kPassed;
 }
 
+// perfrig's own list has all of it, and was not asked to gate.
+bool is_upstreams(const Check& check) {
+  return is_new_failure(check) && !check.symptoms.empty() &&
+         std::ranges::all_of(check.symptoms, &Symptom::listed);
+}
+
+// The values that its symptoms have in `field`, once each.
+std::string of_symptoms(const Check& check, std::string Symptom::*field) {
+  std::vector<std::string> values;
+  for (const Symptom& symptom : check.symptoms) {
+    const std::string& value = symptom.*field;
+    if (!value.empty() && std::ranges::count(values, value) == 0) values.push_back(value);
+  }
+  return join(values, "; ");
+}
+
+// The detail, after what a list says of the failure.
+std::string explained(const Check& check) {
+  const std::string reason = of_symptoms(check, &Symptom::reason);
+  const std::string link = of_symptoms(check, &Symptom::link);
+  if ((reason.empty() && link.empty()) || !(check.known || is_upstreams(check)))
+    return check.detail;
+  return fmt::format("{} ({})", trim(reason + " " + link), check.detail);
+}
+
 Cell result_cell(const CheckRow& row) {
+  if (is_upstreams(row)) return {"fail (upstream)", Tone::kBad};
   if (row.standing == Standing::kKnownFailure) return {"fail (known)", Tone::kWarning};
   if (row.cause == Check::Cause::kBroken) return {"skip (broken)", Tone::kWarning};
   return {name(row.result), tone_of(row.result)};
@@ -49,11 +77,9 @@ CheckRows rows_between(const CheckRows& rows, Standing first, Standing last) {
 }
 
 std::string labels_of(const CheckRows& rows) {
-  constexpr std::size_t kMostNamed = 12;
-  std::vector<std::string> labels(std::min(rows.size(), kMostNamed));
-  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = rows[i].label;
-  const std::size_t more = rows.size() - labels.size();
-  return join(labels, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+  std::vector<std::string> labels(rows.size());
+  std::ranges::transform(rows, labels.begin(), &CheckRow::label);
+  return first_few(labels);
 }
 
 // "`lead`: a, b, c.", unless there are no rows.
@@ -81,11 +107,21 @@ void add_subject_findings(Document& document, const CheckRows& rows) {
       fmt::format("{} of {}{}", with[lead].size(), count_of(rows.size(), "check"),
                   rest.empty() ? "" : " (" + join(rest, ", ") + ")");
   const bool gated = std::ranges::any_of(rows, [](auto& row) { return row.baseline.has_value(); });
-  if (lead == kFailed) {
+  const CheckRows unlisted = rows_where(with[kFailed], std::not_fn(is_upstreams));
+  if (unlisted.size() < with[kFailed].size()) {
+    const std::string own = unlisted.empty() ? "none" : labels_of(unlisted);
+    document.findings.push_back({fmt::format("{} fails {}. Known upstream: {}. New: {}.", who,
+                                             share, with[kFailed].size() - unlisted.size(), own),
+                                 Tone::kBad});
+    document.findings.push_back({"With --known upstream, only a new failure gives status 1."});
+  } else if (lead == kFailed) {
     name_checks(document, who + (gated ? " newly fails " : " fails ") + share, Tone::kBad,
                 with[lead]);
   } else if (lead == kInconclusive) {
     name_checks(document, who + " has no verdict in " + share, Tone::kWarning, with[lead]);
+  } else if (gated && !with[kPassed].empty() && !with[kKnownFailure].empty()) {
+    document.findings.push_back(
+        {who + " has no new failure, and passes " + share + ".", Tone::kGood});
   } else {
     const Tone tone =
         with[kWarned].empty() && with[kKnownFailure].empty() ? Tone::kGood : Tone::kPlain;
@@ -148,11 +184,12 @@ Table detail_table(const CheckRows& rows, bool with_subject, std::size_t longest
         continue;
       }
     }
-    const std::size_t end = row.detail.size() > longest ? row.detail.rfind(' ', longest) : SIZE_MAX;
+    const std::string detail = explained(row);
+    const std::size_t end = detail.size() > longest ? detail.rfind(' ', longest) : SIZE_MAX;
     table.rows.push_back({{row.label},
                           {with_subject ? row.subject : ""},
                           result_cell(row),
-                          {row.detail.substr(0, end) + (end == SIZE_MAX ? "" : " …")}});
+                          {detail.substr(0, end) + (end == SIZE_MAX ? "" : " …")}});
   }
   drop_empty_columns(table);
   return table;
@@ -162,8 +199,12 @@ Section reproductions(const CheckRows& rows, bool known) {
   std::string script;
   for (const CheckRow& row : rows) {
     if (row.reproduce.empty() || row.known != known) continue;
-    script += fmt::format("# {}, {}\n{}\n", printable_line(row.label), printable_line(row.subject),
-                          row.reproduce);
+    script += fmt::format("{}# {}, {}: {}\n", script.empty() ? "" : "\n", printable_line(row.label),
+                          printable_line(row.subject), printable_line(row.detail));
+    if (!row.symptoms.empty()) {
+      script += "# Symptoms: " + printable_line(of_symptoms(row, &Symptom::name)) + "\n";
+    }
+    script += row.reproduce + "\n";
   }
   if (script.empty()) return {};
   return {
@@ -175,15 +216,15 @@ TestCase check_as_case(const CheckRow& row) {
   const bool known = row.standing == Standing::kKnownFailure;
   return {.suite = row.subject,
           .name = row.label,
-          .result = known ? Result::kSkip : row.result,
-          .message = (known ? "known failure: " : "") + row.detail +
+          .result = row.known ? Result::kSkip : row.result,
+          .message = (known ? "known failure: " : "") + explained(row) +
                      (row.reproduce.empty() ? "" : "\nTo reproduce: " + row.reproduce)};
 }
 
 Table check_data(const std::vector<Check>& checks) {
   Table table;
-  for (const char* title :
-       {"name", "subject", "on", "result", "known", "baseline", "detail", "reproduce", "cause"}) {
+  for (const char* title : {"name", "subject", "on", "result", "known", "baseline", "detail",
+                            "reproduce", "cause", "symptoms"}) {
     table.columns.push_back({title});
   }
   for (const Check& check : checks) {
@@ -195,7 +236,8 @@ Table check_data(const std::vector<Check>& checks) {
                           {check.baseline ? name(*check.baseline) : ""},
                           {check.detail},
                           {check.reproduce},
-                          {check.cause ? name(*check.cause) : ""}});
+                          {check.cause ? name(*check.cause) : ""},
+                          {of_symptoms(check, &Symptom::name)}});
   }
   return table;
 }
@@ -205,10 +247,11 @@ void add_check_tables(Document& document, const CheckRows& rows,
                       const std::vector<std::string>& subjects, bool rivals) {
   using enum Standing;
   constexpr std::size_t kLongestSummary = 200;
+  const CheckRows judged = rows_where(rows, [](auto& row) { return !row.reference; });
   const auto add_table = [&](const char* title, Standing first, Standing last) {
-    const CheckRows shown = rows_between(rows, first, last);
+    const CheckRows shown = rows_between(judged, first, last);
     if (shown.empty()) return;
-    const bool several = subjects.size() > 1;
+    const bool several = subjects.size() > (judged.size() == rows.size() ? 1 : 2);
     document.sections.push_back({title, {detail_table(shown, several)}, first == kPassed});
     if (document.summary.rows.empty())
       document.summary = detail_table(shown, several, kLongestSummary);
@@ -218,7 +261,7 @@ void add_check_tables(Document& document, const CheckRows& rows,
   }
   add_table("Failures and warnings", kFailed, kKnownFailure);
   for (const bool known : {false, true}) {
-    if (Section section = reproductions(rows, known); !section.blocks.empty())
+    if (Section section = reproductions(judged, known); !section.blocks.empty())
       document.sections.push_back(std::move(section));
   }
   add_table("Skips", kSkipped, kSkipped);
@@ -239,7 +282,7 @@ void describe_checks(const Run& run, Document& document) {
     if (check.on != Place::kHost) row.label += " (" + name(check.on) + ")";
     if (latest.contains(row.label)) row.before = latest[row.label];
     latest[row.label] = check.result;
-    document.cases.push_back(check_as_case(row));
+    if (!check.reference) document.cases.push_back(check_as_case(row));
   }
   // Only the subjects of `check` are rivals; another command's may be many and unrelated.
   constexpr std::size_t kMostSideBySide = 16;
@@ -249,10 +292,13 @@ void describe_checks(const Run& run, Document& document) {
   CheckRows rows;
   for (std::size_t i = subjects.size(); i-- > 0;) {
     CheckRows& own = by_subject[subjects[i]];
-    if (rivals && i > 0) add_upgrade_findings(document, subjects[i - 1], own);
-    add_subject_findings(document, own);
-    std::ranges::stable_partition(own,
-                                  [](const CheckRow& row) { return row.before != row.result; });
+    if (rivals && i > 0 && !run.checks.front().reference) {
+      add_upgrade_findings(document, subjects[i - 1], own);
+    }
+    if (!own.front().reference) add_subject_findings(document, own);
+    std::ranges::stable_sort(own, {}, [](const CheckRow& row) {
+      return std::pair(is_upstreams(row), row.before == row.result);
+    });
     rows.insert(rows.end(), own.begin(), own.end());
   }
   std::ranges::stable_sort(rows, {}, &CheckRow::standing);

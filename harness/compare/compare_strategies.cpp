@@ -174,9 +174,7 @@ Results compare_strategies(CompareRequest request) {
                             return row.key.on == Place::kHost;
                           });
   Results results = sweep_everywhere(request, needs_host);
-  for (const Subject& build : sweep.builds) {
-    if (!build.version.empty()) results.versions[build.name] = build.version;
-  }
+  results += identities_of(sweep.builds);
   if (!must_stop(results)) {
     results = with_build_gates(
         std::move(results), gates,

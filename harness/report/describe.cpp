@@ -118,6 +118,10 @@ void describe_context(const Run& run, Document& document) {
   add_briefly("Machine", "", context.machine_key);
   if (context.seed != 0) add_row("Seed", std::to_string(context.seed));
   for (const auto& [program, version] : run.versions) add_row(program, version);
+  for (const Binary& binary : run.binaries) {
+    add_row(binary.subject + ", path", binary.path);
+    add_row(binary.subject + ", build id", binary.build_id);
+  }
 
   document.subtitle = join(brief, " · ");
   document.sections.push_back({.title = "About this run", .blocks = {table}, .detail = true});

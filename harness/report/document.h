@@ -80,7 +80,7 @@ struct Document {
   // The user asked for the tables themselves, so a terminal shows them all.
   bool is_listing = false;
   std::vector<Section> sections;
-  // For JUnit.
+  // For JUnit and KTAP.
   std::vector<TestCase> cases;
   // For CSV: the measurements, or else what the first section with data puts here.
   Table data;

@@ -25,6 +25,7 @@ std::span<const ReportFormat> report_formats();
 std::string render_html(const Document& document);
 std::string render_markdown(const Document& document);
 std::string render_junit(const Document& document);
+std::string render_ktap(const Document& document);
 std::string render_csv(const Document& document);
 
 enum class Verbosity { kQuiet, kNormal, kVerbose };

@@ -3,12 +3,37 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "harness/results/key.h"
 
 namespace perfrig::harness {
 
 enum class Result { kPass, kFail, kWarn, kSkip };
+
+// One way in which a check fails.
+struct Symptom {
+  // Words that are the same in every run: no path, id or noisy number. A check may have several
+  // symptoms of one name, in different cases.
+  std::string name;
+  std::vector<std::string> cases;
+  std::string detail;
+  std::string reproduce;
+  // The baseline, the build before or the user's list has it.
+  bool known = false;
+  // A list of known failures has it, with this reason and link. It need not be one that gates.
+  bool listed = false;
+  std::string reason;
+  std::string link;
+};
+
+// A program that the run put to the test.
+struct Binary {
+  std::string subject;
+  std::string path;
+  // In hexadecimal; empty for a script, or a program that was linked without one.
+  std::string build_id;
+};
 
 struct Check {
   // Why it failed or was skipped, where that is not a wrong answer or something the machine lacks.
@@ -21,6 +46,8 @@ struct Check {
     kMissingFeature,
     // A skip: perfrig's own workload or control did not work.
     kBroken,
+    // A failure that may not be new: the build before has no result.
+    kUncompared,
   };
 
   std::string name;
@@ -36,12 +63,24 @@ struct Check {
   // Its result in the baseline, if there is one that has it.
   std::optional<Result> baseline;
   std::optional<Cause> cause;
+  std::vector<Symptom> symptoms;
+  // Stands for the cases that ran, where they depend on the run or the subject.
+  std::string case_set;
+  // It is of the build that another is held against, and so decides nothing.
+  bool reference = false;
 };
 
-// A skip that leaves the run inconclusive: the check passed in the baseline, or is newly broken.
+inline bool is_new_failure(const Check& check) {
+  return check.result == Result::kFail && !check.known;
+}
+
+// It leaves the run inconclusive: it passed in the baseline and is skipped, is newly broken, or
+// could not be compared.
 inline bool is_inconclusive(const Check& check) {
   const bool newly_broken = check.cause == Check::Cause::kBroken && check.baseline != Result::kSkip;
-  return check.result == Result::kSkip && (check.baseline == Result::kPass || newly_broken);
+  const bool lost =
+      check.result == Result::kSkip && (check.baseline == Result::kPass || newly_broken);
+  return !check.reference && (lost || check.cause == Check::Cause::kUncompared);
 }
 
 }  // namespace perfrig::harness

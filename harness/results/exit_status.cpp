@@ -6,11 +6,8 @@ namespace perfrig::harness {
 namespace {
 
 bool found_a_regression(const Results& results) {
-  const auto newly_failed = [](const Check& check) {
-    return check.result == Result::kFail && !check.known;
-  };
   return a_gate_is(results.verdicts, Outcome::kRegressed) ||
-         std::ranges::any_of(results.checks, newly_failed) ||
+         std::ranges::any_of(results.checks, is_new_failure) ||
          std::ranges::any_of(results.changes, is_open_regression);
 }
 

@@ -21,7 +21,7 @@ constexpr auto spellings(Outcome /*unused*/) {
 }
 constexpr auto spellings(Result /*unused*/) { return std::array{"pass", "fail", "warn", "skip"}; }
 constexpr auto spellings(Check::Cause /*unused*/) {
-  return std::array{"no-answer", "removed", "missing-feature", "broken"};
+  return std::array{"no-answer", "removed", "missing-feature", "broken", "uncompared"};
 }
 constexpr auto spellings(Unfinished::Cause /*unused*/) {
   return std::array{"unavailable", "bad-input", "broken", "interrupted"};

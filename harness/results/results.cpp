@@ -25,11 +25,12 @@ void append_new(std::vector<Row>& rows, std::vector<Row>& more) {
 
 Results& operator+=(Results& results, Results more) {
   // A section that is added to Results and not named here does not compile.
-  auto& [versions, measurements, verdicts, checks, machine, metrics, changes, break_even, series,
-         attachments, unfinished, notes] = more;
+  auto& [versions, binaries, measurements, verdicts, checks, machine, metrics, changes, break_even,
+         series, attachments, unfinished, notes] = more;
   if (machine && results.machine) throw Error("one run cannot describe two machines");
   if (machine) results.machine = std::move(machine);
   results.versions.merge(versions);
+  append_all(results.binaries, binaries);
   append_all(results.measurements, measurements);
   append_all(results.verdicts, verdicts);
   append_all(results.checks, checks);

@@ -30,6 +30,7 @@ struct Attachment {
 struct Results {
   // Of the programs involved, such as perf.
   std::map<std::string, std::string> versions;
+  std::vector<Binary> binaries;
   std::vector<Measurement> measurements;
   std::vector<Verdict> verdicts;
   std::vector<Check> checks;

@@ -63,6 +63,23 @@ void list_fields(auto& io, Verdict& verdict) {
   io.optional("detail", verdict.detail);
 }
 
+void list_fields(auto& io, Binary& binary) {
+  io.required("subject", binary.subject);
+  io.required("path", binary.path);
+  io.optional("build_id", binary.build_id);
+}
+
+void list_fields(auto& io, Symptom& symptom) {
+  io.required("name", symptom.name);
+  io.optional("cases", symptom.cases);
+  io.optional("detail", symptom.detail);
+  io.optional("reproduce", symptom.reproduce);
+  io.optional("known", symptom.known);
+  io.optional("listed", symptom.listed);
+  io.optional("reason", symptom.reason);
+  io.optional("link", symptom.link);
+}
+
 void list_fields(auto& io, Check& check) {
   io.required("name", check.name);
   io.required("subject", check.subject);
@@ -73,6 +90,9 @@ void list_fields(auto& io, Check& check) {
   io.optional("known", check.known);
   io.optional("baseline", check.baseline);
   io.optional("cause", check.cause);
+  io.optional("symptoms", check.symptoms);
+  io.optional("case_set", check.case_set);
+  io.optional("reference", check.reference);
 }
 
 void list_fields(auto& io, MachineUnit& unit) {
@@ -188,6 +208,7 @@ void list_fields(auto& io, Unfinished& part) {
 void list_fields(auto& io, Run& run) {
   StoredContext context{run.context, run.versions};
   io.required("context", context);
+  io.optional("binaries", run.binaries);
   io.defaulted("measurements", run.measurements);
   io.defaulted("verdicts", run.verdicts);
   io.defaulted("checks", run.checks);

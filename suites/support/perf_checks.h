@@ -10,6 +10,7 @@
 #include "harness/check/perf/recordings/topics.h"
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
+#include "harness/system/mounts.h"
 #include "suites/support/runs.h"
 #include "suites/support/skips.h"
 #include "suites/support/support.h"
@@ -45,6 +46,13 @@ class CheckBench {
   Run run(std::vector<std::string> arguments) const {
     arguments.insert(arguments.end(), {"--json", "-"});
     return run_of(check(arguments));
+  }
+
+  // Runs a failure's reproducer as its recipient would.
+  Finished reproduce(const Check& check) const {
+    return run_command({.arguments = {"sh", "-c", check.reproduce},
+                        .environment = {{"TMPDIR", folder.path()}, {"PERF", std::nullopt}},
+                        .before_exec = keep_mounts_private});
   }
 
   std::string kept() const { return folder / "kept"; }

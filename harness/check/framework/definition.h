@@ -23,18 +23,14 @@ struct CheckDefinition {
   std::vector<Need> needs;
   // Also the detail of a pass that gives none.
   std::string right_answer;
+  Place on = Place::kHost;
 
   // What it throws is not the subject's doing, and leaves the run unfinished.
   Judgement judge(Given... given) const {
-    throw_if_interrupted();
-    try {
+    return judgement_of([&] {
       for (const Need& need : needs) need.require(given...);
       return body(given...);
-    } catch (const CheckEnded& ended) {
-      return ended.judgement;
-    } catch (const Unavailable& lack) {
-      return {Result::kSkip, lack.what()};
-    }
+    });
   }
 
   // One Check, and its attachment if it has one.
@@ -43,7 +39,11 @@ struct CheckDefinition {
                               .subject = subject,
                               .result = judgement.result,
                               .detail = judgement.detail.empty() ? right_answer : judgement.detail,
-                              .cause = judgement.cause}}};
+                              .on = on,
+                              .reproduce = judgement.reproduce,
+                              .cause = judgement.cause,
+                              .symptoms = judgement.symptoms,
+                              .case_set = judgement.case_set}}};
     if (!judgement.attachment.empty()) {
       found.attachments.push_back({"All of " + name, judgement.attachment, true});
     }

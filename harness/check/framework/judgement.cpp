@@ -1,11 +1,71 @@
 #include "harness/check/framework/judgement.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/system/interrupt.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
+
+std::string stable_words(std::string_view text) {
+  std::string rest(text);
+  // To the last mark, since the output may hold some of its own.
+  if (const std::size_t quote = rest.find('`'); quote != std::string::npos) {
+    rest.replace(quote, rest.rfind('`') - quote + 1, "...");
+  }
+  const auto digit_at = [&](std::size_t at) { return rest[at] >= '0' && rest[at] <= '9'; };
+  const auto letter_at = [&](std::size_t at) {
+    return (rest[at] | ' ') >= 'a' && (rest[at] | ' ') <= 'z';
+  };
+  std::string stable;
+  for (std::size_t at = 0, end = 1; at < rest.size(); at = end++) {
+    const bool number = digit_at(at);
+    if (number || letter_at(at)) end = at;
+    while ((number || letter_at(at)) && (digit_at(end) || letter_at(end))) {
+      // A fraction or a list of CPUs is one number.
+      const char next = rest[++end];
+      if (number && (next == '.' || next == ',' || next == '-') && digit_at(end + 1)) ++end;
+    }
+    const std::string word = rest.substr(at, end - at);
+    stable += !number ? word : parse_number<double>(word) == 0 ? "0" : "N";
+  }
+  return stable;
+}
+
+std::string how_wrong(double seen, double right) {
+  if (seen == 0) return "0";
+  if (!(seen > 0) || seen > 1e6 * std::max(1.0, std::abs(right))) return "absurd";
+  return seen < right ? "too low" : "too high";
+}
+
+std::string first_few(const std::vector<std::string>& names) {
+  constexpr std::ptrdiff_t kMostNamed = 12;
+  const std::ptrdiff_t more = std::ssize(names) - kMostNamed;
+  if (more <= 0) return join(names, ", ");
+  return fmt::format("{} and {} more", join({names.begin(), names.end() - more}, ", "), more);
+}
+
+void expect(bool right, const std::string& expected, const std::string& seen,
+            const std::string& symptom) {
+  if (right) return;
+  Judgement failure(Result::kFail, "expected " + expected + ", got " + seen);
+  failure.symptoms = {{symptom.empty()
+                           ? "expected " + stable_words(expected) + ", got " + stable_words(seen)
+                           : symptom}};
+  throw CheckEnded(std::move(failure));
+}
+
+Judgement judgement_of(const std::function<Judgement()>& body) {
+  throw_if_interrupted();
+  try {
+    return body();
+  } catch (const CheckEnded& ended) {
+    return ended.judgement;
+  } catch (const Unavailable& lack) {
+    return {Result::kSkip, lack.what()};
+  }
+}
 
 Judgement with_effect(Result result, const std::string& fault, std::string_view effect) {
   return {result, fault + ".\nEffect: " + std::string(effect) + "."};

@@ -2,6 +2,8 @@
 // Unavailable is a skip with its message, and a CheckEnded is the judgement that it holds.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -25,17 +27,56 @@ struct Judgement {
   std::optional<Check::Cause> cause;
   // The whole of a list that `detail` only begins.
   std::string attachment;
+  // Of a failure. Without any, its symptom is the stable_words() of its detail.
+  std::vector<Symptom> symptoms;
+  std::string case_set;
+  std::string reproduce;
 };
 
 struct CheckEnded : Error {
   CheckEnded(Result result, const std::string& detail, std::optional<Check::Cause> cause = {})
       : Error(detail), judgement(result, detail, cause) {}
+  explicit CheckEnded(Judgement ending) : Error(ending.detail), judgement(std::move(ending)) {}
   Judgement judgement;
 };
 
-// Fails the check unless the subject's answer is `right`.
-inline void expect(bool right, const std::string& expected, const std::string& seen) {
-  if (!right) throw CheckEnded(Result::kFail, "expected " + expected + ", got " + seen);
+// What is the same from run to run: each number but 0 becomes N, and quoted output is dropped.
+std::string stable_words(std::string_view text);
+
+// A stable word for a noisy number that is wrong: "0", "too low", "too high" or "absurd".
+std::string how_wrong(double seen, double right);
+
+// The first dozen, and how many more there are.
+std::string first_few(const std::vector<std::string>& names);
+
+// Fails the check unless the subject's answer is `right`. Without a `symptom`, the stable words of
+// the other two are one, and two wrong numbers look alike.
+void expect(bool right, const std::string& expected, const std::string& seen,
+            const std::string& symptom = "");
+
+// For a value that is the same in every run even when it is wrong, and so is part of the symptom.
+template <typename Value>
+void expect_equal(const Value& seen, const std::type_identity_t<Value>& right,
+                  const std::string& what) {
+  if (seen == right) return;
+  expect(false, fmt::format("{} for {}", right, what), fmt::format("{}", seen),
+         fmt::format("{}: {}, not {}", what, seen, right));
+}
+
+// Ends the check as broken unless its own precondition or control `held`.
+inline void require_control(bool held, const std::string& reason) {
+  if (!held) throw CheckEnded(Result::kSkip, reason, Check::Cause::kBroken);
+}
+
+// What `control` returns. A failure in it makes the check broken.
+auto as_control(const auto& control) {
+  try {
+    return control();
+  } catch (const CheckEnded& ended) {
+    require_control(ended.judgement.result != Result::kFail,
+                    "the control did not hold: " + ended.judgement.detail);
+    throw;
+  }
 }
 
 // For what the machine lacks, which includes the user's rights and the programs installed.
@@ -49,10 +90,8 @@ inline void require_feature(bool met, const std::string& feature) {
   throw CheckEnded(Result::kSkip, "this build has no " + feature, Check::Cause::kMissingFeature);
 }
 
-// A check whose own precondition or control does not hold has not shown the subject wrong.
-inline void require_control(bool held, const std::string& reason) {
-  if (!held) throw CheckEnded(Result::kSkip, reason, Check::Cause::kBroken);
-}
+// What `body` returns, or how it ends early.
+Judgement judgement_of(const std::function<Judgement()>& body);
 
 // A failure or a warning, with what it does to perf's numbers.
 Judgement with_effect(Result result, const std::string& fault, std::string_view effect);

@@ -11,28 +11,44 @@
 namespace perfrig::harness::conformance {
 namespace {
 
-Check beside_baseline(Check check, const Check& old) {
-  check.baseline = old.result;
-  check.known = check.result == Result::kFail && old.result == Result::kFail;
-  if (check.cause == Check::Cause::kMissingFeature && old.result == Result::kPass) {
-    check.result = Result::kFail;
-    check.detail = "passed in the baseline, but " + check.detail;
+// The cases of `symptom` that `old` lacks; nothing if it lacks the symptom itself.
+std::optional<Words> new_cases(const Symptom& symptom, const Check& old) {
+  std::optional<Words> cases;
+  for (const Symptom& before : old.symptoms) {
+    if (before.name != symptom.name) continue;
+    if (!cases) cases = symptom.cases;
+    std::erase_if(*cases, [&](auto& name) { return std::ranges::count(before.cases, name) > 0; });
   }
-  return check;
+  return cases;
 }
 
-Results with_subject_held(Results results, const std::string& subject,
-                          const CheckBaseline& baseline, const std::string& old_subject) {
+Words subjects_of(const CheckBaseline& baseline) {
+  Words subjects;
+  for (const Check& old : baseline.checks) {
+    if (std::ranges::count(subjects, old.subject) == 0) subjects.push_back(old.subject);
+  }
+  return subjects;
+}
+
+Results with_subjects_gaps(Results results, const std::string& subject,
+                           const std::vector<Check>& old_rows, bool partial) {
   const PerfChecks all = all_perf_checks();
   Words left_out;
-  for (const Check& old : baseline.checks) {
-    if (old.subject != old_subject || old.cause == Check::Cause::kRemoved) continue;
+  Words by_name;
+  Words other_cases;
+  for (const Check& old : old_rows) {
+    if (old.cause == Check::Cause::kRemoved) continue;
     const auto now = std::ranges::find_if(results.checks, [&](const Check& check) {
       return check.subject == subject && check.name == old.name;
     });
     if (now != results.checks.end()) {
-      if (now->cause != Check::Cause::kRemoved) *now = beside_baseline(*now, old);
-    } else if (baseline.partial || std::ranges::count(all, old.name, &PerfCheck::name) > 0) {
+      if (now->result != Result::kFail || old.result != Result::kFail) continue;
+      if (old.symptoms.empty()) {
+        by_name.push_back(old.name);
+      } else if (old.case_set != now->case_set) {
+        other_cases.push_back(old.name);
+      }
+    } else if (partial || std::ranges::count(all, old.name, &PerfCheck::name) > 0) {
       left_out.push_back(old.name);
     } else {
       results.checks.push_back({.name = old.name,
@@ -44,13 +60,16 @@ Results with_subject_held(Results results, const std::string& subject,
                                 .cause = Check::Cause::kRemoved});
     }
   }
+  const std::string& old_subject = old_rows.front().subject;
   if (subject != old_subject) {
     results.notes.push_back(subject + " is held against the baseline's " + old_subject + ".");
   }
-  if (!left_out.empty()) {
-    results.notes.push_back(fmt::format("Not run, though the baseline has them for {}: {}.",
-                                        old_subject, join(left_out, ", ")));
-  }
+  const auto note = [&](const std::string& lead, const Words& names) {
+    if (!names.empty()) results.notes.push_back(lead + ": " + first_few(names) + ".");
+  };
+  note("Not run, though the baseline has them for " + old_subject, left_out);
+  note("The baseline has no symptoms, so these match by name, however they fail now", by_name);
+  note("The baseline ran other cases, so these match by symptom, however many fail", other_cases);
   return results;
 }
 
@@ -69,18 +88,45 @@ std::vector<Check> load_check_baseline(const std::string& path) {
   return baseline.checks;
 }
 
-Results held_against(Results results, const Words& subjects, const CheckBaseline& baseline) {
-  Words old_subjects;
-  for (const Check& old : baseline.checks) {
-    if (std::ranges::count(old_subjects, old.subject) == 0) old_subjects.push_back(old.subject);
+Check held_against(Check check, const Check& old) {
+  if (old.cause == Check::Cause::kRemoved) return check;
+  check.baseline = old.result;
+  if (check.cause == Check::Cause::kMissingFeature && old.result == Result::kPass) {
+    check.result = Result::kFail;
+    check.detail = "passed in the baseline, but " + check.detail;
+    check.symptoms = {{.name = "the build lacks the feature", .detail = check.detail}};
   }
-  Words unused = old_subjects;
+  if (check.result != Result::kFail || old.result != Result::kFail) return check;
+  for (Symptom& symptom : check.symptoms) {
+    const std::optional<Words> cases = new_cases(symptom, old);
+    symptom.known = symptom.known || old.symptoms.empty() ||
+                    (cases && (cases->empty() || old.case_set != check.case_set));
+    if (symptom.known) continue;
+    symptom.detail =
+        (cases ? "fails in more cases (" + first_few(*cases) + "): " : "fails in a new way: ") +
+        symptom.detail;
+  }
+  check.known = std::ranges::all_of(check.symptoms, &Symptom::known);
+  return check;
+}
+
+std::vector<Check> counterpart(const CheckBaseline& baseline, const Words& subjects,
+                               std::size_t index) {
+  const Words old = subjects_of(baseline);
+  const std::string& name = std::ranges::count(old, subjects[index]) > 0 ? subjects[index]
+                            : subjects.size() == old.size()              ? old[index]
+                                                                         : old.back();
+  std::vector<Check> rows = baseline.checks;
+  std::erase_if(rows, [&](const Check& row) { return row.subject != name; });
+  return rows;
+}
+
+Results with_baseline_gaps(Results results, const Words& subjects, const CheckBaseline& baseline) {
+  Words unused = subjects_of(baseline);
   for (std::size_t i = 0; i < subjects.size(); ++i) {
-    const std::string& old = std::ranges::count(old_subjects, subjects[i]) > 0 ? subjects[i]
-                             : subjects.size() == old_subjects.size()          ? old_subjects[i]
-                                                                      : old_subjects.back();
-    results = with_subject_held(std::move(results), subjects[i], baseline, old);
-    std::erase(unused, old);
+    const std::vector<Check> old = counterpart(baseline, subjects, i);
+    results = with_subjects_gaps(std::move(results), subjects[i], old, baseline.partial);
+    std::erase(unused, old.front().subject);
   }
   if (!unused.empty()) {
     results.notes.push_back("The baseline also has " + join(unused, ", ") +

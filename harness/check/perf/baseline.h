@@ -17,13 +17,18 @@ struct CheckBaseline {
 // Throws InputError if the file is no run file, or has no checks.
 std::vector<Check> load_check_baseline(const std::string& path);
 
-// Each of `subjects` is held against the baseline's subject of its name; failing that, the one in
-// its position if both runs have equally many; failing that, the last.
-//
-// A failure that the baseline has becomes known. A pass that the build has lost the feature for
-// becomes a failure, and so does a check that is gone. One that the run left out on purpose, or
-// did not get to, is named in a note.
-Results held_against(Results results, const std::vector<std::string>& subjects,
-                     const CheckBaseline& baseline);
+// A symptom becomes known if `old` has it in all of its cases; a failure of `old` without symptoms
+// stands for any. A pass that the build has lost the feature for becomes a failure.
+Check held_against(Check check, const Check& old);
+
+// The baseline's rows for `subjects[index]`: those of its name; failing that, of the subject in its
+// position if both runs have equally many; failing that, of the last.
+std::vector<Check> counterpart(const CheckBaseline& baseline,
+                               const std::vector<std::string>& subjects, std::size_t index);
+
+// Adds a failure for each of the baseline's checks that is gone, and notes on what could not be
+// compared: checks that the run left out or did not get to, and symptoms that the baseline lacks.
+Results with_baseline_gaps(Results results, const std::vector<std::string>& subjects,
+                           const CheckBaseline& baseline);
 
 }  // namespace perfrig::harness::conformance

@@ -1,44 +1,80 @@
 #include "harness/check/perf/catalogue.h"
 
+#include <fmt/core.h>
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "harness/check/perf/recordings/topics.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
+namespace {
+
+bool is_named(const std::string& name, const std::string& pattern) {
+  return to_lower(trim(pattern)) == to_lower(name);
+}
+
+bool matches_name(const std::string& name, const std::string& pattern) {
+  return is_named(name, pattern) ||
+         ::fnmatch(std::string(trim(pattern)).c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+}
+
+void require_matches(const char* option, const Words& patterns, const Words& names) {
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::any_of(names, [&](auto& name) { return matches_name(name, pattern); })) {
+      continue;
+    }
+    const std::string typed = to_lower(trim(pattern));
+    throw InputError(
+        fmt::format("{}: there is no check named '{}'{} (`perfrig check --list` shows them)",
+                    option, typed, suggest(typed, names)));
+  }
+}
+
+}  // namespace
 
 std::string_view guest_of(const PerfCheck& check) {
   const auto need = std::ranges::find_if(check.needs, [](auto& it) { return !it.guest.empty(); });
   return need == check.needs.end() ? "" : need->guest;
 }
 
-PerfChecks select_checks(const Words& only, bool self, bool guest) {
-  Words wanted;
-  for (const std::string& typed : only) wanted.push_back(to_lower(trim(typed)));
+bool runs_alone(const PerfCheck& check) {
+  return !guest_of(check).empty() || std::ranges::count(check.needs, kAlone.name, &Need::name) > 0;
+}
+
+PerfChecks select_checks(const Words& only, bool self, bool guest, const Selection& more) {
   Words known;
   PerfChecks selected;
+  const auto consider = [&](const PerfCheck& check, bool fits) {
+    known.push_back(check.name);
+    const bool named = std::ranges::any_of(only, std::bind_front(is_named, check.name));
+    if (named && !fits) {
+      throw InputError("--only: " + check.name +
+                       " does not concern `stat`, so it cannot run with --self; use --perf");
+    }
+    const auto matches = std::bind_front(matches_name, check.name);
+    const bool wanted = fits && (guest || guest_of(check).empty()) &&
+                        (only.empty() || std::ranges::any_of(only, matches));
+    if ((named || wanted) && std::ranges::none_of(more.skip, matches)) selected.push_back(check);
+  };
   for (const PerfChecks* topic : std::initializer_list<const PerfChecks*>{
            &affinity_checks, &event_checks, &aggregation_checks, &timing_checks, &metric_checks,
            &format_checks, &attach_checks, &control_checks, &repeat_checks, &ending_checks,
            &tool_event_checks, &option_checks, &stat_record_checks, &recording_checks,
            &recordings::all_checks(), &guest_checks}) {
     const bool fits = !self || (topic != &recording_checks && topic != &recordings::all_checks());
-    for (const PerfCheck& check : *topic) {
-      known.push_back(check.name);
-      const bool named = std::ranges::count(wanted, check.name) > 0;
-      if (named && !fits) {
-        throw InputError("--only: " + check.name +
-                         " does not concern `stat`, so it cannot run with --self; use --perf");
-      }
-      const bool by_default = fits && (guest || guest_of(check).empty());
-      if (only.empty() ? by_default : named) selected.push_back(check);
+    for (const PerfCheck& check : *topic) consider(check, fits);
+  }
+  for (const PerfCheck& script : more.scripts) {
+    if (std::ranges::any_of(known, std::bind_front(is_named, script.name))) {
+      throw InputError("--checks: there is another check named '" + script.name + "'; rename it");
     }
+    consider(script, true);
   }
-  for (const std::string& name : wanted) {
-    if (std::ranges::count(known, name) > 0) continue;
-    throw InputError("--only: there is no check named '" + name + "'" + suggest(name, known) +
-                     " (`perfrig check --list` shows them)");
-  }
+  require_matches("--only", only, known);
+  require_matches("--skip", more.skip, known);
+  if (selected.empty()) throw InputError("--only and --skip leave no check to run");
   std::ranges::stable_sort(selected, {}, guest_of);
   return selected;
 }

@@ -18,10 +18,20 @@ extern PerfChecks affinity_checks, event_checks, aggregation_checks, timing_chec
 // The shape of the guest that it runs in; empty for the host.
 std::string_view guest_of(const PerfCheck& check);
 
-// Those that `only` names or, if it is empty, all of the host's and with `guest` the guests' too,
-// in the order in which they run. `self` keeps those of `stat`. Throws InputError for a name that
-// is unknown, or not for `self`.
-PerfChecks select_checks(const Words& only, bool self, bool guest);
+// Whether no other check may run at the same time.
+bool runs_alone(const PerfCheck& check);
+
+struct Selection {
+  // Patterns of names.
+  Words skip;
+  // The user's own checks.
+  PerfChecks scripts;
+};
+
+// Those that a pattern of `only` matches or, if it is empty, all of the host's and with `guest` the
+// guests' too, in the order in which they run. `self` keeps those of `stat`. Throws InputError for
+// a pattern that matches nothing, a name that is not for `self`, and two checks of one name.
+PerfChecks select_checks(const Words& only, bool self, bool guest, const Selection& more = {});
 
 inline PerfChecks all_perf_checks() { return select_checks({}, false, true); }
 

@@ -66,6 +66,7 @@ Results check_in_guest(const CheckRequest& request, const PerfChecks& checks) {
     row.name = checks[i % checks.size()].name;
     row.subject = subject.name;
     if (row.result == Result::kFail) row.reproduce = guest_reproduction(request, subject, row.name);
+    for (Symptom& symptom : row.symptoms) symptom.reproduce = row.reproduce;
   }
   return results;
 }

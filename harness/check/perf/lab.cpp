@@ -1,7 +1,9 @@
 #include "harness/check/perf/lab.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +11,8 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <mutex>
+#include <utility>
 
 #include "embedded/check_workload.h"
 #include "harness/check/perf/workload/workload.h"
@@ -19,13 +23,6 @@
 
 namespace perfrig::harness::conformance {
 namespace {
-
-// Root may lack the right in a container, and unshare(1) fails in a chroot.
-bool unshare_works() {
-  static const bool works =
-      find_program("unshare") && run_command({.arguments = {"unshare", "-m", "true"}}).ok();
-  return works;
-}
 
 // Runs between fork and exec.
 void confine() {
@@ -54,15 +51,40 @@ std::optional<int> fatal_signal(const Finished& finished) {
   return std::nullopt;
 }
 
+// A program cannot start while a child of another thread has it open for writing, so no thread
+// forks meanwhile.
+void write_lab_file(const std::string& path, std::string_view content, bool program) {
+  static std::mutex forking;
+  const auto unlock = [] { forking.unlock(); };
+  [[maybe_unused]] static const int once = ::pthread_atfork([] { forking.lock(); }, unlock, unlock);
+  const std::scoped_lock no_forks(forking);
+  write_file_in_place(path, content);
+  if (program) std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+}
+
 void write_workload(const std::string& folder) {
   const std::string path = folder + "/" + kWorkload;
   std::filesystem::remove(path);
-  write_file_in_place(path, embedded::check_workload());
-  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+  write_lab_file(path, embedded::check_workload(), true);
 }
 
-CheckEnded no_answer(const std::string& detail) {
-  return {Result::kFail, detail, Check::Cause::kNoAnswer};
+// It changes when a command makes or changes a file. perf's cache of build ids does not count.
+std::string listing_of(const std::string& folder) {
+  std::string listing;
+  std::error_code gone;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, gone)) {
+    struct stat file {};
+    if (entry.path().filename() == ".debug" || ::lstat(entry.path().c_str(), &file) != 0) continue;
+    listing += fmt::format("{} {} {} {}\n", file.st_ino, file.st_size, file.st_mtim.tv_sec,
+                           file.st_mtim.tv_nsec);
+  }
+  return listing;
+}
+
+CheckEnded no_answer(const std::string& detail, const std::string& symptom) {
+  Judgement failure(Result::kFail, detail, Check::Cause::kNoAnswer);
+  failure.symptoms = {{symptom}};
+  return CheckEnded(std::move(failure));
 }
 
 CheckEnded broken_workload(const std::string& what) {
@@ -81,9 +103,10 @@ void require_success(const Words& arguments, const Finished& finished) {
                       "such option of stat: " + excerpt(line));
     }
   }
-  throw no_answer(fmt::format("expected `{}` to succeed, got status {} with {}", arguments.front(),
-                              finished.status,
-                              excerpt(finished.err.empty() ? finished.out : finished.err)));
+  throw no_answer(
+      fmt::format("expected `{}` to succeed, got status {} with {}", arguments.front(),
+                  finished.status, excerpt(finished.err.empty() ? finished.out : finished.err)),
+      fmt::format("{} exits with {}", arguments.front(), finished.status));
 }
 
 }  // namespace
@@ -93,12 +116,13 @@ Words operator+(Words front, const Words& back) {
   return front;
 }
 
-Lab::Lab(const Subject& subject, std::string folder, std::chrono::milliseconds limit,
-         std::chrono::milliseconds first_limit)
+Lab::Lab(const Subject& subject, const std::string& check, std::string folder,
+         std::chrono::milliseconds limit, std::chrono::milliseconds first_limit)
     : subject_(subject),
       folder_(std::move(folder)),
       limit_(limit),
-      next_limit_(std::min(limit, first_limit)) {
+      next_limit_(std::min(limit, first_limit)),
+      reproducer_(subject, folder_, check) {
   namespace fs = std::filesystem;
   fs::create_directories(folder_);
   // In /proc/PID/maps the kernel escapes a line break, and perf 6.1 stops at a byte past ASCII.
@@ -114,28 +138,99 @@ Lab::Lab(const Subject& subject, std::string folder, std::chrono::milliseconds l
   }
   for (const char* name : {"HOME", "PWD", "TMPDIR"}) environment_[name] = folder_;
   environment_["PERF_CONFIG_NOSYSTEM"] = "1";
+  listing_ = listing_of(folder_);
 }
 
 Lab::~Lab() {
   if (!kept_) discard_folder(folder_);
 }
 
-std::string Lab::keep() {
+void Lab::keep() {
   kept_ = true;
   write_workload(folder_);
   write("commands.log", transcript_);
-  return reproduction_;
+}
+
+void Lab::copy_made_up_files(const std::string& folder) const {
+  namespace fs = std::filesystem;
+  for (const std::string& name : Words{"workload"} + Words(made_up_.begin(), made_up_.end())) {
+    if (exists(fs::symlink_status(fs::path(folder) / name))) {
+      throw InputError("there is a file " + name + " here already; use an empty folder");
+    }
+  }
+  write_workload(folder);
+  for (const std::string& name : made_up_) {
+    fs::copy(fs::path(folder_) / name, fs::path(folder) / name,
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
+}
+
+void Lab::each_case(const std::vector<CheckCase>& cases) {
+  Judgement failure(Result::kFail, "", Check::Cause::kNoAnswer);
+  std::optional<Judgement> skip;
+  Words failed;
+  for (const CheckCase& one : cases) {
+    const std::size_t start = reproducer_.size();
+    const Judgement ending = judgement_of([&] {
+      one.body();
+      return Result::kPass;
+    });
+    if (ending.result == Result::kSkip && (!skip || ending.cause == Check::Cause::kBroken)) {
+      skip = ending;
+    } else if (ending.result == Result::kFail) {
+      for (Symptom& symptom : symptoms_of(ending)) {
+        for (std::string& inner : symptom.cases) inner.insert(0, one.name + ": ");
+        if (symptom.cases.empty()) symptom.cases = {one.name};
+        symptom.detail.insert(0, one.name + ": ");
+        failure.symptoms.push_back(std::move(symptom));
+      }
+      if (!ending.cause) failure.cause.reset();
+      failed.push_back(one.name);
+      if (hung_.value_or(false)) break;
+    }
+    reproducer_.forget_after(start);
+  }
+  if (!failed.empty()) {
+    failure.detail = failure.symptoms.front().detail;
+    failed.erase(failed.begin());
+    if (!failed.empty()) failure.detail += "; also fails: " + first_few(failed);
+    throw CheckEnded(std::move(failure));
+  }
+  if (skip) throw CheckEnded(*skip);
+}
+
+void Lab::each_case(const Words& names, const std::function<void(const std::string&)>& body) {
+  std::vector<CheckCase> cases;
+  for (const std::string& name : names) cases.push_back({name, [&] { body(name); }});
+  each_case(cases);
+}
+
+std::vector<Symptom> Lab::symptoms_of(const Judgement& failure) const {
+  std::vector<Symptom> symptoms = failure.symptoms;
+  if (symptoms.empty()) symptoms.push_back({stable_words(failure.detail)});
+  for (Symptom& symptom : symptoms) {
+    if (symptom.detail.empty()) symptom.detail = failure.detail;
+    if (symptom.reproduce.empty()) symptom.reproduce = failure.reproduce;
+    if (symptom.reproduce.empty()) symptom.reproduce = reproducer_.steps();
+  }
+  return symptoms;
 }
 
 void Lab::write(const std::string& path, std::string_view content) const {
-  write_file_in_place(folder_ + "/" + path, content);
+  write_lab_file(folder_ + "/" + path, content, content.starts_with("#!"));
+  if (reproducer_.wrote(path, content)) made_up_.emplace(split(path, '/').front());
+  listing_ = listing_of(folder_);
 }
 
 std::optional<std::string> Lab::read(const std::string& path) const {
-  return try_read_file(folder_ + "/" + path);
+  std::optional<std::string> content = try_read_file(folder_ + "/" + path);
+  reproducer_.read(path, content.value_or(""));
+  return content;
 }
 
 void Lab::set_variable(const std::string& name, std::optional<std::string> value) {
+  variables_.erase(name);
+  if (value) variables_[name] = *value;
   environment_[name] = std::move(value);
 }
 
@@ -153,56 +248,57 @@ Words Lab::subject_words(const Words& arguments, const Launch& launch) const {
   return launch.within.empty() ? direct : Words{kWorkload} + launch.within + Words{"exec"} + direct;
 }
 
-void Lab::note(const Words& words, int tries, const Finished& finished) {
-  Words removed = unshare_works() ? Words{"unshare", "-m", "env"} : Words{"env"};
-  Words assigned;
-  for (const auto& [name, value] : environment_) {
-    if (value) {
-      assigned.push_back(name + "=" + *value);
-    } else {
-      removed = removed + Words{"-u", name};
-    }
-  }
-  // env would take a program whose path has = in it for one more assignment.
-  if (contains(words.front(), "=")) assigned = assigned + Words{"sh", "-c", R"(exec "$@")", "sh"};
-  const std::string line = shell_words(removed + assigned + words);
-  reproduction_ =
-      fmt::format("cd {} && {}", shell_words({folder_}),
-                  tries == 1 ? line
-                             : fmt::format("for _ in $(seq {}); do {} 2>/dev/null; echo $?; done | "
-                                           "sort | uniq -c",
-                                           tries, line));
+void Lab::record(RunStep step, const Finished& finished) const {
   constexpr std::size_t kMostLogged = 65536;
-  transcript_ += fmt::format("$ {}\n{}{}[status {}]\n\n", line, finished.out.substr(0, kMostLogged),
+  step.variables = variables_;
+  step.made_files = listing_ != listing_of(folder_);
+  if (step.made_files) listing_ = listing_of(folder_);
+  transcript_ += fmt::format("$ {}\n{}{}[status {}]\n\n", reproducer_.ran(step),
+                             finished.out.substr(0, kMostLogged),
                              finished.err.substr(0, kMostLogged), finished.status);
+}
+
+void Lab::require_answer(const Finished& finished) {
   hung_ = finished.timed_out;
-  if (const std::optional<std::string> refusal = read(PERFRIG_REFUSAL_FILE)) {
+  if (const auto refusal = try_read_file(folder_ + "/" PERFRIG_REFUSAL_FILE)) {
+    std::filesystem::remove(folder_ + "/" PERFRIG_REFUSAL_FILE);
     throw broken_workload(excerpt(*refusal));
   }
   if (finished.timed_out) {
     throw no_answer(fmt::format("expected an answer, got a hang: killed after {:g} s",
-                                std::chrono::duration<double>(next_limit_).count()));
+                                std::chrono::duration<double>(next_limit_).count()),
+                    "a hang");
   }
   next_limit_ = limit_;
   if (finished.out.size() + finished.err.size() > 8 * kMebibyte) {
     throw no_answer("expected an answer, got more than 8 MiB of output: " +
-                    excerpt(finished.err.empty() ? finished.out : finished.err));
+                        excerpt(finished.err.empty() ? finished.out : finished.err),
+                    "a flood of output");
   }
+  // Which signal it is may vary, when the cause is damaged memory.
   if (const std::optional<int> signal = fatal_signal(finished)) {
     throw no_answer(fmt::format("expected a normal exit, got a crash ({}) with {}",
-                                ::strsignal(*signal), excerpt(finished.err)));
+                                ::strsignal(*signal), excerpt(finished.err)),
+                    "a crash");
   }
 }
 
-Finished Lab::attempt(const Words& arguments, const Launch& launch) {
-  const Words words = subject_words(arguments, launch);
+Finished Lab::run_step(const Words& words, int tries, bool status_matters) {
   Finished finished = run_command(command_for(words, next_limit_));
-  note(words, launch.tries, finished);
+  record({.words = words, .tries = tries, .shows_status = status_matters || !finished.ok()},
+         finished);
+  require_answer(finished);
   return finished;
 }
 
+Finished Lab::run(const Words& words) { return run_step(words, 1, true); }
+
+Finished Lab::attempt(const Words& arguments, const Launch& launch) {
+  return run_step(subject_words(arguments, launch), launch.tries, true);
+}
+
 Finished Lab::perf(const Words& arguments, const Launch& launch) {
-  Finished finished = attempt(arguments, launch);
+  Finished finished = run_step(subject_words(arguments, launch), launch.tries, false);
   require_success(arguments, finished);
   return finished;
 }
@@ -216,18 +312,21 @@ Traced Lab::trace(Words arguments, const Launch& launch) {
     straced = run_straced(command, StraceMode::kLog);
   } catch (const Unavailable& error) {
     // strace has been tried, so it is the subject that makes calls without end.
-    throw no_answer(std::string("expected a short run, but ") + error.what());
+    throw no_answer(std::string("expected a short run, but ") + error.what(), "calls without end");
   }
-  write("strace.log", straced.text);
-  note(Words{"strace", "-f", "-e", "trace=perf_event_open,sched_setaffinity,ioctl,read,close"} +
-           words,
-       1, straced.finished);
+  record({Words{"strace", "-f", "-e", "trace=perf_event_open,sched_setaffinity,ioctl,read,close"} +
+          words},
+         straced.finished);
+  write_file_in_place(folder_ + "/strace.log", straced.text);
+  listing_ = listing_of(folder_);
+  require_answer(straced.finished);
   require_success(arguments, straced.finished);
   return {straced.finished, follow_events(parse_strace_log(straced.text), allowed_cpus())};
 }
 
 std::string Lab::workload(const Words& steps, const std::string& action) const {
   const Finished finished = run_command(command_for(Words{kWorkload} + steps, limit_));
+  record({Words{kWorkload} + steps}, finished);
   if (finished.ok()) return finished.out;
   const std::string reason = "cannot " + action + ": " + excerpt(finished.err);
   // A seccomp policy refuses a call by killing the caller.

@@ -106,6 +106,7 @@ void comma_locale_works(Lab& lab) {
 
 // Constant, so that they are there before the checks' definitions copy them.
 constexpr Need kWorkloadRuns{"the workload", workload_runs};
+constexpr Need kAlone{"alone", [](Lab&) {}};
 
 constexpr Need kCounting{"counting", [](Lab&) { may_open("count a task", {.thread = 0}, false); }};
 constexpr Need kKernel{"kernel counts",

@@ -13,6 +13,9 @@ using Need = PerfCheck::Need;
 // Every check needs this: a folder for temporary files in which the workload runs.
 extern const Need kWorkloadRuns;
 
+// No other check runs at the same time.
+extern const Need kAlone;
+
 // Rights.
 extern const Need kCounting;
 extern const Need kKernel;

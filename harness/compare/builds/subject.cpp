@@ -1,23 +1,41 @@
 #include "harness/compare/builds/subject.h"
 
-#include <fmt/core.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <memory>
 
 #include "harness/system/process.h"
+#include "perfrig/support/descriptor.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
+namespace {
 
-Subject perf_subject(const std::string& path) {
+std::string build_id_of(const std::string& path) {
+  ::elf_version(EV_CURRENT);
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(::elf_begin(file.get(), ELF_C_READ, nullptr),
+                                                     ::elf_end);
+  const void* id = nullptr;
+  const ssize_t size = elf ? ::dwelf_elf_gnu_build_id(elf.get(), &id) : 0;
+  const auto* bytes = static_cast<const unsigned char*>(id);
+  return size > 0 ? fmt::format("{:02x}", fmt::join(bytes, bytes + size, "")) : "";
+}
+
+}  // namespace
+
+Subject perf_subject(const std::string& path, const std::string& option) {
   const std::optional<std::string> program = find_program(path);
   if (!program) {
     std::error_code error;
     const std::filesystem::file_status status = std::filesystem::status(path, error);
-    throw InputError("--perf " + path + ": " +
+    throw InputError(option + " " + path + ": " +
                      (is_directory(status) ? "is a folder"
                       : exists(status)     ? "is not executable"
                                            : "no such program") +
@@ -66,6 +84,21 @@ void name_apart(std::vector<Subject>& subjects) {
   rename_twins([](const Subject& subject, std::size_t place) {
     return fmt::format("{} #{}", subject.name, place + 1);
   });
+}
+
+std::vector<std::string> names_of(const std::vector<Subject>& subjects) {
+  std::vector<std::string> names(subjects.size());
+  std::ranges::transform(subjects, names.begin(), &Subject::name);
+  return names;
+}
+
+Results identities_of(const std::vector<Subject>& subjects) {
+  Results results;
+  for (const Subject& subject : subjects) {
+    if (!subject.version.empty()) results.versions[subject.name] = subject.version;
+    results.binaries.push_back({subject.name, subject.program, build_id_of(subject.program)});
+  }
+  return results;
 }
 
 bool built_without(const Subject& subject, const std::string& option) {

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/results.h"
+
 namespace perfrig::harness {
 
 struct Subject {
@@ -22,8 +24,8 @@ struct Subject {
   std::vector<std::string> options;
 };
 
-// `path` may be a name in PATH. Throws InputError if it is no program.
-Subject perf_subject(const std::string& path);
+// `path` may be a name in PATH. Throws InputError, naming `option`, if it is no program.
+Subject perf_subject(const std::string& path, const std::string& option = "--perf");
 
 Subject self_subject();
 
@@ -33,6 +35,11 @@ void read_version(Subject& subject, const std::string& output);
 // Adds each one's options to its name. Those that are then alike are told apart by version, else by
 // path, else by position.
 void name_apart(std::vector<Subject>& subjects);
+
+std::vector<std::string> names_of(const std::vector<Subject>& subjects);
+
+// Each one's version, path and build id.
+Results identities_of(const std::vector<Subject>& subjects);
 
 // Whether the build says that it was made without `option`, such as "libslang".
 bool built_without(const Subject& subject, const std::string& option);

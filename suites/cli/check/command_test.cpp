@@ -33,6 +33,14 @@ TEST(CheckCommand, BadUsageIsRefusedWithItsCause) {
       {{"--self", "--only", "per-pkg-totl"}, "did you mean 'per-pkg-total'"},
       {{"--self", "--only", ""}, "it is empty"},
       {{"--self", "--only", "top-starts"}, "does not concern `stat`"},
+      {{"--self", "--skip", "nosuch-*"}, "--skip: there is no check named"},
+      {{"--self", "--only", "json-*", "--skip", "J*"}, "leave no check"},
+      {{"--before", "sh"}, "--after"},
+      {{"--before", "sh", "--after", "/no/such"}, "--after /no/such"},
+      {{"--before", "sh", "--after", "sh", "--perf", "sh"}, "excludes"},
+      {{"--self", "--known", bench.folder / "text"}, "found no header"},
+      {{"--self", "--checks", bench.folder.path()}, "no executable NAME.sh"},
+      {{"--self", "--checks", "/no/such"}, "No such file"},
       {{"--self", "--on", "sim"}, "sim"},
       {{"--self", "--on", "guest", "--shape", "4"}, "chooses its own"},
       {{"--self", "--guest-program", "sh"}, "add --on guest"},
@@ -58,7 +66,8 @@ TEST(CheckCommand, AFailureKeepsItsTreeAndItsCommandShowsItAgain) {
                           "per-pkg-total,unknown-event", "--keep", kept, "--json", "-"}));
   ASSERT_EQ(results_of(run), (std::map<std::string, std::string>{{"per-pkg-total", "fail"},
                                                                  {"unknown-event", "pass"}}));
-  const Finished again = run_command({.arguments = {"sh", "-c", run.checks.back().reproduce}});
+  EXPECT_THAT(run.checks.back().reproduce, testing::Not(HasSubstr("kept")));
+  const Finished again = bench.reproduce(run.checks.back());
   EXPECT_THAT(again.err, testing::ContainsRegex("[0-9],,rig/pkg/"));
   const std::filesystem::path labs = std::filesystem::directory_iterator(kept)->path();
   EXPECT_TRUE(exists(labs / "1-per-pkg-total/commands.log"));
@@ -96,8 +105,8 @@ TEST(CheckCommand, AnInterruptLeavesTheChecksBeforeItAndOnlyTheirFiles) {
                                         "echo 2050,,page-faults,9,100.00,, >&2");
   EXPECT_EQ(bench.check({"--perf", perf, "--only", "repeat-mean"}).status, 130);
   EXPECT_TRUE(std::filesystem::is_empty(bench.kept()));
-  const Finished finished =
-      bench.check({"--perf", perf, "--only", "known-page-faults,repeat-mean", "--json", "-"});
+  const Finished finished = bench.check(
+      {"--perf", perf, "--only", "known-page-faults,repeat-mean", "--jobs", "1", "--json", "-"});
   EXPECT_EQ(finished.status, 1);
   const harness::Run run = run_of(finished);
   EXPECT_THAT(results_of(run), testing::ElementsAre(testing::Pair("known-page-faults", "fail")));
@@ -117,7 +126,7 @@ TEST(CheckCommand, AWorkloadThatBreaksIsNeitherAFailureNorAPass) {
       bench.check({"--perf", perf, "--only", "repeat-mean,unknown-event", "--json", "-"});
   EXPECT_EQ(finished.status, 77);
   EXPECT_EQ(schema_errors(finished.out), "");
-  const Check check = run_of(finished).checks.at(0);
+  const Check check = run_of(finished).checks.at(1);
   EXPECT_EQ(check.cause, Check::Cause::kBroken);
   EXPECT_THAT(check.detail, HasSubstr("runs: Is a directory"));
 }
@@ -141,7 +150,7 @@ TEST(CheckCommand, OddCharactersInItsPathsChangeNoResultAndNoReproduction) {
   const Check failed = run_of(run_perfrig({"check", "--perf", wrong, "--only", "unknown-event",
                                            "--keep", bench.folder / odd, "--json", "-"}))
                            .checks.at(0);
-  EXPECT_EQ(run_command({.arguments = {"sh", "-c", failed.reproduce}}).out, "reproduced\n");
+  EXPECT_EQ(bench.reproduce(failed).out, "reproduced\n");
 }
 
 TEST(CheckCommand, AMissingGuestHidesNoResultOfTheHosts) {

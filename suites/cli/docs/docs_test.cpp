@@ -41,7 +41,7 @@ std::vector<std::string> commands_in(const fs::path& page) {
 // These take minutes, or need a download, a server's PMUs, or a process or alert of the reader's.
 bool is_only_parsed(const std::string& command) {
   return std::ranges::any_of(
-      std::array{"guest", "$arch", "$events", "check --perf", "compare --perf", "compare --commit",
+      std::array{"guest", "$arch", "$events", "check --perf", "check --before", "compare --perf", "compare --commit",
                  "--break-even", "--events 4,64,640", "imc/", "pmu-events/", "-p 4242",
                  "track accept", "--cores 128"},
       [&](const char* part) { return command.find(part) != std::string::npos; });

@@ -92,6 +92,7 @@ perfrig_add_comparison(NAME passes BEFORE "ls -l" AFTER sh -c "a; echo 'b c'" "$
                        OPTIONS --commit 0 LABELS mine)
 perfrig_add_comparison(NAME builds PERF /a "/b --no-affinity" OPTIONS --commit 0)
 perfrig_add_perf_check(NAME fails PERF /a /b ONLY x y BASELINE old.json OPTIONS --commit 1)
+perfrig_add_perf_check(NAME patch BEFORE /a AFTER /b CHECKS own KNOWN upstream SKIP x OPTIONS --commit 0)
 perfrig_add_perf_check(NAME skips SELF OPTIONS --commit 77 TIMEOUT 60)
 END
   # Stands in for perfrig: it shows its arguments, and exits with the last.
@@ -109,6 +110,7 @@ END
   expect results 'skips \.+\*+Skipped'
   expect results "\[--before\]\[ls -l\]\[--after\]\['sh' '-c' 'a; echo '\"'\"'b c'\"'\"'' 'd e'\]"
   expect results '\[check\]\[--perf\]\[/a\]\[--perf\]\[/b\]\[--baseline\]\[/.*/project/old.json\]\[--only\]\[x,y\]'
+  expect results '\[--before\]\[/a\]\[--after\]\[/b\]\[--checks\]\[/.*/project/own\]\[--known\]\[upstream\]\[--skip\]\[x\]'
   expect results '\[compare\]\[--perf\]\[/a\]\[--perf\]\[/b --no-affinity\]\[--gate\]\[syscalls,ipis\]'
 }
 

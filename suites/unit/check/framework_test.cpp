@@ -1,4 +1,5 @@
 #include "harness/check/framework/definition.h"
+#include "harness/check/perf/lab.h"
 #include "harness/results/exit_status.h"
 #include "suites/support/support.h"
 
@@ -42,6 +43,53 @@ TEST(CheckFramework, EachEndingBecomesItsResultAndStatus) {
 
 TEST(CheckFramework, AnErrorOfPerfrigsIsNoVerdict) {
   EXPECT_EQ(message_of<Error>([] { sum_of(5); }), "disk full");
+}
+
+TEST(Symptom, HasNoNoisyNumberAndNoOutput) {
+  const auto symptom_of = [](const auto& body) {
+    return judgement_of([&] { return body(), kPass; }).symptoms.at(0).name;
+  };
+  EXPECT_EQ(
+      symptom_of([] { expect(false, "1.5 ms on CPUs 0-3,8 for L2.", "0.00 in `a`7' /x` 7f"); }),
+      "expected N ms on CPUs N for L2., got 0 in ... N");
+  EXPECT_EQ(symptom_of([] { expect_equal(0, 7, "the status"); }), "the status: 0, not 7");
+  EXPECT_THAT((std::array{how_wrong(0, 5), how_wrong(4, 5), how_wrong(6, 5), how_wrong(-1, 5),
+                          how_wrong(1e19, 5)}),
+              testing::ElementsAre("0", "too low", "too high", "absurd", "absurd"));
+}
+
+TEST(Symptom, AControlThatFailsIsBrokenAndNoFailure) {
+  const Judgement ending =
+      judgement_of([] { return as_control([] { return expect(false, "1", "2"), kPass; }); });
+  EXPECT_EQ(
+      std::tuple(ending.result, ending.cause, ending.detail),
+      std::tuple(kSkip, Check::Cause::kBroken, "the control did not hold: expected 1, got 2"));
+}
+
+TEST(Symptom, EachCaseRunsAndHasItsOwnSteps) {
+  using conformance::Words;
+  const ScratchFolder folder;
+  const Subject subject{.program = "/bin/echo"};
+  conformance::Lab lab(subject, "name", folder / "lab", std::chrono::seconds(60));
+  const auto ending_of = [&](const Words& names) {
+    return judgement_of([&] {
+      lab.each_case(names, [&](const std::string& name) {
+        skip_unless(name != "skip", "cannot");
+        lab.perf({name, lab.folder() + "/a b"});
+        expect(name == "good", "good", name);
+      });
+      return kPass;
+    });
+  };
+  lab.write("list", "a\nb c\n");
+  const Judgement failure = ending_of({"bad", "good", "skip", "worse"});
+  EXPECT_EQ(failure.detail, "bad: expected good, got bad; also fails: worse");
+  ASSERT_EQ(failure.symptoms.size(), 2);
+  EXPECT_EQ(failure.symptoms[1].cases, Words{"worse"});
+  EXPECT_EQ(failure.symptoms[1].reproduce,
+            "printf '%s\\n' a 'b c' >list\n\"$PERF\" worse \"$PWD\"'/a b'");
+  EXPECT_EQ(ending_of({"good", "skip"}).result, kSkip);
+  EXPECT_EQ(ending_of({"good"}).result, kPass);
 }
 
 TEST(WorstOf, APartThatWasSkippedKeepsTheWholeFromPassing) {

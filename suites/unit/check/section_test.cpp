@@ -1,4 +1,5 @@
 #include "harness/cli/sections.h"
+#include "harness/report/formats.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -72,6 +73,42 @@ TEST(ChecksSection, TheHeadlineOfAnInconclusiveRunNamesTheCheck) {
   const harness::Run run{
       {.checks = {{"a", "p", kPass}, {.name = "b", .subject = "p", .baseline = kPass}}}};
   EXPECT_EQ(check_findings(run).front(), "p has no verdict in 1 of 2 checks (1 passed): b.");
+}
+
+TEST(ChecksSection, AFirstRunTellsUpstreamsFailuresFromNewOnes) {
+  const Symptom listed{.name = "zero", .listed = true, .reason = "Old."};
+  const harness::Run run{
+      {.checks = {
+           {.name = "a", .subject = "p", .result = kFail, .detail = "1", .symptoms = {listed}},
+           {.name = "b",
+            .subject = "p",
+            .result = kFail,
+            .detail = "2",
+            .symptoms = {listed, {"late"}}}}}};
+  EXPECT_EQ(check_findings(run).front(), "p fails 2 of 2 checks. Known upstream: 1. New: b.");
+  EXPECT_THAT(summary_of(run), testing::ElementsAre("b|fail|2|", "a|fail (upstream)|Old. (1)|"));
+}
+
+TEST(ChecksSection, KtapNestsEachSubjectAndKeepsTextFromBecomingAResult) {
+  const harness::Run run{{.checks = {{"a", "p #1", kFail, "bad\nok 9 x"},
+                                     {"b # SKIP", "p #1", kPass},
+                                     {"c", "q", kSkip, "no PMU\nok 2"}}}};
+  EXPECT_EQ(render_ktap(describe(run)), R"(KTAP version 1
+1..2
+  KTAP version 1
+  # Subtest: p #1
+  1..2
+  # bad
+  # ok 9 x
+  not ok 1 a
+  ok 2 b _ SKIP
+not ok 1 p _1
+  KTAP version 1
+  # Subtest: q
+  1..1
+  ok 1 c # SKIP no PMU
+ok 2 q # SKIP nothing was judged
+)");
 }
 
 TEST(ChecksSection, AKnownFailureIsNeitherAFailureNorAPassInJunit) {

@@ -1,0 +1,149 @@
+#include "harness/check/perf/gate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/results/steps.h"
+
+namespace perfrig::harness::conformance {
+namespace {
+
+bool looks_worse(const Check& row) { return is_new_failure(row) || is_inconclusive(row); }
+
+// All that the build before has been seen to do.
+Check with_another_run(Check before, const Check& again) {
+  if (again.result == Result::kSkip) return before;
+  if (before.result != Result::kFail) return again;
+  for (const Symptom& symptom : again.symptoms) {
+    const bool seen = std::ranges::any_of(before.symptoms, [&](const Symptom& old) {
+      return old.name == symptom.name && old.cases == symptom.cases;
+    });
+    if (!seen) before.symptoms.push_back(symptom);
+  }
+  return before;
+}
+
+// What one subject's rows are held against.
+class Standard {
+ public:
+  Standard(const CheckRequest& request, const KnownList& list, std::size_t subject)
+      : request_(request), list_(list), subject_(request.subjects[subject]) {
+    if (request.baseline)
+      old_ = counterpart(*request.baseline, names_of(request.subjects), subject);
+  }
+
+  // `before` is the row of --before, if the run has one.
+  Check judge(Check row, const Check* before) const {
+    row = with_listed(std::move(row), subject_, list_);
+    for (Symptom& symptom : row.symptoms) symptom.known = symptom.listed && request_.known;
+    row.known = !row.symptoms.empty() && std::ranges::all_of(row.symptoms, &Symptom::known);
+    const auto old = std::ranges::find(old_, row.name, &Check::name);
+    if (old != old_.end()) row = held_against(std::move(row), *old);
+    if (before != nullptr) row = held_against(std::move(row), *before);
+    if (request_.first_is_before && is_new_failure(row) &&
+        row.baseline.value_or(Result::kSkip) == Result::kSkip) {
+      row.known = true;
+      row.cause = Check::Cause::kUncompared;
+      row.detail = "--before has no result to compare; " + row.detail;
+    }
+    const auto fresh = std::ranges::find(row.symptoms, false, &Symptom::known);
+    if (!row.known && fresh != row.symptoms.end() &&
+        (fresh != row.symptoms.begin() || row.baseline == Result::kFail)) {
+      row.detail = fresh->detail;
+      row.reproduce = fresh->reproduce;
+    }
+    return row;
+  }
+
+  // The best of three more runs. `before` is run again too, and gains what it shows.
+  Check confirmed(Check row, Check* before, const Rerun& rerun) const {
+    const PerfCheck& check = *std::ranges::find(request_.checks, row.name, &PerfCheck::name);
+    const Check first = row;
+    for (int worse = 0, fine = 0; worse < 2 && fine < 2; ++(looks_worse(row) ? worse : fine)) {
+      if (before != nullptr) {
+        *before = with_another_run(*before, rerun(request_.subjects.front(), check));
+      }
+      row = judge(rerun(subject_, check), before);
+    }
+    if (row.result == Result::kPass && first.result == Result::kFail) {
+      row.result = Result::kWarn;
+      row.detail = "passed twice when run again, but at first " + first.detail;
+    }
+    return row;
+  }
+
+ private:
+  const CheckRequest& request_;
+  const KnownList& list_;
+  const Subject& subject_;
+  std::vector<Check> old_;
+};
+
+Check* row_before(Results& results, const CheckRequest& request, const std::string& name) {
+  if (!request.first_is_before) return nullptr;
+  const auto row = std::ranges::find_if(results.checks, [&](const Check& check) {
+    return check.subject == request.subjects.front().name && check.name == name;
+  });
+  return row == results.checks.end() ? nullptr : &*row;
+}
+
+Results with_remarks(Results results, const CheckRequest& request) {
+  Words other_cases;
+  for (Check& row : results.checks) {
+    if (!request.first_is_before) break;
+    row.reference = row.subject == request.subjects.front().name;
+    const Check* before = row_before(results, request, row.name);
+    if (row.reference) {
+      row.known = row.result == Result::kFail;
+    } else if (row.known && row.baseline == Result::kFail && row.case_set != before->case_set) {
+      other_cases.push_back(row.name);
+    }
+  }
+  if (!other_cases.empty()) {
+    results.notes.push_back(
+        "The builds ran other cases, so these match by symptom, however many fail: " +
+        first_few(other_cases) + ".");
+  }
+  if (request.known) {
+    Words names;
+    for (const PerfChecks& checks : {all_perf_checks(), request.checks}) {
+      for (const PerfCheck& check : checks) names.push_back(check.name);
+    }
+    results += {.notes = review_list(*request.known, request.subjects, results.checks, names)};
+  }
+  if (!request.baseline) return results;
+  return with_baseline_gaps(std::move(results), names_of(request.subjects), *request.baseline);
+}
+
+}  // namespace
+
+Results gated(Results results, const CheckRequest& request, const Rerun& rerun) {
+  using Clock = std::chrono::steady_clock;
+  const bool is_gate = request.first_is_before || request.baseline || request.known;
+  const KnownList list = request.known ? *request.known : is_gate ? KnownList() : upstream_list();
+  // Once a failure has settled the status, the others get only a little time.
+  Clock::time_point deadline = Clock::time_point::max();
+  for (std::size_t i = request.first_is_before ? 1 : 0; i < request.subjects.size(); ++i) {
+    const Standard standard(request, list, i);
+    for (Check& row : results.checks) {
+      if (row.subject != request.subjects[i].name) continue;
+      Check* before = row_before(results, request, row.name);
+      row = standard.judge(row, before);
+      if (!is_gate || !looks_worse(row) || row.on == Place::kGuest || must_stop(results) ||
+          Clock::now() > deadline) {
+        continue;
+      }
+      const Results stopped = attempt([&] {
+        row = standard.confirmed(row, before, rerun);
+        return Results();
+      });
+      results += {.unfinished = stopped.unfinished};
+      if (is_new_failure(row))
+        deadline = std::min(deadline, Clock::now() + std::chrono::seconds(5));
+    }
+  }
+  return with_remarks(std::move(results), request);
+}
+
+}  // namespace perfrig::harness::conformance
