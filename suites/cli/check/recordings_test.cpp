@@ -64,7 +64,7 @@ TEST(RecordingAnswers, AMissingAnExtraOrAMovedLineFails) {
 TEST(RecordingFiles, OneThatIsCutShortAnywhereFailsItsCheck) {
   const Subject subject;
   const ScratchFolder folder;
-  const Lab lab(subject, folder / "lab", std::chrono::seconds(60));
+  const Lab lab(subject, "", folder / "lab", std::chrono::seconds(60));
   lab.workload({"profile", "two-events"}, "write the profile");
   const std::string content = lab.read("perf.data").value();
   EXPECT_EQ(read_perf_data(content).samples.size(), samples_of(kTwoEvents).size());
