@@ -53,6 +53,12 @@ PERF_CHECK(attach_checks, "attach-ended-thread", {kCounting},
           expect_attached(lab, {"-t", "@1"}, 400, ending)};
 }
 
+PERF_CHECK(attach_checks, "attach-overrides", {kCounting, kPerfItself},
+           "Beside `-p` or `-t`, `-a` and `-C` are ignored") {
+  return {expect_attached(lab, {"-a", "-p", "@0"}, 1100),
+          expect_attached(lab, {"-C", "0", "-t", "@4"}, 400)};
+}
+
 PERF_CHECK(attach_checks, "attach-repeat", {kCounting},
            "`-r 3 -p` gives the mean of unequal runs") {
   const Launch two{{"targets", "200+100"}};
@@ -143,6 +149,13 @@ PERF_CHECK(attach_checks, "per-thread-group", {kCounting},
   expect_shares(output, output.rows("minor-faults", 3), right);
   expect_shares(output, output.rows("major-faults", 3), {{0, 0}, {1, 0}, {2, 0}});
   return {expect_shares(output, output.rows("page-faults", 3), right), "no major faults"};
+}
+
+PERF_CHECK(attach_checks, "attach-ended-leader", {kCounting},
+           "`-p` counts the other threads of a process whose first thread has ended") {
+  const Launch launch{{"targets", "0z+800+100,400"}};
+  return {expect_attached(lab, {"-p", "@0"}, 900, launch),
+          expect_attached(lab, {"-p", "@3"}, 400, launch)};
 }
 
 PERF_CHECK(attach_checks, "per-thread-all", {kCpuWide, kOwnProcesses},

@@ -106,6 +106,38 @@ PERF_CHECK(control_checks, "control-cpu-wide", {kCpuWide, kPerfItself},
   return {seen, "the workload slept 45 ms"};
 }
 
+PERF_CHECK(control_checks, "control-intervals", {kCounting, kPerfItself},
+           "Under `-I`, the intervals add up to what lies between `enable` and `disable`") {
+  const StatOutput output =
+      run_stat(lab, kByFifo + kStartDisabled + Words{"-I", "10000", "-e", "page-faults"},
+               faults_between({"enable", "disable", "enable", "disable", "ping"}), kWithFifos);
+  Words seen;
+  double sum = 0;
+  for (const StatRow& row : output.rows("page-faults")) {
+    sum += row.value.value_or(0);
+    seen.push_back(row.text);
+  }
+  return {expect_exactly(sum, 1000, "in all intervals"), "they are " + join(seen, ", ")};
+}
+
+PERF_CHECK(control_checks, "control-keeps-time", {kCounting, kPerfItself},
+           "A stream of `ping`s neither holds up the intervals of `-I` nor brings them on") {
+  return with_retries([&](int stretch) -> Judgement {
+    const int period = 40 * stretch;
+    Words steps;
+    for (int ping = 0; ping < 12; ++ping)
+      steps = steps + Words{"tell", "ping", "sleep", std::to_string(period / 4)};
+    const StatOutput output = run_stat(
+        lab, kByFifo + Words{"-I", std::to_string(period), "-e", "task-clock"}, steps, kWithFifos);
+    const std::vector<StatRow> rows = output.rows("task-clock");
+    // The last interval is cut short by the command's end.
+    expect(rows.size() >= 3, "two whole intervals or more", std::to_string(rows.size()) + " rows");
+    const double second = parse_number<double>(join(rows[1].prefix, ",")).value_or(0) * 1e9;
+    return {expect_time(second, 2e6 * period, output.wall_ns(), "at the second interval's end"),
+            "12 pings were answered"};
+  });
+}
+
 PERF_CHECK(control_checks, "delay-disabled", {kCounting, kPerfItself},
            "With `-D -1` alone, nothing is counted") {
   const StatRow row = run_stat(lab, kStartDisabled + Words{"-e", "page-faults"}, {"faults", "1000"})

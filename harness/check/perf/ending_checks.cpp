@@ -43,7 +43,7 @@ StatOutput run_to_end(Lab& lab, const Words& options, const Words& end) {
 std::string expect_status(Lab& lab, const Words& options, const Words& end, int right) {
   const int status = run_to_end(lab, options, end).finished.status;
   std::string what = fmt::format("status {} from `{}`", right, join(end, " "));
-  expect(status == right, what, std::to_string(status));
+  expect(status == right, what, std::to_string(status), fmt::format("{}, not {}", status, what));
   return what;
 }
 
@@ -106,9 +106,14 @@ Judgement expect_refusals(Lab& lab, const std::vector<Words>& cases) {
     return lab.read("runs").has_value() || finished.status == 0 || trim(finished.err).empty();
   };
   expect_faults(lab, {}, {"faults", "1000"}, 1000);
+  std::vector<CheckCase> refusals;
   for (const Words& options : cases) {
-    expect(!runs(options), "a refusal of " + join(options, " "), "none");
+    const std::string typed = join(options, " ");
+    refusals.push_back({typed, [&, typed] {
+                          expect(!runs(options), "a refusal of " + typed, "none", "not refused");
+                        }});
   }
+  lab.each_case(refusals);
   return {fmt::format("all {} are refused", cases.size()), "without them, the command runs"};
 }
 

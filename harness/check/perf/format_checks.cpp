@@ -109,7 +109,8 @@ std::size_t expect_one_width(const StatOutput& output, const std::string& event,
     // A warning may have a comma or two.
     if (fields.size() < 4) continue;
     expect(fields.size() == width, fmt::format("{} fields in every row", width),
-           fmt::format("{} in {}", fields.size(), excerpt(join(fields, ","))));
+           fmt::format("{} in {}", fields.size(), excerpt(join(fields, ","))),
+           fmt::format("a row of {} fields among those of {}", fields.size(), width));
     ++lines;
   }
   expect(lines >= least, fmt::format("{} rows", least), excerpt(output.finished.err));
@@ -186,12 +187,13 @@ Judgement expect_heading_widths(Lab& lab, const Words& options) {
     expect(lines.end() - heading >= 2, "a heading and a row", excerpt(output.finished.err));
     expect(heading[0].size() == heading[1].size(),
            fmt::format("the heading's {} fields with {}", heading->size(), join(mode, " ")),
-           fmt::format("{} in {}", heading[1].size(), excerpt(join(heading[1], ","))));
+           fmt::format("{} in {}", heading[1].size(), excerpt(join(heading[1], ","))),
+           fmt::format("{} fields under a heading of {}", heading[1].size(), heading->size()));
     return fmt::format("{} fields in heading and row", heading->size());
   };
   const std::string total = expect_columns({});
   std::string seen;
-  for (const std::string& option : options) seen = expect_columns({option});
+  lab.each_case(options, [&](const std::string& option) { seen = expect_columns({option}); });
   return {seen, total + " for the total"};
 }
 

@@ -83,6 +83,12 @@ void perf_has_cgroups(Lab&) {
               "no mounted cgroup2 hierarchy has the perf_event controller");
 }
 
+void simulator_works(Lab&) {
+  static const Finished tried = run_command(
+      {.arguments = {own_program(), "simulate", "--cpus", "1", "--", "/bin/sh", "-c", ":"}});
+  skip_unless(tried.ok(), "cannot simulate a machine: " + excerpt(tried.err));
+}
+
 void on_x86(Lab&) {
   utsname system{};
   ::uname(&system);
@@ -138,6 +144,7 @@ constexpr Need kX86{"x86-64", on_x86};
 constexpr Need kSeccomp{"seccomp", [](Lab& lab) {
                           lab.workload({"wide-kernel", "8192"}, "imitate a kernel of many CPUs");
                         }};
+constexpr Need kSimulator{"simulated machines", simulator_works};
 constexpr Need kCommaLocale{"glibc locales", comma_locale_works};
 constexpr Need kTerminal{"a pseudo-terminal", [](Lab& lab) {
                            lab.workload({"terminal", "x"}, "open a terminal");

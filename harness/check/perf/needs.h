@@ -34,6 +34,7 @@ extern const Need kTwoCpus;
 extern const Need kMsr;
 extern const Need kX86;
 extern const Need kSeccomp;
+extern const Need kSimulator;
 extern const Need kCommaLocale;
 extern const Need kTerminal;
 extern const Need kManyDescriptors;

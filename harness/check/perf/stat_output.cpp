@@ -25,7 +25,8 @@ std::string expect_faults_within(double faults, double right, double more,
                                  const std::string& where) {
   expect(faults >= right && faults <= right + more,
          fmt::format("{:.0f} to {:.0f} page faults {}", right, right + more, where),
-         fmt::format("{:.0f}", faults));
+         fmt::format("{:.0f}", faults),
+         fmt::format("page faults {}: {}", where, how_wrong(faults, right)));
   return fmt::format("{:.0f} page faults {}", faults, where);
 }
 
@@ -133,7 +134,8 @@ std::string expect_with_start(double faults, double right, const std::string& wh
 
 std::string expect_time(double time, double least, double most, const std::string& where) {
   expect(time >= least * (1 - kDrift) && time <= most * (1 + kDrift),
-         fmt::format("{:.0f} to {} {}", least / 1e6, in_ms(most), where), in_ms(time));
+         fmt::format("{:.0f} to {} {}", least / 1e6, in_ms(most), where), in_ms(time),
+         fmt::format("the time {}: {}", where, how_wrong(time, least)));
   return in_ms(time) + " " + where;
 }
 

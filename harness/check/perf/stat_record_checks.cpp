@@ -50,7 +50,7 @@ std::string expect_same_rows(const StatOutput& recorded, const StatOutput& repor
            excerpt(reported.finished.err));
     for (std::size_t i = 0; i < right.size(); ++i) {
       expect(seen[i] == right[i], fmt::format("row {} as recorded, {}", i + 1, excerpt(right[i])),
-             excerpt(seen[i]));
+             excerpt(seen[i]), fmt::format("row {} of {} differs", i + 1, event));
     }
     rows += right.size();
   }
@@ -164,6 +164,69 @@ PERF_CHECK(
   return {
       expect_sums(Layout::kTwoPackages, {"--per-socket", "--per-die", "--per-core", "--per-node"}),
       "in one package, " + expect_sums(Layout::kOnePackage, {"--per-socket", "--per-core"})};
+}
+
+// On a simulated machine, each run counts the same.
+StatOutput simulate_stat(Lab& lab, const std::string& machine, const Words& arguments) {
+  const Finished finished = lab.run(Words{own_program(), "simulate", "--machine", machine, "--",
+                                          lab.subject().program, "stat", "-x,"} +
+                                    arguments);
+  for (const char* option : {"per-cache", "per-cluster"}) {
+    require_feature(!contains(finished.err, fmt::format("unknown option `{}", option)),
+                    fmt::format("--{}", option));
+  }
+  return {finished};
+}
+
+// Records each CPU of the machine, and reports there in each of the modes.
+Judgement expect_reports_as_live(Lab& lab, const std::string& machine, const Words& modes) {
+  const Words counted{"-a", "-e", "cs", "--", kWorkload};
+  const StatOutput recorded =
+      simulate_stat(lab, machine, Words{"record", "-o", "data", "-A"} + counted);
+  lab.workload(kUnmarked.within, "edit a data file");
+  lab.each_case(modes, [&](const std::string& mode) {
+    const StatOutput live =
+        mode == "-A" ? recorded : simulate_stat(lab, machine, Words{mode} + counted);
+    expect_same_rows(live, simulate_stat(lab, machine, {"report", "-i", "data", mode}), {"cs"});
+  });
+  return {"the rows of a live run with " + join(modes, ", "),
+          fmt::format("{} CPUs with unequal counts were recorded", recorded.rows("cs").size())};
+}
+
+PERF_CHECK(stat_record_checks, "stat-report-holes", {kSimulator, kPerfItself},
+           "`stat report` gives a live run's rows on a machine whose CPUs and ids have holes",
+           Place::kSim) {
+  return expect_reports_as_live(lab, "odd-holes", {"-A", "--per-socket"});
+}
+
+PERF_CHECK(stat_record_checks, "stat-report-dies", {kSimulator, kPerfItself},
+           "`stat report` gives a live run's rows where ids start again in each socket and die",
+           Place::kSim) {
+  return expect_reports_as_live(lab, "odd-server", {"--per-die", "--per-core"});
+}
+
+PERF_CHECK(stat_record_checks, "stat-report-caches", {kSimulator, kPerfItself},
+           "`stat report --per-cache` gives a live run's rows, at each level", Place::kSim) {
+  return expect_reports_as_live(lab, "odd-server", {"--per-cache", "--per-cache=L2"});
+}
+
+PERF_CHECK(stat_record_checks, "stat-report-clusters", {kSimulator, kPerfItself},
+           "`stat report --per-cluster` gives a live run's rows", Place::kSim) {
+  return expect_reports_as_live(lab, "odd-server", {"--per-cluster"});
+}
+
+PERF_CHECK(stat_record_checks, "stat-report-elsewhere", {kSimulator, kPerfItself},
+           "`stat report` reads a file from a machine with other CPUs than its own", Place::kSim) {
+  const StatOutput recorded = simulate_stat(
+      lab, "odd-server", {"record", "-o", "data", "-a", "-A", "-e", "cs", "--", kWorkload});
+  lab.workload(kUnmarked.within, "edit a data file");
+  const auto expect_on = [&](const std::string& machine) {
+    return expect_same_rows(recorded, simulate_stat(lab, machine, {"report", "-i", "data"}),
+                            {"cs"}) +
+           " on " + machine;
+  };
+  const std::string there = expect_on("odd-server");
+  return {expect_on("odd-holes"), there};
 }
 
 const Words kThreeIntervals{"stat", "-x,", "record",           "-o", "data", "-a",       "-A",

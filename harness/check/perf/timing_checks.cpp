@@ -44,6 +44,11 @@ PERF_CHECK(timing_checks, "interval-times", {kCpuWide},
   return {expect_interval_times(lab, 60, 3), expect_interval_times(lab, 20, 5)};
 }
 
+PERF_CHECK(timing_checks, "interval-seconds", {kCpuWide},
+           "An interval of more than a second has its whole seconds in its time") {
+  return {expect_interval_times(lab, 1010, 1), expect_interval_times(lab, 5, 1)};
+}
+
 PERF_CHECK(timing_checks, "interval-summary", {kCpuWide},
            "The intervals add up to the row of `--summary`") {
   return with_retries([&](int stretch) -> Judgement {
@@ -121,6 +126,20 @@ PERF_CHECK(timing_checks, "delay-duration", {kCounting},
                 " after the delay",
             expect_duration(run(1, 160 * stretch), 160) + " of 160 with -D 1"};
   });
+}
+
+PERF_CHECK(timing_checks, "delay-cpu-wide", {kCpuWide},
+           "With `-D` and no command, the CPUs' clocks and `--timeout` start after the delay") {
+  const auto expect_clock = [&](int delay_ms) {
+    const StatOutput output{lab.perf({"stat", "-x,", "-a", "-A", "-D", std::to_string(delay_ms),
+                                      "--timeout", "20", "-e", "cpu-clock"})};
+    std::string seen;
+    for (const StatRow& row : output.rows("cpu-clock", real_online_cpus().size())) {
+      seen = expect_time(row.count() * 1e6, 20e6, output.wall_ns() - delay_ms * 1e6, "on each CPU");
+    }
+    return seen + " in a run of " + in_ms(output.wall_ns());
+  };
+  return {expect_clock(120), expect_clock(1)};
 }
 
 PERF_CHECK(timing_checks, "delay-counts", {kCounting}, "What happens during `-D` is not counted") {

@@ -167,7 +167,7 @@ std::string expect_facts(Lab& lab, const Words& options,
     seen.push_back(fmt::format("{} for {}", value, name));
     for (const StatRow& row : output.rows(name, 2)) {
       expect(row.count() == static_cast<double>(value), seen.back() + " with " + options.front(),
-             row.text);
+             row.text, name + ": " + how_wrong(row.count(), static_cast<double>(value)));
     }
   }
   return join(seen, ", ");

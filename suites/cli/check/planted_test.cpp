@@ -138,6 +138,17 @@ const std::map<std::string, std::string> kSymptoms{
     {"csv-heading-widths", "the heading's [0-9]+ fields"},
     {"csv-node-widths", "the heading's [0-9]+ fields"},
     {"affinity-repeat", "expected tool and workload on CPUs"},
+    {"attach-overrides", "1100 to 1190 page faults .*got 7"},
+    {"attach-ended-leader", "900 to 990 page faults .*got 5"},
+    {"delay-cpu-wide", "on each CPU, got"},
+    {"control-intervals", "in all intervals, got 11"},
+    {"control-keeps-time", "two whole intervals"},
+    {"interval-seconds", "expected an interval to end between"},
+    {"stat-report-holes", "8 rows of cs"},
+    {"stat-report-dies", "4 rows of cs"},
+    {"stat-report-caches", "4 rows of cs"},
+    {"stat-report-clusters", "6 rows of cs"},
+    {"stat-report-elsewhere", "10 rows of cs"},
     {"odd-caches", "caches in the header"},
     {"record-affinity", "a crash .Aborted"},
     {"annotate-prefix", "in the disassembly with --prefix"},
@@ -154,10 +165,11 @@ const std::map<std::string, std::string> kSymptoms{
 
 // perf 6.1 lacks what these ask about, or fails them with nothing planted.
 const std::set<std::string> kNeedNewerPerf{
-    "affinity-off",        "hide-zero",          "machine-events",    "cpus-event-attached",
-    "cpus-event-cpu-wide", "attach-repeat",      "repeat-mean",       "repeat-group",
-    "repeat-spread",       "repeat-descriptors", "repeat-duration",   "duration-attached",
-    "cpu-time-attached",   "csv-metric-widths",  "csv-heading-widths"};
+    "affinity-off",        "hide-zero",          "machine-events",     "cpus-event-attached",
+    "cpus-event-cpu-wide", "attach-repeat",      "repeat-mean",        "repeat-group",
+    "repeat-spread",       "repeat-descriptors", "repeat-duration",    "duration-attached",
+    "cpu-time-attached",   "csv-metric-widths",  "csv-heading-widths", "stat-report-caches",
+    "stat-report-clusters"};
 
 std::vector<std::string> host_check_names() {
   std::vector<std::string> names;

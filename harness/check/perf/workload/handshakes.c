@@ -19,14 +19,17 @@ static long size_of(const char* path) {
   return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
-static int parent_sleeps(void) {
+int in_state(pid_t id, char state) {
   char text[256] = {0};
-  snprintf(text, sizeof text, "/proc/%d/stat", getppid());
+  snprintf(text, sizeof text, "/proc/%d/stat", id);
   const int file = open(text, O_RDONLY);
-  if (file < 0 || read(file, text, sizeof text - 1) < 0) refuse("reading the parent's state");
+  if (file < 0 || read(file, text, sizeof text - 1) < 0) refuse("reading a process's state");
   close(file);
-  return strstr(text, ") S ") != NULL;
+  const char* name_end = strrchr(text, ')');
+  return name_end != NULL && name_end[2] == state;
 }
+
+static int parent_sleeps(void) { return in_state(getppid(), 'S'); }
 
 void step_await_parent(char** rest) {
   (void)rest;

@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -54,7 +55,13 @@ void step_wide_kernel(char** rest) {
 void step_time_namespace(char** rest) {
   if (unshare(CLONE_NEWTIME) != 0) refuse("unshare");
   const int offsets = open("/proc/self/timens_offsets", O_WRONLY | O_CLOEXEC);
-  if (dprintf(offsets, "monotonic %s 0\n", rest[0]) < 0) refuse("/proc/self/timens_offsets");
+  // A new second then starts in 100 ms, so that a difference of times has to borrow.
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  if (dprintf(offsets, "monotonic %s %ld\n", rest[0], (1900000000 - now.tv_nsec) % 1000000000) <
+      0) {
+    refuse("/proc/self/timens_offsets");
+  }
   const pid_t child = fork_tied();
   if (child != 0) exit(status_of(child));
 }

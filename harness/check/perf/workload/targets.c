@@ -23,8 +23,8 @@ struct Target {
   int number;
   pid_t id;
   long amount;
-  // 'c': in a new child; 't': in a new thread; 'x': and then ends. With 's' and 'k', the amount is
-  // milliseconds of spinning and of system calls.
+  // 'c': in a new child; 't': in a new thread; 'x': and then ends; 'z': ends at once. With 's' and
+  // 'k', the amount is milliseconds of spinning and of system calls.
   char manner;
   int ended;
 };
@@ -77,8 +77,10 @@ static void* serve(void* argument) {
   target->id = (pid_t)syscall(SYS_gettid);
   // The first round brings in the code and the stack, so that later ones take no other faults.
   work(target->manner, 1);
+  target->ended = target->manner == 'z';
   for (long round = 1;; ++round) {
     sem_post(&target->done);
+    if (target->manner == 'z') syscall(SYS_exit, 0);
     if (target->ended) return NULL;
     while (sem_wait(&target->start) != 0) continue;
     work(target->manner, target->amount * round);
@@ -131,6 +133,7 @@ void step_targets(char** rest) {
   }
   for (int i = 0; i < targets->count; ++i) {
     sem_wait(&targets->each[i].done);
+    while (targets->each[i].ended && !in_state(targets->each[i].id, 'Z')) usleep(200);
     printf("target%d-%d\n", i, targets->each[i].id);
   }
   for (char** word = rest; *word != NULL; ++word) *word = with_ids(*word, targets);

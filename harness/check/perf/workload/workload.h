@@ -20,6 +20,8 @@ __attribute__((noreturn)) void refuse(const char* call);
 pid_t fork_tied(void);
 // Waits for the child, and gives its status as a shell does.
 int status_of(pid_t child);
+// Whether /proc shows the thread in that state, such as 'S' for asleep.
+int in_state(pid_t id, char state);
 
 // Takes the steps in `words`, which end with NULL. Gives 2 for one that it does not know.
 int take_steps(char** words);
