@@ -24,7 +24,8 @@ perfrig_embed(perfrig_harness upstream_failures "${PROJECT_SOURCE_DIR}/reports/u
 perfrig_embed(perfrig_harness guest_init "${CMAKE_CURRENT_SOURCE_DIR}/guest/init.sh")
 perfrig_embed(perfrig_harness sandy_bridge_metrics
               "${CMAKE_CURRENT_SOURCE_DIR}/check/perf/sandy_bridge_metrics.json")
-foreach(machine IN ITEMS alder-lake kvm-guest neoverse sapphire-rapids zen4)
+foreach(machine IN ITEMS alder-lake kvm-guest neoverse odd-holes odd-hybrid odd-server
+                         sapphire-rapids zen4)
   string(MAKE_C_IDENTIFIER "machine_${machine}" name)
   perfrig_embed(perfrig_harness ${name} "${PROJECT_SOURCE_DIR}/machines/${machine}.txt")
 endforeach()

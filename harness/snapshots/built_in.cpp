@@ -3,6 +3,9 @@
 #include "embedded/machine_alder_lake.h"
 #include "embedded/machine_kvm_guest.h"
 #include "embedded/machine_neoverse.h"
+#include "embedded/machine_odd_holes.h"
+#include "embedded/machine_odd_hybrid.h"
+#include "embedded/machine_odd_server.h"
 #include "embedded/machine_sapphire_rapids.h"
 #include "embedded/machine_zen4.h"
 #include "harness/snapshots/generator.h"
@@ -27,7 +30,10 @@ std::vector<BuiltInMachine> built_in_machines() {
           described("alder-lake", embedded::machine_alder_lake()),
           described("zen4", embedded::machine_zen4()),
           described("neoverse", embedded::machine_neoverse()),
-          described("kvm-guest", embedded::machine_kvm_guest())};
+          described("kvm-guest", embedded::machine_kvm_guest()),
+          described("odd-server", embedded::machine_odd_server()),
+          described("odd-holes", embedded::machine_odd_holes()),
+          described("odd-hybrid", embedded::machine_odd_hybrid())};
 }
 
 std::optional<MemorySysfs> built_in_machine(std::string_view name) {

@@ -46,7 +46,9 @@ TEST_F(Simulate, EachListedMachineCanBeUsed) {
       echo $name $("$0" simulate --machine $name nproc)
     done
     "$0" machine generate m.tar.gz --packages 2 --cores 3 && "$0" simulate --machine m.tar.gz nproc)sh");
-  EXPECT_EQ(done.out, "alder-lake 8\nkvm-guest 2\nneoverse 8\nsapphire-rapids 16\nzen4 16\n6\n");
+  EXPECT_EQ(done.out,
+            "alder-lake 8\nkvm-guest 2\nneoverse 8\nodd-holes 8\nodd-hybrid 7\nodd-server 10\n"
+            "sapphire-rapids 16\nzen4 16\n6\n");
 }
 
 TEST_F(Simulate, BadInputIsNamedAndRunsNothing) {
