@@ -74,6 +74,24 @@ PERF_CHECK(option_checks, "cgroup-labels", {kCpuWide, kCgroups, kPerfItself},
           expect_labels({"-e", "page-faults", "-G", "/", "-e", "cs"}, {"/", ""})};
 }
 
+PERF_CHECK(option_checks, "cgroup-formats", {kCpuWide, kCgroups, kPerfItself},
+           "A row names its cgroup in text, in JSON, and by socket") {
+  const auto expect_label = [&](const Words& options, const std::string& label) {
+    const std::string text = lab.perf(Words{"stat", "-a", "-e", "page-faults,minor-faults"} +
+                                      options + Words{"--", kWorkload})
+                                 .err;
+    for (const char* event : {"page-faults", "minor-faults"}) {
+      const std::string_view line = line_with(text, event);
+      expect(contains(line.substr(line.find(event)), label),
+             fmt::format("the cgroup after {} with {}", event, join(options, " ")), excerpt(line));
+    }
+    return "named with " + join(options, " ");
+  };
+  expect_label({"-j", "-G", "/"}, R"("cgroup" : "/")");
+  return {expect_label({"-G", "/"}, " / "),
+          expect_label({"-x,", "--per-socket", "--for-each-cgroup", "/"}, ",/,")};
+}
+
 PERF_CHECK(option_checks, "command-streams", {kCounting},
            "The command keeps its input, its output and its arguments") {
   const Launch input{{"write", "input", "typed", "open-as", "0", "input"}};

@@ -166,11 +166,12 @@ PERF_CHECK(
       "in one package, " + expect_sums(Layout::kOnePackage, {"--per-socket", "--per-core"})};
 }
 
-// On a simulated machine, each run counts the same.
+// On a simulated machine, which is a name or a number of CPUs, each run counts the same.
 StatOutput simulate_stat(Lab& lab, const std::string& machine, const Words& arguments) {
-  const Finished finished = lab.run(Words{own_program(), "simulate", "--machine", machine, "--",
-                                          lab.subject().program, "stat", "-x,"} +
-                                    arguments);
+  const char* kind = parse_number<int>(machine) ? "--cpus" : "--machine";
+  const Finished finished = lab.run(
+      Words{own_program(), "simulate", kind, machine, "--", lab.subject().program, "stat", "-x,"} +
+      arguments);
   for (const char* option : {"per-cache", "per-cluster"}) {
     require_feature(!contains(finished.err, fmt::format("unknown option `{}", option)),
                     fmt::format("--{}", option));
@@ -227,6 +228,21 @@ PERF_CHECK(stat_record_checks, "stat-report-elsewhere", {kSimulator, kPerfItself
   };
   const std::string there = expect_on("odd-server");
   return {expect_on("odd-holes"), there};
+}
+
+PERF_CHECK(stat_record_checks, "stat-report-cpu-lists", {kSimulator, kPerfItself},
+           "`stat report` keeps the CPUs of `-C`, whether the file holds a range, a list or a mask",
+           Place::kSim) {
+  const Words lists{"3-7", "2,65", "1-3,5,8,13,21,30-34,55,62-65,69"};
+  lab.each_case(lists, [&](const std::string& cpus) {
+    const StatOutput recorded = simulate_stat(
+        lab, "70", {"record", "-o", "data", "-C", cpus, "-A", "-e", "cs", "--", kWorkload});
+    lab.workload(kUnmarked.within, "edit a data file");
+    const StatOutput reported = simulate_stat(lab, "70", {"report", "-i", "data"});
+    expect_same_rows(recorded, reported, {"cs"});
+    expect_on_cpus(reported, "cs", CpuMap::parse(cpus));
+  });
+  return {"the recorded rows of each of three lists", "none of the machine's other CPUs"};
 }
 
 const Words kThreeIntervals{"stat", "-x,", "record",           "-o", "data", "-a",       "-A",

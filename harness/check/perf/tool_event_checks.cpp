@@ -123,6 +123,23 @@ PERF_CHECK(tool_event_checks, "cpu-time-attached", {kKernel},
   });
 }
 
+PERF_CHECK(tool_event_checks, "cpu-time-cpu-wide", {kCpuWide},
+           "With `-C`, `system_time` is that CPU's time in the kernel during the run") {
+  const std::string cpu = comma_list(CpuMap({allowed_cpus().back()}));
+  return with_retries([&](int stretch) -> Judgement {
+    const int work_ms = 80 * stretch;
+    const StatOutput output =
+        run_stat(lab, kTimeEvents + Words{"-C", cpu},
+                 Words{"cpus", cpu} + steps_of(Work::kCalls, std::to_string(work_ms)));
+    const auto [user, system] = times_of(output);
+    // Other work may use the CPU too, and each of the two is rounded to a step.
+    const double most = output.wall_ns() + 20e6;
+    expect_time(user + system, 0, most, "in user space and kernel");
+    return {expect_time(system, work_ms * 1e5, most, "in the kernel"),
+            in_ms(user) + " in user space"};
+  });
+}
+
 double seconds_ns(const Finished& finished, const std::string& what) {
   const std::vector<double> figures = figures_in(line_with(finished.err, "seconds " + what));
   expect(figures.size() == 1, "one figure of seconds " + what, excerpt(finished.err));
