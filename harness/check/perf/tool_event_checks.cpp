@@ -156,7 +156,7 @@ PERF_CHECK(tool_event_checks, "text-cpu-times", {kCounting},
 }
 
 PERF_CHECK(tool_event_checks, "text-elapsed", {kCounting},
-           "The time elapsed is the command's, also with `--null`, which counts nothing") {
+           "The time elapsed is the command's, also in `--summary` and with `--null`") {
   const auto expect_elapsed = [&](const Words& options, std::size_t rows) {
     const StatOutput output{
         lab.perf(Words{"stat"} + options + Words{"--", kWorkload} + kTimedSleep)};
@@ -165,6 +165,7 @@ PERF_CHECK(tool_event_checks, "text-elapsed", {kCounting},
     return expect_time(seconds_ns(output.finished, "time elapsed"), kSleptNs, output.wall_ns(),
                        "elapsed with " + options.front());
   };
+  expect_elapsed({"--summary", "-I", "1000", "-e", "page-faults"}, 1);
   return {expect_elapsed({"-e", "page-faults"}, 1), expect_elapsed({"--null"}, 0)};
 }
 
