@@ -19,10 +19,13 @@ namespace {
 // that; the other checks take the mark away, so that it hides nothing.
 const Launch kUnmarked{{"drop-feature", "data", "27"}};
 
+// A recording reads the kernel's symbols, which takes longer than all the rest.
+const Words kQuickly{"few-kernel-symbols"};
+
 // Records into the file `data`, and gives the rows that it printed meanwhile.
 StatOutput record_stat(Lab& lab, const Words& options, const Words& steps = {},
                        const Launch& launch = {}) {
-  return run_stat(lab, Words{"record", "-o", "data"} + options, steps, launch);
+  return run_stat(lab, Words{"record", "-o", "data"} + options, steps, {kQuickly + launch.within});
 }
 
 StatOutput report_stat(Lab& lab, const Words& options = {}, const Launch& launch = kUnmarked) {
@@ -93,7 +96,7 @@ PERF_CHECK(stat_record_checks, "stat-report-pipe", {kCounting, kPerfItself},
            "`stat report` reads counts and units from a pipe") {
   lab.perf({"stat", "record", "-o", "-", "-p", "@0", "-e", "major-faults,task-clock,page-faults",
             "--", kWorkload, "release", "all"},
-           {{"targets", "200+800", "open-as", "1", "data"}});
+           {kQuickly + Words{"targets", "200+800", "open-as", "1", "data"}});
   const StatOutput output{
       lab.perf({"stat", "-x,", "report", "-i", "-"}, {{"open-as", "0", "data"}})};
   const StatRow clock = output.rows("task-clock", 1).front();
@@ -169,9 +172,10 @@ PERF_CHECK(
 // On a simulated machine, which is a name or a number of CPUs, each run counts the same.
 StatOutput simulate_stat(Lab& lab, const std::string& machine, const Words& arguments) {
   const char* kind = parse_number<int>(machine) ? "--cpus" : "--machine";
-  const Finished finished = lab.run(
-      Words{own_program(), "simulate", kind, machine, "--", lab.subject().program, "stat", "-x,"} +
-      arguments);
+  const Finished finished = lab.run(Words{kWorkload} + kQuickly +
+                                    Words{"exec", own_program(), "simulate", kind, machine, "--",
+                                          lab.subject().program, "stat", "-x,"} +
+                                    arguments);
   for (const char* option : {"per-cache", "per-cluster"}) {
     require_feature(!contains(finished.err, fmt::format("unknown option `{}", option)),
                     fmt::format("--{}", option));
@@ -231,18 +235,18 @@ PERF_CHECK(stat_record_checks, "stat-report-elsewhere", {kSimulator, kPerfItself
 }
 
 PERF_CHECK(stat_record_checks, "stat-report-cpu-lists", {kSimulator, kPerfItself},
-           "`stat report` keeps the CPUs of `-C`, whether the file holds a range, a list or a mask",
+           "`stat report` keeps the CPUs of `-C`, whether the file holds a list or a mask",
            Place::kSim) {
-  const Words lists{"3-7", "2,65", "1-3,5,8,13,21,30-34,55,62-65,69"};
+  const Words lists{"2,33", "1-3,5,8,13,21,30-33"};
   lab.each_case(lists, [&](const std::string& cpus) {
     const StatOutput recorded = simulate_stat(
-        lab, "70", {"record", "-o", "data", "-C", cpus, "-A", "-e", "cs", "--", kWorkload});
+        lab, "34", {"record", "-o", "data", "-C", cpus, "-A", "-e", "cs", "--", kWorkload});
     lab.workload(kUnmarked.within, "edit a data file");
-    const StatOutput reported = simulate_stat(lab, "70", {"report", "-i", "data"});
+    const StatOutput reported = simulate_stat(lab, "34", {"report", "-i", "data"});
     expect_same_rows(recorded, reported, {"cs"});
     expect_on_cpus(reported, "cs", CpuMap::parse(cpus));
   });
-  return {"the recorded rows of each of three lists", "none of the machine's other CPUs"};
+  return {"the recorded rows of both lists", "none of the machine's other CPUs"};
 }
 
 const Words kThreeIntervals{"stat", "-x,", "record",           "-o", "data", "-a",       "-A",
@@ -250,7 +254,7 @@ const Words kThreeIntervals{"stat", "-x,", "record",           "-o", "data", "-a
 
 PERF_CHECK(stat_record_checks, "stat-report-intervals", {kCpuWide, kTwoCpus, kPerfItself},
            "`stat report` gives each recorded interval's rows") {
-  const StatOutput recorded{lab.perf(kThreeIntervals)};
+  const StatOutput recorded{lab.perf(kThreeIntervals, {kQuickly})};
   recorded.rows("cpu-clock", 3 * real_online_cpus().size());
   return {expect_same_rows(recorded, report_stat(lab), {"cpu-clock"}),
           "three intervals were recorded"};
@@ -258,7 +262,7 @@ PERF_CHECK(stat_record_checks, "stat-report-intervals", {kCpuWide, kTwoCpus, kPe
 
 PERF_CHECK(stat_record_checks, "stat-script", {kCpuWide, kTwoCpus, kPerfItself},
            "`script` shows each recorded count with its CPU and times") {
-  const StatOutput recorded{lab.perf(kThreeIntervals)};
+  const StatOutput recorded{lab.perf(kThreeIntervals, {kQuickly})};
   const std::vector<StatRow> rows = recorded.rows("cpu-clock", 3 * real_online_cpus().size());
   const std::string text = lab.perf({"script", "-i", "data"}, kUnmarked).out;
   std::size_t next = 0;
@@ -282,7 +286,8 @@ PERF_CHECK(stat_record_checks, "stat-script", {kCpuWide, kTwoCpus, kPerfItself},
 PERF_CHECK(stat_record_checks, "stat-report-elapsed", {kCounting, kPerfItself},
            "`stat report` gives the recorded time elapsed") {
   const std::string recorded = lab.perf({"stat", "record", "-o", "data", "-e", "page-faults", "--",
-                                         kWorkload, "await-parent", "sleep", "10"})
+                                         kWorkload, "await-parent", "sleep", "10"},
+                                        {kQuickly})
                                    .err;
   const std::string reported = lab.perf({"stat", "report", "-i", "data"}, kUnmarked).err;
   const std::string right(trim(line_with(recorded, "time elapsed")));

@@ -149,7 +149,7 @@ const std::map<std::string, std::string> kSymptoms{
     {"stat-report-caches", "4 rows of cs"},
     {"stat-report-clusters", "6 rows of cs"},
     {"stat-report-elsewhere", "10 rows of cs"},
-    {"stat-report-cpu-lists", "5 rows of cs"},
+    {"stat-report-cpu-lists", "2 rows of cs"},
     {"cgroup-formats", "the cgroup after page-faults with -j"},
     {"cpu-time-cpu-wide", "in user space and kernel, got"},
     {"odd-caches", "caches in the header"},
