@@ -37,8 +37,8 @@ int run_simulate_command(const SimulateArguments& arguments) {
   int command_status = kExitOk;
   const auto work = [&] {
     Simulated simulated = simulate(request);
-    for (const std::string& refusal : simulated.refusals) {
-      std::fprintf(stderr, "perfrig: %s\n", refusal.c_str());
+    for (const std::string& warning : simulated.warnings) {
+      std::fprintf(stderr, "perfrig: %s\n", warning.c_str());
     }
     command_status = simulated.status;
     return std::move(simulated.results);

@@ -24,11 +24,13 @@ struct FaultyEvents {
 struct RefusedOpen {
   FaultyEvents which;
   int code = 0;
+  bool has_happened = false;
 };
 
 // These find no counter whenever they are pinned and enabled.
 struct PinnedInError {
   FaultyEvents which;
+  bool has_happened = false;
 };
 
 // Halfway through this step of the clock, counted from 1.

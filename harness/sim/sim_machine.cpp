@@ -81,4 +81,20 @@ void add_fault(SimMachine& machine, const SimFault& fault) {
   std::visit(FaultAdder(machine), fault);
 }
 
+std::vector<std::string> missed_faults(const SimMachine& machine) {
+  std::vector<std::string> texts;
+  if (!std::ranges::all_of(machine.refused, &RefusedOpen::has_happened)) {
+    texts.emplace_back("a fault 'refuse' never happened: no such event was opened");
+  }
+  if (!std::ranges::all_of(machine.in_error, &PinnedInError::has_happened)) {
+    texts.emplace_back("a fault 'pinned-error' never happened: no such event was pinned and on");
+  }
+  for (const GoesOffline& fault : machine.going_offline) {
+    if (!machine.online.contains(fault.cpu)) continue;
+    texts.push_back(fmt::format("CPU {} never went offline: the clock did not take step {}",
+                                number(fault.cpu), fault.step));
+  }
+  return texts;
+}
+
 }  // namespace perfrig::harness

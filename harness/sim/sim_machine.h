@@ -54,4 +54,7 @@ SimMachine simulated_machine(const Sysfs& sysfs);
 // Throws InputError if it cannot happen on this machine.
 void add_fault(SimMachine& machine, const SimFault& fault);
 
+// Of a kernel's machine after a run: a sentence for each fault that the run did not meet.
+std::vector<std::string> missed_faults(const SimMachine& machine);
+
 }  // namespace perfrig::harness

@@ -55,9 +55,13 @@ bool SimulatedKernel::is_on_pmu(int leader) {
 // Starts a group whose leader is on.
 void SimulatedKernel::schedule(int leader) {
   Counter& head = counter(leader);
-  bool placed = !head.pinned || std::ranges::none_of(machine_.in_error, [&](const auto& fault) {
-    return fault.which.include(head.kind->event, head.site.cpu, machine_.pmus);
-  });
+  bool placed = true;
+  for (PinnedInError& fault : machine_.in_error) {
+    if (head.pinned && fault.which.include(head.kind->event, head.site.cpu, machine_.pmus)) {
+      fault.has_happened = true;
+      placed = false;
+    }
+  }
   if (placed && head.competes()) {
     PmuSchedule& pmu =
         schedules_.try_emplace(context_of(head), *head.hardware, machine_.nmi_watchdog)

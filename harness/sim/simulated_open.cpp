@@ -45,8 +45,10 @@ Admission SimulatedKernel::choose_pmu(const OpenCall& call) {
 int SimulatedKernel::late_refusal(const OpenCall& call, const Counter& event) {
   const KnownEvent& known = event.kind->event;
   const Site& site = event.site;
-  for (const RefusedOpen& fault : machine_.refused) {
-    if (fault.which.include(known, site.cpu, machine_.pmus)) return fault.code;
+  for (RefusedOpen& fault : machine_.refused) {
+    if (!fault.which.include(known, site.cpu, machine_.pmus)) continue;
+    fault.has_happened = true;
+    return fault.code;
   }
   if (const int code = pmu_refusal(*known.pmu, call.attr, site.thread || call.cgroup)) return code;
   if (known.pmu->needs_slots(known.role) &&

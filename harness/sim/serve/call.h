@@ -65,6 +65,10 @@ struct Call {
 
   // An argument of type int, whose upper half the kernel ignores.
   int integer(std::size_t argument) const { return static_cast<int>(arguments.at(argument)); }
+  // An argument that names a thread, as our id of it.
+  pid_t thread_id(std::size_t argument) const {
+    return state.processes.named_by(thread, integer(argument));
+  }
   DescriptorTable& descriptors() const { return *thread.process->descriptors; }
   // Null if it is the real kernel's, or not open.
   ServedDescriptor* find(int fd) const;

@@ -170,7 +170,7 @@ Reply exchange_limit(Call& call, std::uint64_t wanted_at, std::uint64_t old_at) 
 }
 
 Reply exchange_limit_of(Call& call) {
-  const pid_t process = call.integer(0);
+  const pid_t process = call.thread_id(0);
   if (process != 0 && call.state.processes.find(process) == nullptr) return kPassToKernel;
   return exchange_limit(call, call.arguments[2], call.arguments[3]);
 }

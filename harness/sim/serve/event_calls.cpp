@@ -38,8 +38,9 @@ int read_target(Call& call, OpenCall& open, OpenCall& asked) {
     if (::stat(call.link_to(pid).c_str(), &cgroup) != 0 || !S_ISDIR(cgroup.st_mode)) return EBADF;
     asked.cgroup = open.cgroup = cgroup.st_ino;
   } else if (pid != -1) {
-    open.site.thread = pid;
-    asked.site.thread = pid == 0 ? call.thread.number : call.state.processes.introduce(pid);
+    const pid_t id = call.thread_id(1);
+    open.site.thread = id;
+    asked.site.thread = id == 0 ? call.thread.number : call.state.processes.introduce(id);
   }
   if (call.integer(3) != -1) {
     const ServedDescriptor* leader = call.find(call.integer(3));
@@ -206,6 +207,12 @@ Reply prepare_to_wait(Call& call) {
   return kPassToKernel;
 }
 
+// A BPF program would count in the real kernel, and could not read a simulated event.
+Reply refuse_bpf(Call& call) {
+  say_once(call.state.refusals, "BPF is not simulated: bpf(2) got ENOSYS");
+  return -ENOSYS;
+}
+
 }  // namespace
 
 std::vector<Route> event_calls() {
@@ -214,6 +221,7 @@ std::vector<Route> event_calls() {
       {{"ioctl", 1, _IOC_TYPEMASK << _IOC_TYPESHIFT, PERF_EVENT_IOC_ENABLE}, control_event},
       {{"prctl", 0, kWholeInt, PR_TASK_PERF_EVENTS_ENABLE}, switch_own_events},
       {{"prctl", 0, kWholeInt, PR_TASK_PERF_EVENTS_DISABLE}, switch_own_events},
+      {{"bpf"}, refuse_bpf},
       {{"read"}, read_descriptor},
       {{"readv"}, read_into_buffers},
       {{"mmap", 3, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED}, map_event},

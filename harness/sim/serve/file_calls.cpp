@@ -73,9 +73,11 @@ std::optional<std::string> thread_status(Call& call, std::string_view path) {
   const std::vector<std::string_view> steps = split(path, '/');
   if (!path.starts_with("/proc/") || steps.back() != "status") return std::nullopt;
   const std::string_view owner = steps[steps.size() - 2];
-  const pid_t id = owner == "self"          ? call.thread.process->id
-                   : owner == "thread-self" ? call.thread.id
-                                            : parse_number<pid_t>(owner).value_or(0);
+  const pid_t id =
+      owner == "self" ? call.thread.process->id
+      : owner == "thread-self"
+          ? call.thread.id
+          : call.state.processes.named_by(call.thread, parse_number<pid_t>(owner).value_or(0));
   CpuMap cpus;
   SimulatedKernel& kernel = call.state.kernel;
   if (call.state.processes.find(id) == nullptr || kernel.get_affinity(id, cpus) != 0) return {};
@@ -195,6 +197,25 @@ Reply refuse_attributes(Call& call) {
   return unless_present(look_up(call, plain_path(call))).value_or(-EOPNOTSUPP);
 }
 
+// The real kernel would apply such a call to the host's /sys or, if its path is relative, to the
+// last real folder that the program was in. `kAt` are the arguments that hold its paths.
+template <std::size_t... kAt>
+Reply change_paths(Call& call) {
+  const bool is_ours =
+      (... || (look_up(call, {AT_FDCWD, call.arguments[kAt]}).kind != NodeKind::kHosts));
+  return is_ours ? Reply(-EROFS) : kPassToKernel;
+}
+
+// The same where a folder comes before each path.
+template <std::size_t... kAt>
+Reply change_paths_at(Call& call) {
+  const auto is_ours = [&](std::size_t at) {
+    const PathArgument where{call.integer(at - 1), call.arguments.at(at)};
+    return look_up(call, where, AT_EMPTY_PATH).kind != NodeKind::kHosts;
+  };
+  return (... || is_ours(kAt)) ? Reply(-EROFS) : kPassToKernel;
+}
+
 ServedNode* open_folder(Call& call) {
   const ServedDescriptor* open = call.find(call.integer(0));
   if (open == nullptr || !open->file || open->file->node.kind != NodeKind::kFolder) return nullptr;
@@ -292,6 +313,34 @@ std::vector<Route> file_calls() {
       {{"lgetxattr"}, refuse_attributes},
       {{"listxattr"}, refuse_attributes},
       {{"llistxattr"}, refuse_attributes},
+      {{"chmod"}, change_paths<0>},
+      {{"chown"}, change_paths<0>},
+      {{"lchown"}, change_paths<0>},
+      {{"lremovexattr"}, change_paths<0>},
+      {{"lsetxattr"}, change_paths<0>},
+      {{"mkdir"}, change_paths<0>},
+      {{"mknod"}, change_paths<0>},
+      {{"removexattr"}, change_paths<0>},
+      {{"rmdir"}, change_paths<0>},
+      {{"setxattr"}, change_paths<0>},
+      {{"truncate"}, change_paths<0>},
+      {{"unlink"}, change_paths<0>},
+      {{"utime"}, change_paths<0>},
+      {{"utimes"}, change_paths<0>},
+      {{"link"}, change_paths<0, 1>},
+      {{"rename"}, change_paths<0, 1>},
+      {{"symlink"}, change_paths<1>},
+      {{"fchmodat"}, change_paths_at<1>},
+      {{"fchownat"}, change_paths_at<1>},
+      {{"futimesat"}, change_paths_at<1>},
+      {{"mkdirat"}, change_paths_at<1>},
+      {{"mknodat"}, change_paths_at<1>},
+      {{"unlinkat"}, change_paths_at<1>},
+      {{"utimensat"}, change_paths_at<1>},
+      {{"linkat"}, change_paths_at<1, 3>},
+      {{"renameat"}, change_paths_at<1, 3>},
+      {{"renameat2"}, change_paths_at<1, 3>},
+      {{"symlinkat"}, change_paths_at<2>},
       {{"getdents64"}, read_folder},
       {{"lseek", 2, kWholeInt, SEEK_SET}, seek_in_folder},
       {{"chdir"}, [](Call& c) { return enter_folder(c, plain_path(c)); }},

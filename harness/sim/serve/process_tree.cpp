@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/file.h"
@@ -21,17 +22,29 @@ struct Kin {
   pid_t parent;
 };
 
+std::string status_text(pid_t thread) {
+  return try_read_file(fmt::format("/proc/{}/status", thread)).value_or("");
+}
+
+// The last id on the line of that name.
+std::optional<pid_t> id_in(std::string_view status, std::string_view name) {
+  for (const std::string_view line : split(status, '\n')) {
+    if (line.starts_with(name)) return parse_number<pid_t>(words(line).back());
+  }
+  return std::nullopt;
+}
+
 std::optional<Kin> kin_of(pid_t thread) {
-  const std::string status = try_read_file(fmt::format("/proc/{}/status", thread)).value_or("");
-  const auto field = [&](std::string_view name) -> std::optional<pid_t> {
-    for (const std::string_view line : split(status, '\n')) {
-      if (line.starts_with(name)) return parse_number<pid_t>(trim(line.substr(name.size())));
-    }
-    return std::nullopt;
-  };
-  const std::optional<pid_t> process = field("Tgid:");
+  const std::string status = status_text(thread);
+  const std::optional<pid_t> process = id_in(status, "Tgid:");
   if (!process) return std::nullopt;
-  return Kin{*process, field("PPid:").value_or(0)};
+  return Kin{*process, id_in(status, "PPid:").value_or(0)};
+}
+
+// Empty if it cannot be told.
+std::filesystem::path pid_namespace_of(pid_t thread) {
+  std::error_code error;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/ns/pid", thread), error);
 }
 
 std::vector<pid_t> children_of(pid_t thread) {
@@ -73,6 +86,16 @@ ServedThread* ProcessTree::caller(pid_t id) {
   if (thread == nullptr) return adopt_stranger(id);
   if (thread->forking) find_child(*thread);
   return thread;
+}
+
+pid_t ProcessTree::named_by(const ServedThread& caller, pid_t id) const {
+  if (id <= 0) return id;
+  const std::filesystem::path theirs = pid_namespace_of(caller.id);
+  if (theirs.empty() || theirs == pid_namespace_of(::getpid())) return id;
+  for (const auto& [ours, thread] : threads_) {
+    if (pid_namespace_of(ours) == theirs && id_in(status_text(ours), "NSpid:") == id) return ours;
+  }
+  return kNoThread;
 }
 
 int ProcessTree::introduce(pid_t id) {

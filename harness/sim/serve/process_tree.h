@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include <deque>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -63,6 +64,10 @@ class ProcessTree {
   ServedThread* caller(pid_t id);
   // Null unless it is one of the program's, and alive.
   ServedThread* find(pid_t id);
+  // Our id of the thread that `caller` knows as `id`, which differs in a PID namespace of the
+  // program's. There it is kNoThread unless the thread is served. An id below 1 stays as it is.
+  pid_t named_by(const ServedThread& caller, pid_t id) const;
+  static constexpr pid_t kNoThread = std::numeric_limits<pid_t>::max();
   // The number of a thread that a call names, which the model then knows even if it is not the
   // program's; 0 if there is no such thread.
   int introduce(pid_t id);

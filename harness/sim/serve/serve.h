@@ -19,7 +19,8 @@ struct Served {
   std::size_t unclosed_events = 0;
   // What the program asked for and was refused, because the simulator cannot do it.
   std::vector<std::string> refusals;
-  // Where the program saw, or may have seen, the host in place of the machine.
+  std::vector<std::string> missed_faults;
+  // What was not predicted, and where the program may have seen the host in place of the machine.
   std::vector<std::string> notes;
 };
 

@@ -176,6 +176,10 @@ class Server {
           "a signal came while a call waited for the simulator; if its handler lacks SA_RESTART, "
           "that call failed with EINTR");
     }
+    if (state_.kernel.moves() != 0) {
+      state_.notes.emplace_back(
+          "moves between CPUs cost IPIs on a real kernel, and those are not predicted");
+    }
     if (log_.trace_is_cut()) {
       state_.refusals.push_back(fmt::format("the trace ends after {} calls", CallLog::kMostTraced));
     }
@@ -183,6 +187,7 @@ class Server {
             .trace = log_.take_trace(),
             .unclosed_events = unclosed_ + state_.kernel.open_descriptors(),
             .refusals = state_.refusals,
+            .missed_faults = missed_faults(state_.kernel.machine()),
             .notes = state_.notes};
   }
 

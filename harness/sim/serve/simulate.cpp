@@ -51,11 +51,15 @@ Simulated simulate(const SimulateRequest& request) {
   results.versions["simulated command"] = shell_words(request.command);
   results.versions["simulated machine"] =
       request.machine.value_or(fmt::format("{} CPUs", request.cpus));
+  if (!request.rates.empty()) results.versions["simulated rates"] = shell_words(request.rates);
+  if (!request.faults.empty()) results.versions["simulated faults"] = shell_words(request.faults);
   results.measurements =
       cost_rows({&served.costs, 1}, {.subject = kSimulatedSubject,
                                      .on = Place::kSim,
                                      .cpus = static_cast<int>(machine.online.size())});
-  results += {.notes = served.refusals};
+  std::vector<std::string> warnings = served.refusals;
+  warnings.insert(warnings.end(), served.missed_faults.begin(), served.missed_faults.end());
+  results += {.notes = warnings};
   results += {.notes = served.notes};
   if (served.finished.timed_out) {
     results.unfinished.push_back(
@@ -70,7 +74,7 @@ Simulated simulate(const SimulateRequest& request) {
     if (request.trace) write_file(*request.trace, trace_text(served.trace));
     return Results();
   });
-  return {served.finished.status, std::move(results), served.refusals};
+  return {served.finished.status, std::move(results), std::move(warnings)};
 }
 
 std::string list_machines() {

@@ -30,7 +30,7 @@ struct Simulated {
   int status = 0;
   Results results;
   // What the user must be told at once. They are among the notes too.
-  std::vector<std::string> refusals;
+  std::vector<std::string> warnings;
 };
 
 // The command has this process's streams. Throws InputError and Unavailable.

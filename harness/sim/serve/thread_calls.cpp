@@ -90,8 +90,9 @@ std::span<std::byte> bytes_of(AffinityMask& mask, std::size_t most) {
 }
 
 pid_t named_thread(Call& call) {
-  if (call.integer(0) != 0) call.state.processes.introduce(call.integer(0));
-  return call.integer(0);
+  const pid_t id = call.thread_id(0);
+  if (id != 0) call.state.processes.introduce(id);
+  return id;
 }
 
 Reply get_affinity(Call& call) {

@@ -1,5 +1,6 @@
 // `perfrig simulate` as a user runs it, on programs of ours and of others.
 #include <fmt/core.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 
@@ -58,6 +59,8 @@ TEST_F(Simulate, BadInputIsNamedAndRunsNothing) {
                                           {"--cpus 2 --machine zen4", "excludes"},
                                           {"--cpu 2", "--cpu"},
                                           {"--rate cycles", "cycles"},
+                                          {"--rate cycles:u=5", "modifiers"},
+                                          {"--fault refuse:cycles:k", "modifiers"},
                                           {"--fault offline:99", "99"},
                                           {"--timeout 0", "--timeout"},
                                           {"--trace /proc/version/x", "--trace"},
@@ -115,6 +118,7 @@ TEST_F(Simulate, TheRunFileAndTheTraceCountEachCall) {
   write_file(folder / "run.json", done.out);
   EXPECT_THAT(shell(R"("$0" report run.json)").out, HasSubstr("On 94 simulated CPUs"));
   EXPECT_THAT(run.notes, ::testing::Contains(HasSubstr("clocks")));
+  EXPECT_THAT(run.notes, ::testing::Contains(HasSubstr("moves between CPUs cost IPIs")));
 }
 
 TEST_F(Simulate, TwoRunsGiveTheSameTrace) {
@@ -162,6 +166,46 @@ TEST_F(Simulate, SamplingIsRefusedWithAMessage) {
   const Finished done = shell(R"("$0" simulate perf record -e cpu-clock true)");
   EXPECT_NE(done.status, 0);
   EXPECT_THAT(done.err, HasSubstr("perfrig: sampling is not simulated"));
+}
+
+TEST_F(Simulate, BpfIsRefusedWithAMessage) {
+  SKIP_WITHOUT_PROGRAM("perl");
+  const Finished done =
+      shell(fmt::format(R"("$0" simulate perl -e 'syscall({}, 0, 0, 0); print $!+0')", SYS_bpf));
+  EXPECT_EQ(done.out, std::to_string(ENOSYS));
+  EXPECT_THAT(done.err, HasSubstr("perfrig: BPF is not simulated"));
+}
+
+TEST_F(Simulate, AFaultThatNeverHappensIsNamed) {
+  const auto with = [&](const char* fault, const char* event) {
+    return shell(
+        fmt::format(R"("$0" simulate --json - --fault {} "$0" stat -a -e {} true)", fault, event));
+  };
+  EXPECT_THAT(with("offline:1@2", "cycles").err, HasSubstr("CPU 1 never went offline"));
+  EXPECT_THAT(with("refuse:cycles", "branches").err, HasSubstr("'refuse' never happened"));
+  EXPECT_THAT(with("pinned-error:cycles", "cycles").err, HasSubstr("'pinned-error' never"));
+  for (const char* fault : {"offline:1", "refuse:cycles", "pinned-error:cycles"}) {
+    const Finished done = with(fault, "cycles:D");
+    EXPECT_THAT(done.err, ::testing::Not(HasSubstr(" never ")));
+    EXPECT_EQ(run_of(done).versions["simulated faults"], fault);
+  }
+}
+
+TEST_F(Simulate, AChangeInTheMachinesFoldersReachesNoRealFile) {
+  const Finished done = shell(R"(mkdir mine; cd mine; echo kept >online
+    "$0" simulate sh -c 'touch a; mv a b; cd /sys/devices/system/cpu
+      rm -f online; mkdir made; ln -s x link; mv online gone; chmod 0 online'
+    ls; stat -c %A online | cut -c-3)");
+  EXPECT_EQ(done.out, "b\nonline\n-rw\n");
+  EXPECT_THAT(done.err, HasSubstr("Read-only"));
+}
+
+TEST_F(Simulate, ThreadsAreFoundByTheirIdsInAPidNamespace) {
+  if (!shell("unshare -Urpf true").ok()) GTEST_SKIP() << "needs unshare and user namespaces";
+  const std::string inside = R"("$0" simulate --rate cycles=1000 unshare -Urpf )";
+  EXPECT_EQ(shell(inside + R"("$0" stat -x, -e cycles true 2>&1 | cut -d, -f1)").out, "1000\n");
+  EXPECT_EQ(shell(inside + "sh -c 'taskset -pc 2-4 $$ >/dev/null; nproc'").out, "3\n");
+  EXPECT_FALSE(shell(inside + "taskset -p 2").ok());
 }
 
 TEST_F(Simulate, NeedsFewRealDescriptors) {

@@ -66,7 +66,7 @@ TEST_F(ServedThreads, TheCLibraryKnowsTheSimulatedCpu) {
 TEST_F(ServedThreads, OneThatMovesWithoutRseqIsNoted) {
   SKIP_WITHOUT_PROGRAM("taskset");
   EXPECT_THAT(serve_script("GLIBC_TUNABLES=glibc.pthread.rseq=0 taskset -c 5 true").notes,
-              ::testing::ElementsAre(HasSubstr("vDSO")));
+              ::testing::Contains(HasSubstr("vDSO")));
 }
 
 TEST_F(ServedThreads, AChildHasWhatItsParentHadAtTheFork) {
