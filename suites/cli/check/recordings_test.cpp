@@ -35,10 +35,10 @@ Words names_of(const PerfChecks& checks) {
 
 TEST(CheckRecordings, EachOfTheProfileFailsForWrongNumbers) {
   SKIP_WITHOUT_PERF("7.3");
-  // Their answers have no number but 0, or are in a file.
   const Words unmoved = unmoved_by("numbers", names_of(profile_checks()));
-  EXPECT_THAT(unmoved, testing::IsSubsetOf({"script-per-event-dump"}));
-  EXPECT_THAT(unmoved_by("option", {"script-per-event-dump"}), testing::IsEmpty());
+  // One answer is in a file.
+  ASSERT_THAT(unmoved, testing::ElementsAre("script-per-event-dump"));
+  EXPECT_THAT(unmoved_by("option", unmoved), testing::IsEmpty());
 }
 
 TEST(CheckRecordings, EachOfRecordFailsForAnIgnoredOptionOrAWrongRate) {

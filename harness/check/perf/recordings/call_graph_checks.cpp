@@ -90,6 +90,29 @@ std::vector<Question> children_questions() {
              resolved(all), [](auto& it) { return it.is_named("worker1") || it.is_named("tool"); });
          return Answer{children_of(kept, {by_comm, by_symbol}).lines, {}, true};
        }},
+      {"report-children-group", "Each member of a group has its own Children",
+       kChains | kTwoEvents | kGrouped, tables({"--sort=sym"}),
+       [](const Samples& all) {
+         const Samples kept = resolved(all);
+         return Answer{each(entries_of(with_callers(kept, {by_symbol}), {by_symbol}),
+                            [&](const Entry& it) {
+                              const auto part = [&](int event) {
+                                return share(total_period(of_event(it.samples, event)),
+                                             total_period(of_event(kept, event)));
+                              };
+                              return fmt::format("{} {} * * {}", part(0), part(1), it.key);
+                            }),
+                       {},
+                       true};
+       }},
+      {"report-children-leader", "With `:S`, a member's Children follows the leader's chains",
+       kChains | kTwoEvents | kGrouped | kLeaderSampled, tables({"--sort=dso", "--no-group"}),
+       [](const Samples& all) {
+         return Answer{children_of(of_event(resolved(all), 0), {by_dso}).lines +
+                       children_of(of_event(resolved(all), 1), {by_dso}).lines};
+       }},
+      {"report-children-wide", "Children holds sums of more than 32 bits", kChains | kMemory,
+       tables({"--sort=sym"}), [](const Samples& all) { return children_of(resolved(all)); }},
       {"report-no-children", "`--no-children` gives each function its own samples alone", kChains,
        tables({"--no-children"}), [](const Samples& all) { return Answer{table(resolved(all))}; }},
       {"report-children-max-stack",
@@ -146,6 +169,28 @@ std::vector<Question> graph_questions() {
       {"report-fractal", "`-g fractal` gives each branch its share of the one above", kChains,
        graphs("--call-graph=fractal,0,caller"),
        [](const Samples& all) { return Answer{call_graphs(resolved(all), {Style::kFractal})}; }},
+      {"report-graph-wide", "A call graph holds sums of more than 32 bits", kChains | kMemory,
+       graphs("--call-graph=graph,0,caller,period"),
+       [](const Samples& all) {
+         return Answer{call_graphs(resolved(all), {.value = Style::kPeriod})};
+       }},
+      {"report-graph-events", "Each event's call graphs have shares of its own total",
+       kChains | kTwoEvents, graphs("--call-graph=graph,0,caller"),
+       [](const Samples& all) {
+         return Answer{call_graphs(of_event(resolved(all), 0), {}) +
+                       call_graphs(of_event(resolved(all), 1), {})};
+       }},
+      {"report-graph-configured",
+       "The configuration sets a call graph's kind, order and threshold",
+       kChains,
+       {kResolvedOnly, "--sort=comm"},
+       [](const Samples& all) {
+         return Answer{call_graphs(resolved(all), {.shape = Style::kFolded, .threshold = 4})};
+       },
+       {{".perfconfig",
+         "[report]\nchildren = false\n[call-graph]\nprint-type = folded\norder = caller\nthreshold "
+         "= "
+         "4\n"}}},
       {"report-flat", "`-g flat` gives each whole chain its share", kChains,
        graphs("--call-graph=flat,0,callee"),
        [](const Samples& all) {
@@ -175,6 +220,26 @@ std::vector<Question> graph_questions() {
            if (found != it.frames.end()) it.frames.erase(it.frames.begin(), found);
          });
          return Answer{call_graphs(cut, {.shape = Style::kFolded, .caller_first = false})};
+       }},
+      {"report-children-callees",
+       "With Children, a function's graph has the calls that it made, and the chains of its own "
+       "samples",
+       kChains,
+       {kResolvedOnly, "--sort=sym", "--call-graph=folded,0,caller,period"},
+       [](const Samples& all) {
+         const Samples kept = resolved(all);
+         Answer answer;
+         for (const Entry& entry : entries_of(with_callers(kept, {by_symbol}), {by_symbol})) {
+           const std::string name = entry.samples.front().leaf().name();
+           const Samples below = changed(kept, [&](Sample& it) {
+             if (it.leaf().name() == name) return;
+             while (!it.frames.empty() && it.frames.back().name() != name) it.frames.pop_back();
+           });
+           answer.lines = answer.lines + Lines{"* * " + entry.key} +
+                          call_graph(where(below, [](auto& it) { return !it.frames.empty(); }),
+                                     {Style::kFolded, Style::kPeriod}, 1);
+         }
+         return answer;
        }},
       {"report-children-callers",
        "With Children, a function's graph has the chains that led to it",

@@ -62,12 +62,17 @@ Words reading(unsigned traits) {
   return options;
 }
 
-void require_known_words(const Finished& finished) {
+void require_known_words(const Words& arguments, const Finished& finished) {
   for (const std::string_view line : split(finished.err, '\n')) {
+    // `script` does not say which field it lacks.
+    for (const std::string field : {"dsoff", "cgroup"}) {
+      require_feature(!contains(line, "Invalid field") || !arguments.back().ends_with(field),
+                      "field " + field);
+    }
     if (!contains(to_lower(line), "unknown ")) continue;
-    for (const char* word :
-         {"`tgid'", "`comm_nodigit'", "`symoff'", "`parallelism", "`latency'", "`weight1'",
-          "`addr'", "`sample-identifier'", "`threads", "`synth", "`no-buildid-mmap'"}) {
+    for (const char* word : {"`tgid'", "`comm_nodigit'", "`symoff'", "`parallelism", "`latency'",
+                             "`weight1'", "`addr'", "`sample-identifier'", "`threads", "`synth",
+                             "`merge-callchains'", "`no-buildid-mmap'"}) {
       require_feature(!contains(line, word), "such option or key: " + excerpt(line));
     }
   }
@@ -116,7 +121,7 @@ void expect_answer(const Answer& answer, std::string_view output) {
 
 Finished run_perf(Lab& lab, const Words& arguments, const Launch& launch) {
   Finished finished = lab.attempt(arguments, launch);
-  require_known_words(finished);
+  require_known_words(arguments, finished);
   if (finished.status == 0) return finished;
   throw CheckEnded(Result::kFail,
                    fmt::format("expected `{}` to succeed, got status {} with {}", arguments.front(),

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
+#include <filesystem>
 
 namespace perfrig::harness::conformance::recordings {
 
@@ -68,6 +70,28 @@ void expect_unsampled(const PerfData& data, const Burst& burst, std::size_t even
 Words on_first_cpu() { return {"cpus", std::to_string(number(allowed_cpus().front()))}; }
 
 Words on_last_cpu() { return {"cpus", std::to_string(number(allowed_cpus().back()))}; }
+
+Words signalling(int signal) { return {"signal-parent", std::to_string(signal)}; }
+
+Words switching_output() {
+  // The files are named by hundredths of a second.
+  return signalling(SIGUSR2) + kDrained + Words{"sleep", "15"};
+}
+
+Words switched_files(const Lab& lab) {
+  Words names;
+  for (const auto& entry : std::filesystem::directory_iterator(lab.folder())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("perf.data.2")) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void remove_switched_files(const Lab& lab) {
+  for (const std::string& name : switched_files(lab))
+    std::filesystem::remove(lab.folder() + "/" + name);
+}
 
 Judgement exactly(const std::function<std::string()>& attempt) {
   return with_retries([&](int) { return Judgement(Result::kPass, attempt()); }, {.attempts = 2});

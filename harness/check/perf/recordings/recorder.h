@@ -10,6 +10,11 @@ namespace perfrig::harness::conformance::recordings {
 // A sample of each page fault, with its address.
 inline const Words kEveryFault{"--event=page-faults:u", "--count=1", "--data"};
 
+// For the workload's step `tell`, which needs the step `fifos` in perf's surroundings.
+inline const Words kControlled{"--control=fifo:ctl,ack"};
+// Steps that wait until perf has emptied its buffers, as it does between two answers.
+inline const Words kDrained{"tell", "ping", "tell", "ping"};
+
 // The command that records the workload's `steps` to perf.data, with buffers that hold them all.
 Words recording(const Words& options, const Words& steps);
 
@@ -32,6 +37,15 @@ void expect_unsampled(const PerfData& data, const Burst& burst, std::size_t even
 // The steps that keep a program on one CPU: the first that perfrig may use, or the last.
 Words on_first_cpu();
 Words on_last_cpu();
+
+// The workload's steps that send perf a signal.
+Words signalling(int signal);
+
+// The workload's steps that make `--switch-output` start a new file; they need kControlled.
+Words switching_output();
+// The files that it has written, oldest first.
+Words switched_files(const Lab& lab);
+void remove_switched_files(const Lab& lab);
 
 // For the checks of exact numbers of page faults, to which the kernel may rarely add one.
 Judgement exactly(const std::function<std::string()>& attempt);

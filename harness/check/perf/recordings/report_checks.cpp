@@ -84,6 +84,28 @@ Samples weighted(const Samples& all) {
   return changed(all, [](Sample& it) { it.period = it.record.weight; });
 }
 
+// How many threads ran at each sample: one at first, then as they are switched in, out, and end.
+Samples with_parallelism() {
+  int running = 1;
+  const Samples all = changed(records_of(kSwitches), [&](Sample& it) {
+    if (it.kind == kReturns) ++running;
+    if (it.kind == kLeaves || it.kind == kExits) --running;
+    it.number = std::max(running, 1);
+  });
+  return where(all, [](const Sample& it) { return it.kind == kSamples; });
+}
+
+// Each event's share of its own total in `whole`.
+std::string group_shares(const Samples& part, const Samples& whole) {
+  return share(total_period(of_event(part, 0)), total_period(of_event(whole, 0))) + " " +
+         share(total_period(of_event(part, 1)), total_period(of_event(whole, 1)));
+}
+
+Lines group_rows(const Samples& shown, const Columns& columns, const Samples& whole) {
+  return each(entries_of(shown, columns),
+              [&](const Entry& it) { return group_shares(it.samples, whole) + " " + it.key; });
+}
+
 const Words kCounted{"--show-nr-samples", "--show-total-period"};
 
 std::vector<Question> sorting_questions() {
@@ -107,6 +129,95 @@ std::vector<Question> sorting_questions() {
        kTwoEvents | kFixedPeriod, kCounted + Words{"--sort=sym"},
        [](const Samples& all) {
          return Answer{table_of_each_event(all), {}, true};
+       }},
+      {"report-mixed-events",
+       "Events whose samples have different fields are each read by their own", kTwoEvents | kMixed,
+       kCounted + Words{"--sort=sym"},
+       [](const Samples& all) {
+         return Answer{table_of_each_event(all), {}, true};
+       }},
+      {"report-namesakes",
+       "Functions of one name in two programs have a row each",
+       kNamesakes,
+       {"--sort=sym"},
+       [](const Samples& all) {
+         return Answer{each(entries_of(all, {by_symbol, by_dso}), [&](const Entry& it) {
+           return table(it.samples, {by_symbol}, all).front();
+         })};
+       }},
+      {"report-sort-address",
+       "`--sort addr` has a row for each address",
+       0,
+       {"--time=0%-40%", "--sort=comm,addr"},
+       [](const Samples& all) {
+         return Answer{table(slice(all, 0, 40), {by_comm,
+                                                 [](const Sample& it) {
+                                                   return fmt::format("{:#x}", it.leaf().address);
+                                                 }}),
+                       {},
+                       true};
+       }},
+      {"report-sort-parallelism",
+       "`--sort parallelism` follows how many threads ran",
+       kSwitches,
+       {"--sort=parallelism"},
+       [](const Samples&) {
+         return Answer{table(with_parallelism(),
+                             {[](const Sample& it) { return fmt::format("* {}", it.number); }})};
+       }},
+      {"report-latency",
+       "`--latency` divides each period by the threads that ran",
+       kSwitches,
+       {"--sort=comm", "--fields=latency,comm", "--latency"},
+       [](const Samples&) {
+         return Answer{table(changed(with_parallelism(),
+                                     [](Sample& it) {
+                                       it.period =
+                                           it.period * 1000 / static_cast<unsigned>(it.number);
+                                     }),
+                             {by_comm}),
+                       {},
+                       true};
+       }},
+      {"report-added-fields",
+       "`--fields +FIELD` adds to the usual columns",
+       0,
+       {"--sort=comm", "--fields=+period,sample"},
+       [](const Samples& all) {
+         return Answer{each(entries_of(all, {by_comm}), [&](const Entry& it) {
+           return fmt::format("{} {} {} {}", share(it.period(), total_period(all)), it.period(),
+                              it.samples.size(), it.key);
+         })};
+       }},
+      {"report-column-widths",
+       "`--column-widths` cuts names, and joins no rows",
+       0,
+       {"--sort=comm", "--column-widths=0,6"},
+       [](const Samples& all) {
+         return Answer{each(entries_of(all, {by_comm}), [&](const Entry& it) {
+           return share(it.period(), total_period(all)) + " " + it.key.substr(0, 6);
+         })};
+       }},
+      {"report-configured",
+       "The configuration sets the sort order and the limit",
+       0,
+       {},
+       [](const Samples& all) { return Answer{hierarchy(all, {by_dso}, all, 5)}; },
+       {{".perfconfig", "[report]\nsort_order = dso\npercent-limit = 5\n"}}},
+      {"report-hierarchy-counts",
+       "Each level of `--hierarchy` has its samples and its periods' sum", 0,
+       kCounted + Words{"--sort=pid,dso", "--hierarchy"},
+       [](const Samples& all) {
+         Answer answer;
+         const auto add = [&](const Entry& it) {
+           answer.lines.push_back(
+               fmt::format("* {} {} {}", it.samples.size(), it.period(), it.key));
+         };
+         for (const Entry& thread : entries_of(all, {by_thread})) {
+           add(thread);
+           std::ranges::for_each(entries_of(thread.samples, {by_dso}), add);
+         }
+         return answer;
        }},
       {"report-wide-periods", "Periods of more than 32 bits are summed whole", kMemory,
        kCounted + Words{"--sort=dso"},
@@ -329,6 +440,25 @@ std::vector<Question> filter_questions() {
          return Answer{table(where(all, [](const Sample& it) { return it.cpu < kCpusInSocket; }),
                              {by_comm, by_cpu}, all)};
        }},
+      {"report-parallelism",
+       "`--parallelism` keeps the samples at which that many threads ran",
+       kSwitches,
+       {"--fields=overhead,comm", "--sort=comm", "--parallelism=1,3"},
+       [](const Samples&) {
+         const Samples all = with_parallelism();
+         return Answer{table(where(all, [](auto& it) { return it.number == 1 || it.number == 3; }),
+                             {by_comm}, all),
+                       {},
+                       true};
+       }},
+      {"report-relative-events",
+       "Each event's relative shares have their own base",
+       kTwoEvents,
+       {"--comms=worker1,tool", "--percentage=relative"},
+       [](const Samples& all) {
+         const Samples kept = where(all, in_worker1_or_tool);
+         return Answer{table(of_event(kept, 0)) + table(of_event(kept, 1))};
+       }},
       {"report-hide-unresolved",
        "`--hide-unresolved` leaves out the samples that have no symbol",
        0,
@@ -467,16 +597,33 @@ std::vector<Question> group_questions() {
        kTwoEvents | kGrouped,
        {"--sort=sym"},
        [](const Samples& all) {
-         return Answer{each(entries_of(all, {by_symbol}),
-                            [&](const Entry& it) {
-                              const auto part = [&](int event) {
-                                return share(total_period(of_event(it.samples, event)),
-                                             total_period(of_event(all, event)));
-                              };
-                              return part(0) + " " + part(1) + " " + it.key;
-                            }),
-                       {},
-                       true};
+         return Answer{group_rows(all, {by_symbol}, all), {}, true};
+       }},
+      {"report-group-relative",
+       "Each member's relative shares are of what a filter keeps of its own",
+       kTwoEvents | kGrouped,
+       {"--sort=comm,dso", "--comms=worker1,tool", "--percentage=relative"},
+       [](const Samples& all) {
+         const Samples kept = where(all, in_worker1_or_tool);
+         return Answer{group_rows(kept, {by_comm, by_dso}, kept), {}, true};
+       }},
+      {"report-group-hierarchy",
+       "Each level of `--hierarchy` has each member's sum",
+       kTwoEvents | kGrouped,
+       {"--sort=comm,dso", "--hierarchy"},
+       [](const Samples& all) {
+         Answer answer{group_rows(all, {by_comm}, all), {}, true};
+         for (const Entry& it : entries_of(all, {by_comm}))
+           answer.lines = answer.lines + group_rows(it.samples, {by_dso}, all);
+         return answer;
+       }},
+      {"report-leader-time",
+       "A member's period is still its growth since the last sample under `--time`",
+       kTwoEvents | kGrouped | kLeaderSampled,
+       {"--sort=comm", "--time=40%-100%"},
+       [](const Samples& all) {
+         const Samples kept = slice(all, 40, 100);
+         return Answer{group_rows(kept, {by_comm}, kept), {}, true};
        }},
       {"report-leader-sampling", "With `:S`, a member's period is its count's growth on that CPU",
        kTwoEvents | kGrouped | kLeaderSampled, by_threads,
@@ -506,6 +653,36 @@ std::vector<Question> memory_and_branch_questions() {
          return Answer{table(weighted(all), {[](const Sample& it) -> std::string {
                                return it.record.nth % 2 == 0 ? "L1 hit 4K" : "L2 hit 2M";
                              }})};
+       }},
+      {"report-code-pages",
+       "`--sort code_page_size` has a row for each size",
+       kMemory,
+       {"--sort=code_page_size"},
+       [](const Samples& all) {
+         return Answer{table(
+             all, {[](const Sample& it) -> std::string { return it.pid == 100 ? "4K" : "64K"; }})};
+       }},
+      {"report-total-weights",
+       "`--sort weight` gives the sum of a row's weights",
+       kMemory,
+       {"--sort=weight"},
+       [](const Samples& all) {
+         return Answer{each(entries_of(all, {by_weight}), [&](const Entry& it) {
+           return fmt::format("{} {}", share(it.period(), total_period(all)),
+                              total_period(weighted(it.samples)));
+         })};
+       }},
+      {"report-branch-symbols",
+       "`symbol_from` and `symbol_to` count the calls of each pair of functions",
+       kBranches,
+       {"--time=0%-82%", "--sort=dso_from", "--fields=overhead,symbol_from,symbol_to"},
+       [](const Samples& all) {
+         return Answer{table(calls_of(slice(all, 0, 82)), {[](const Sample& it) {
+                               return fmt::format("[.] {} {} ...", it.frames[1].name(),
+                                                  by_symbol(it));
+                             }}),
+                       {},
+                       true};
        }},
       {"report-weights",
        "`--sort local_weight` has a row for each weight",
@@ -600,6 +777,29 @@ std::vector<Question> summary_questions() {
        {"--sort=cpu", "--threads"},
        [](const Samples&) {
          return Answer{{"100 101 202 404", "200 200 400 800"}, {"100 ", "200 "}};
+       }},
+      {"report-raw-thread-counts",
+       "`--pretty raw` gives each thread's count of each event a line",
+       kTwoEvents | kThreadCounts,
+       {"--sort=cpu", "--threads", "--pretty=raw"},
+       [](const Samples&) {
+         return Answer{{"100 101 cpu-clock * 202", "100 101 page-faults * 404",
+                        "200 200 cpu-clock * 400", "200 200 page-faults * 800"},
+                       {"100 ", "200 "}};
+       }},
+      {"report-raw-dump",
+       "`--dump-raw-trace` gives each sample's task, address and period, in the order of time",
+       0,
+       {"--dump-raw-trace"},
+       [](const Samples& all) {
+         return Answer{
+             each(all,
+                  [](const Sample& it) {
+                    return fmt::format(
+                        "{} {} * * PERF_RECORD_SAMPLE(IP, 0x2): {}/{}: {:#x} period: {} ...",
+                        it.cpu, it.record.time, it.pid, it.tid, it.leaf().address, it.period);
+                  }),
+             {"PERF_RECORD_SAMPLE"}};
        }},
       {"report-tasks",
        "`--tasks` gives each thread's process, parent and last name",

@@ -86,15 +86,17 @@ PERF_CHECK(round_trip_checks, "record-pipe-events", {kCounting, kSymbols},
                {"--event={page-faults/name=all,period=2/,minor-faults/name=minor,period=5/}:u",
                 "--output=-"},
                {"burst", "0", "300"}, on_last_cpu() + Words{"open-as", "1", "stream"});
-    const std::string out = run_perf(lab,
-                                     {"report", "--stdio", "--input=-", "--group", "--sort=sym",
-                                      "--show-nr-samples", "--show-total-period"},
-                                     {{"open-as", "0", "stream"}})
-                                .out;
-    expect_answer({{"# Samples: * of events 'anon group { all, minor }'",
-                    "* * 150 60 300 300 [.] rig_burst_0"},
-                   {"# Samples", "rig_burst"}},
-                  out);
+    const Launch from_stream{{"open-as", "0", "stream"}};
+    Tally seen;
+    const std::string out =
+        run_perf(lab, {"script", "--input=-", "--fields=period,event,ip,sym"}, from_stream).out;
+    for (const std::string_view line : split(out, '\n')) {
+      if (const auto parts = words(line); parts.size() == 4 && parts[3] == "rig_burst_0")
+        ++seen[fmt::format("of {} {}", parts[0], parts[1])];
+    }
+    expect_tally({{"of 2 all:", 150}, {"of 5 minor:", 60}}, seen);
+    expect_answer({{"# group: {all,minor}"}, {"# group"}},
+                  run_perf(lab, {"report", "--input=-", "--header-only"}, from_stream).out);
     return "150 and 60 samples of 300 faults";
   });
 }
@@ -103,7 +105,8 @@ PERF_CHECK(round_trip_checks, "record-compressed", {kCounting, kSymbols},
            "`--compression-level` keeps every sample, also one that spans two blocks") {
   require_feature(!built_without(lab.subject(), "zstd"), "zstd");
   // Chains and registers make the data longer than a block.
-  return family_with(lab, {"-g", "--intr-regs", "--mmap-pages=128", "--compression-level=3"});
+  return family_with(
+      lab, {"-g", "--user-callchains", "--intr-regs", "--mmap-pages=128", "--compression-level=3"});
 }
 
 PERF_CHECK(round_trip_checks, "record-threads", {kCounting, kSymbols},
@@ -117,10 +120,80 @@ PERF_CHECK(round_trip_checks, "record-aio", {kCounting, kSymbols},
   return family_with(lab, {"--mmap-flush=16K", "--aio=2"});
 }
 
+PERF_CHECK(round_trip_checks, "record-compressed-aio", {kCounting, kSymbols},
+           "`--compression-level` keeps every sample under `--aio`") {
+  require_feature(!built_without(lab.subject(), "zstd") && !built_without(lab.subject(), "aio"),
+                  "zstd or asynchronous writing");
+  return family_with(lab, {"--aio=2", "--compression-level=1"});
+}
+
+PERF_CHECK(round_trip_checks, "record-compressed-threads", {kCounting, kSymbols},
+           "`--compression-level` keeps every sample under `--threads`") {
+  require_feature(!built_without(lab.subject(), "zstd"), "zstd");
+  return family_with(lab, {"--threads=cpu", "--compression-level=1"});
+}
+
+PERF_CHECK(round_trip_checks, "record-compressed-wraps", {kCounting, kSymbols},
+           "`--compression-level` keeps every sample where a small buffer wraps around") {
+  require_feature(!built_without(lab.subject(), "zstd"), "zstd");
+  return exactly([&] {
+    Words steps = kDrained;
+    for (int i = 0; i < 12; ++i)
+      steps = steps + Words{"burst", std::to_string(i % 2), std::to_string(100 + i)} + kDrained;
+    run_record(lab, kEveryFault + kControlled + Words{"--mmap-pages=16K", "--compression-level=1"},
+               steps, on_last_cpu() + Words{"fifos"});
+    return expect_tally({{"workload rig_burst_0", 630}, {"workload rig_burst_1", 636}},
+                        scripted(lab));
+  });
+}
+
+PERF_CHECK(round_trip_checks, "record-switched-names", {kCounting, kSymbols},
+           "A later file of `--switch-output` names its samples by itself") {
+  return exactly([&] {
+    remove_switched_files(lab);
+    run_record(lab, kEveryFault + kControlled + Words{"--switch-output"},
+               kDrained + Words{"name", "renamed", "burst", "0", "50"} + switching_output() +
+                   Words{"burst", "1", "130"},
+               {"fifos"});
+    const Words files = switched_files(lab);
+    expect(files.size() == 2, "2 files", std::to_string(files.size()));
+    return expect_tally({{"renamed rig_burst_1", 130}}, scripted(lab, {"--input=" + files.back()}));
+  });
+}
+
+PERF_CHECK(round_trip_checks, "record-switches", {kCounting},
+           "`--switch-events` has each of the workload's sleeps, out and in by turns") {
+  run_record(lab, {"--event=major-faults:u", "--count=9", "--switch-events"},
+             {"hop", on_last_cpu().back()});
+  const std::string out =
+      run_perf(lab, {"script", "--input=perf.data", "--fields=tid", "--show-switch-events"}).out;
+  std::string turns;
+  for (const std::string_view word : words(out)) {
+    if (word == "OUT" || word == "IN") turns += word.front();
+  }
+  // It naps five times, and may be preempted.
+  expect(contains(turns, "OIOIOIOIOI") && !contains(turns, "OO") && !contains(turns, "II"),
+         "five switches or more, out and in by turns", excerpt(turns));
+  return {Result::kPass, fmt::format("{} switches", turns.size())};
+}
+
+PERF_CHECK(round_trip_checks, "record-source-lines", {kCounting, kSymbols, kAddr2line},
+           "`report --sort srcfile` gives each sample's source file") {
+  return exactly([&] {
+    run_record(lab, kEveryFault, {"burst", "0", "30", "faults", "70"});
+    expect_answer({{"* 70 [.] step_faults work.c ...", "* 30 [.] rig_burst_0 bursts.c ..."},
+                   {"step_faults", "rig_burst_0"}},
+                  run_perf(lab, {"report", "--stdio", "--input=perf.data", "--show-nr-samples",
+                                 "--dsos=workload", "--sort=sym,srcfile"})
+                      .out);
+    return "70 samples in one file and 30 in another";
+  });
+}
+
 PERF_CHECK(round_trip_checks, "record-delayed-names", {kCounting, kSymbols},
            "Names and mappings from before `enable` are known after it") {
   return exactly([&] {
-    run_record(lab, kEveryFault + Words{"--control=fifo:ctl,ack", "--delay=-1"},
+    run_record(lab, kEveryFault + kControlled + Words{"--delay=-1"},
                {"burst", "0", "30", "name", "renamed", "tell", "enable", "burst", "1", "70"},
                {"fifos"});
     return expect_tally({{"renamed rig_burst_1", 70}}, scripted(lab));
@@ -128,10 +201,9 @@ PERF_CHECK(round_trip_checks, "record-delayed-names", {kCounting, kSymbols},
 }
 
 // Threads 0 and 1 are one process, 2 and 3 another, and 4 a third. 3 works in a new thread.
-Judgement attached(Lab& lab, const std::string& option, const Tally& right) {
+Judgement attached(Lab& lab, const Words& options, const Tally& right) {
   return exactly([&] {
-    run_record(lab, kEveryFault + Words{option}, {"release", "all"},
-               {"targets", "300+170,90+40t,25"});
+    run_record(lab, kEveryFault + options, {"release", "all"}, {"targets", "300+170,90+40t,25"});
     const std::string out =
         run_perf(lab, {"script", "--input=perf.data", "--fields=comm,ip,sym"}).out;
     Tally seen;
@@ -144,13 +216,30 @@ Judgement attached(Lab& lab, const std::string& option, const Tally& right) {
 
 PERF_CHECK(round_trip_checks, "record-pid", {kCounting, kSymbols},
            "`--pid` samples every thread of those running processes, old and new, under its name") {
-  return attached(lab, "--pid=@0,@2",
+  return attached(lab, {"--pid=@0,@2"},
                   {{"target0", 300}, {"target1", 170}, {"target2", 90}, {"target3", 40}});
 }
 
 PERF_CHECK(round_trip_checks, "record-tid", {kCounting, kSymbols},
            "`--tid` samples those threads alone, and none that they start") {
-  return attached(lab, "--tid=@1,@3,@4", {{"target1", 170}, {"target4", 25}});
+  return attached(lab, {"--tid=@1,@3,@4"}, {{"target1", 170}, {"target4", 25}});
+}
+
+PERF_CHECK(round_trip_checks, "record-tid-inherit", {kCounting, kSymbols},
+           "With `--inherit`, `--tid` also samples the threads that they start") {
+  return attached(lab, {"--tid=@1,@3", "--inherit"}, {{"target1", 170}, {"target3", 40}});
+}
+
+PERF_CHECK(round_trip_checks, "record-pid-per-thread", {kCounting, kSymbols},
+           "With `--per-thread`, each thread of `--pid` has a buffer that is read") {
+  return attached(lab, {"--pid=@0,@2,@4", "--per-thread"},
+                  {{"target0", 300}, {"target1", 170}, {"target2", 90}, {"target4", 25}});
+}
+
+PERF_CHECK(round_trip_checks, "record-tail-synthesize", {kCounting, kSymbols},
+           "Running threads are named if that is done at the end, and by several threads") {
+  return attached(lab, {"--num-thread-synthesize=2", "--tail-synthesize", "--pid=@0,@4"},
+                  {{"target0", 300}, {"target1", 170}, {"target4", 25}});
 }
 
 // rig_burst_N is called by N + 1 nested calls of rig_descend.

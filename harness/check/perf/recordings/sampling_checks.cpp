@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
-#include <set>
 #include <utility>
 
 #include "harness/check/perf/recordings/recorder.h"
@@ -18,12 +16,6 @@ namespace {
 
 // In the process, in a thread of it, and in a child.
 const Words kThreeTasks{"burst", "0", "300", "in-thread", "burst 1 170", "in-child", "burst 2 90"};
-const Words kControlled{"--control=fifo:ctl,ack"};
-
-Words signalling(int signal) { return {"signal-parent", std::to_string(signal)}; }
-
-// perf empties its buffers between two answers.
-const Words kDrained{"tell", "ping", "tell", "ping"};
 
 std::string expect_own_thread_alone(Lab& lab, const std::string& option) {
   const PerfData data = record(lab, kEveryFault + Words{option}, kThreeTasks);
@@ -83,6 +75,24 @@ PERF_CHECK(sampling_checks, "record-sample-cpu", {kCounting, kTwoCpus},
       }
     }
     return "200 samples on one CPU and 70 on another";
+  });
+}
+
+PERF_CHECK(sampling_checks, "record-clock-times", {kCounting},
+           "With `--clockid`, a sample's time is by the workload's own clock") {
+  return exactly([&] {
+    const PerfData data = record(lab, kEveryFault + Words{"--clockid=monotonic"}, kThreeTasks);
+    for (const Burst& burst : bursts_of(lab, 3)) {
+      expect_sampled(data, burst);
+      const std::vector<RecordedSample> samples = samples_in(data, burst);
+      // The kernel's fast reading of the clock may be a little out of step with the workload's.
+      constexpr std::uint64_t kSlack = 1000;
+      expect(burst.began <= samples.front().time + kSlack &&
+                 samples.back().time <= burst.ended + kSlack,
+             fmt::format("times from {} to {}", burst.began, burst.ended),
+             fmt::format("{} to {}", samples.front().time, samples.back().time));
+    }
+    return "each burst's samples lie between its start and its end";
   });
 }
 
@@ -222,11 +232,11 @@ PERF_CHECK(sampling_checks, "record-lost-samples", {kCounting},
 PERF_CHECK(sampling_checks, "record-overwrite", {kCounting},
            "`--overwrite` keeps the newest samples that fit the buffer, each once") {
   return exactly([&] {
-    const PerfData data = record(lab, kEveryFault + Words{"--mmap-pages=64K", "--overwrite"},
+    const PerfData data = record(lab, kEveryFault + Words{"--mmap-pages=40K", "--overwrite"},
                                  {"burst", "0", "5000"}, on_last_cpu());
     Burst newest = bursts_of(lab, 1)[0];
     const std::size_t kept = samples_in(data, newest).size();
-    // A sample has 40 to 64 bytes.
+    // The size is rounded up to a power of two, and a sample has 40 to 64 bytes.
     expect(kept > 900 && kept < 1700, "as many samples as fill 64 KiB", std::to_string(kept));
     newest.first_page += (newest.pages - kept) * static_cast<std::uint64_t>(::getpagesize());
     newest.pages = kept;
@@ -237,26 +247,18 @@ PERF_CHECK(sampling_checks, "record-overwrite", {kCounting},
 
 // The files of --switch-output, oldest first, of which each must have one burst of three.
 std::string expect_last_bursts(Lab& lab, const Words& options, std::size_t files) {
-  // The files are named by hundredths of a second.
-  const Words next = signalling(SIGUSR2) + kDrained + Words{"sleep", "15"};
-  const auto outputs = [&] {
-    std::set<std::filesystem::path> paths;
-    for (const auto& entry : std::filesystem::directory_iterator(lab.folder())) {
-      if (entry.path().filename().string().starts_with("perf.data.2")) paths.insert(entry.path());
-    }
-    return paths;
-  };
-  for (const auto& path : outputs()) std::filesystem::remove(path);
+  const Words next = switching_output();
+  remove_switched_files(lab);
   run_record(lab, kEveryFault + kControlled + options,
              kDrained + Words{"burst", "0", "50"} + next + Words{"burst", "1", "130"} + next +
                  Words{"burst", "2", "70"},
              {"fifos"});
   const std::vector<Burst> bursts = bursts_of(lab, 3);
-  expect(outputs().size() == files, fmt::format("{} files", files),
-         std::to_string(outputs().size()));
+  const Words paths = switched_files(lab);
+  expect(paths.size() == files, fmt::format("{} files", files), std::to_string(paths.size()));
   std::size_t own = bursts.size() - files;
-  for (const auto& path : outputs()) {
-    const PerfData data = read_perf_data(lab.read(path.filename()).value_or(""));
+  for (const std::string& path : paths) {
+    const PerfData data = read_perf_data(lab.read(path).value_or(""));
     for (std::size_t i = 0; i < bursts.size(); ++i) {
       i == own ? expect_sampled(data, bursts[i]) : expect_unsampled(data, bursts[i]);
     }
@@ -274,6 +276,33 @@ PERF_CHECK(sampling_checks, "record-switch-max-files", {kCounting},
            "`--switch-max-files` keeps that many, the newest") {
   return exactly([&] {
     return expect_last_bursts(lab, {"--switch-output", "--switch-max-files=2"}, 2);
+  });
+}
+
+PERF_CHECK(sampling_checks, "record-interrupt", {kCounting},
+           "After an interrupt the file is whole, with every sample up to then") {
+  return exactly([&] {
+    lab.write(PERFRIG_BURSTS_FILE, "");
+    // perf ends the workload, and then itself by the same signal, which the job turns into a
+    // status.
+    lab.attempt(
+        recording(kEveryFault + kControlled, kDrained + Words{"burst", "0", "50"} +
+                                                 signalling(SIGINT) + Words{"sleep", "60000"}),
+        {{"few-kernel-symbols", "fifos", "job"}});
+    expect_sampled(read_perf_data(lab.read("perf.data").value_or("")), bursts_of(lab, 1)[0]);
+    return "50 samples";
+  });
+}
+
+PERF_CHECK(sampling_checks, "record-old-file", {kCounting},
+           "An earlier recording is kept as `perf.data.old`") {
+  return exactly([&] {
+    lab.write("perf.data", "earlier");
+    const PerfData data = record(lab, kEveryFault, {"burst", "0", "50"});
+    expect_sampled(data, bursts_of(lab, 1)[0]);
+    const std::string old = lab.read("perf.data.old").value_or("");
+    expect(old == "earlier", "the earlier file in perf.data.old", excerpt(old));
+    return "it is unchanged, and the new file has 50 samples";
   });
 }
 

@@ -142,6 +142,35 @@ std::vector<Question> field_questions() {
        kTwoEvents | kFixedPeriod,
        {"--fields=time,period,event"},
        [](const Samples& all) { return Answer{each(all, period_line)}; }},
+      {"script-mixed-events",
+       "Events whose samples have different fields are each read by their own",
+       kTwoEvents | kMixed | kChains,
+       {"--hide-call-graph"},
+       [](const Samples& all) { return Answer{each(all, usual_line)}; }},
+      {"script-ties",
+       "Samples of one CPU that have the same time keep their order",
+       kTies,
+       {"--fields=time,period,event"},
+       [](const Samples& all) { return Answer{each(all, period_line)}; }},
+      {"script-cgroup",
+       "`-F cgroup` gives each sample's cgroup by its path",
+       kCgroupIds,
+       {"--fields=time,cgroup"},
+       [](const Samples& all) {
+         return Answer{
+             each(all, [](auto& it) { return fmt::format("{} /jobs/{}", stamp(it), it.pid); })};
+       }},
+      {"script-dso-offset",
+       "`-F dsoff` gives each address's offset in its file",
+       kForeignRoot,
+       {"--tid=100,200", "--fields=ip,dsoff"},
+       [](const Samples& all) {
+         return Answer{each(where(all, [](auto& it) { return it.tid == 100 || it.tid == 200; }),
+                            [](const Sample& it) {
+                              return fmt::format("* (/made-up/{}+{:#x})", it.leaf().program().name,
+                                                 it.leaf().offset_in_file());
+                            })};
+       }},
       {"script-wide-periods",
        "A period of more than 32 bits is printed whole",
        kMemory,
@@ -339,6 +368,27 @@ std::vector<Question> selection_questions() {
          const std::uint64_t quarter = (all.back().record.time - first) / 4;
          return Answer{each(between(all, first + 2 * quarter, first + 3 * quarter), stamp)};
        }},
+      {"script-address", "`--symbols` with an address keeps the samples at that address", 0,
+       filtering({"--symbols=0x555500001057"}),
+       [](const Samples& all) {
+         return times_where(all, [](auto& it) { return it.leaf().address == 0x555500001057; });
+       }},
+      {"script-two-filters", "A sample must pass every filter", 0,
+       filtering({"--pid=100", "--cpu=0,5", "--symbols=hash,evaluate"}),
+       [](const Samples& all) {
+         return times_where(all, [](auto& it) {
+           return it.pid == 100 && (it.cpu == 0 || it.cpu == 5) &&
+                  (it.leaf().name() == "hash" || it.leaf().name() == "evaluate");
+         });
+       }},
+      {"script-filtered-leader",
+       "With `:S`, what a filter drops is not added to the next sample's period",
+       kTwoEvents | kGrouped | kLeaderSampled,
+       {"--fields=time,period,event", "--tid=100,300"},
+       [](const Samples& all) {
+         return Answer{each(where(all, [](auto& it) { return it.tid == 100 || it.tid == 300; }),
+                            period_line)};
+       }},
       {"script-filtered-deltatime", "`--deltatime` counts from the last sample that was printed", 0,
        filtering({"--tid=100", "--deltatime"}),
        [](const Samples& all) {
@@ -381,6 +431,21 @@ std::vector<Question> chain_and_record_questions() {
        kChains | kKernelFrames,
        {"--fields=time,ip,sym,symoff"},
        [](const Samples& all) { return chains(all, symbol_and_offset); }},
+      {"script-deferred-chains", "A chain's deferred frames are joined to their sample",
+       kChains | kKernelFrames | kDeferred, frames + Words{"--merge-callchains"},
+       [](const Samples& all) { return chains(all); }},
+      {"script-chain-files",
+       "Each frame has the file that was mapped there at that time",
+       kChains | kForeignRoot,
+       {"--fields=time,ip,dso"},
+       [](const Samples& all) {
+         return chains(all, [](const Frame& it) {
+           return fmt::format("({}{})", it.function->program == kUnmapped ? "" : "/made-up/",
+                              it.program().name);
+         });
+       }},
+      {"script-chains-byte-order", "Chains in a file of the other byte order are the same",
+       kChains | kSwapped, frames, [](const Samples& all) { return chains(all); }},
       {"script-max-stack", "`--max-stack` keeps that many frames", kChains | kKernelFrames,
        frames + Words{"--max-stack=3"}, [](const Samples& all) { return chains(cut_to(all, 3)); }},
       {"script-stop-bt", "`--stop-bt` ends a chain with that function", kChains,

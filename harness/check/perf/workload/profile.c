@@ -29,6 +29,16 @@ enum Feature {
   kSampleTimes = 21,
   kClockData = 29,
 };
+// The flags of an event's attributes. Older headers lack the last, and what belongs to it.
+enum {
+  kFreqBit = 10,
+  kSampleIdAllBit = 18,
+  kCommExecBit = 24,
+  kUseClockidBit = 25,
+  kContextSwitchBit = 26,
+  kDeferCallchainBit = 38
+};
+enum { kDeferredRecord = 22, kDeferredContext = -640 };
 enum { kAttrSize = PERF_ATTR_SIZE_VER5, kHeaderSize = 104, kRoundTicks = 8 };
 
 static unsigned traits;
@@ -38,10 +48,11 @@ static char folder[PATH_MAX];
 static unsigned char bytes[1 << 18];
 static size_t used;
 
+static int is_big_endian(void) { return (BYTE_ORDER == BIG_ENDIAN) != ((traits & kSwapped) != 0); }
+
 static void set(size_t at, uint64_t value, size_t size) {
-  const int big = (BYTE_ORDER == BIG_ENDIAN) != ((traits & kSwapped) != 0);
   for (size_t i = 0; i < size; ++i) {
-    bytes[at + (big ? size - 1 - i : i)] = (unsigned char)(value >> 8 * i);
+    bytes[at + (is_big_endian() ? size - 1 - i : i)] = (unsigned char)(value >> 8 * i);
   }
 }
 
@@ -85,14 +96,20 @@ static void put_ids(int event) {
 
 static uint64_t if_has(unsigned trait, uint64_t bits) { return traits & trait ? bits : 0; }
 
+static int has_chains(int event) {
+  return (traits & kChains) && !((traits & kMixed) && event == 1);
+}
+
 static void put_attr(int event) {
+  const int fixed = has_fixed_period(traits, event);
   const size_t start = used;
   put32(PERF_TYPE_SOFTWARE);
   put32(kAttrSize);
   put64(kProfileEvents[event].config);
-  put64(traits & kFixedPeriod ? kProfileEvents[event].fixed_period : 4000);
-  put64(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
-        (traits & kFixedPeriod ? 0 : PERF_SAMPLE_PERIOD) | if_has(kChains, PERF_SAMPLE_CALLCHAIN) |
+  put64(fixed ? kProfileEvents[event].fixed_period : 4000);
+  put64(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+        (traits & kMixed ? PERF_SAMPLE_IDENTIFIER : PERF_SAMPLE_ID) |
+        (fixed ? 0 : PERF_SAMPLE_PERIOD) | (has_chains(event) ? PERF_SAMPLE_CALLCHAIN : 0) |
         if_has(kLeaderSampled, PERF_SAMPLE_READ) | if_has(kBranches, PERF_SAMPLE_BRANCH_STACK) |
         if_has(kRegisters, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR) |
         if_has(kCgroupIds, PERF_SAMPLE_CGROUP) |
@@ -102,13 +119,13 @@ static void put_attr(int event) {
   put64(PERF_FORMAT_ID | if_has(kLeaderSampled, PERF_FORMAT_GROUP) |
         if_has(kLeaderSampled | kThreadCounts,
                PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-  const struct perf_event_attr flags = {
-      .freq = !(traits & kFixedPeriod), .sample_id_all = 1, .use_clockid = 1, .comm_exec = 1};
-  // The other byte order fills each byte of a bit field from its other end.
-  const unsigned char* flag_bytes = (const unsigned char*)(&flags.read_format + 1);
+  const uint64_t flags = (fixed ? 0 : 1 << kFreqBit) | 1 << kSampleIdAllBit | 1 << kCommExecBit |
+                         1 << kUseClockidBit | if_has(kSwitches, 1 << kContextSwitchBit) |
+                         if_has(kDeferred, 1ULL << kDeferCallchainBit);
+  // A big-endian machine fills each byte of a bit field from the top.
   for (unsigned bit = 0; bit < 64; ++bit) {
-    const unsigned place = traits & kSwapped ? 7 - bit % 8 : bit % 8;
-    bytes[used + bit / 8] |= (unsigned char)((flag_bytes[bit / 8] >> bit % 8 & 1) << place);
+    bytes[used + bit / 8] |=
+        (unsigned char)((flags >> bit & 1) << (is_big_endian() ? 7 - bit % 8 : bit % 8));
   }
   set(start + offsetof(struct perf_event_attr, branch_sample_type),
       if_has(kBranches, PERF_SAMPLE_BRANCH_ANY), 8);
@@ -125,7 +142,7 @@ static void put_task(const struct Scene* scene) {
 }
 
 static void put_id_and_cpu(const struct ProfileRecord* record) {
-  put64(id_of(record->event, record->scene->cpu));
+  if (!(traits & kMixed)) put64(id_of(record->event, record->scene->cpu));
   put32(record->scene->cpu);
   put32(0);
 }
@@ -134,6 +151,7 @@ static void end_with_sample_id(size_t start, const struct ProfileRecord* record)
   put_task(record->scene);
   put64(record->time);
   put_id_and_cpu(record);
+  if (traits & kMixed) put64(id_of(record->event, record->scene->cpu));
   end_record(start);
 }
 
@@ -155,17 +173,32 @@ static void put_group_counts(const struct ProfileRecord* record) {
   }
 }
 
-static void put_chain(const struct ProfileRecord* record) {
+// From the frame `first` up. Deferred frames are replaced by a cookie: the sample's time.
+static void put_chain(const struct ProfileRecord* record, size_t first) {
   const size_t start = used;
   put64(0);
-  for (size_t depth = 0; record->chain[depth] != '\0'; ++depth) {
+  for (size_t depth = first; record->chain[depth] != '\0'; ++depth) {
     const int kernel = in_kernel(record->chain[depth]);
-    if (depth == 0 || kernel != in_kernel(record->chain[depth - 1])) {
-      put64(kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+    const int enters = depth == 0 || kernel != in_kernel(record->chain[depth - 1]);
+    if (enters && depth > first && traits & kDeferred) {
+      put64((uint64_t)kDeferredContext);
+      put64(record->time);
+      break;
     }
+    if (enters && first == 0) put64(kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
     put64(frame_address(record, depth));
   }
   set(start, (used - start) / 8 - 1, 8);
+}
+
+static void put_deferred_frames(const struct ProfileRecord* record) {
+  size_t first = 0;
+  while (in_kernel(record->chain[first])) ++first;
+  if (first == 0) return;
+  const size_t start = begin_record(kDeferredRecord, PERF_RECORD_MISC_USER);
+  put64(record->time);
+  put_chain(record, first);
+  end_with_sample_id(start, record);
 }
 
 // The calls of the chain, last first. The last was mispredicted; each took 3 cycles a level.
@@ -194,14 +227,15 @@ static void put_sample(const struct ProfileRecord* record) {
   const size_t start =
       begin_record(PERF_RECORD_SAMPLE,
                    in_kernel(*record->chain) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+  if (traits & kMixed) put64(id_of(record->event, record->scene->cpu));
   put64(frame_address(record, 0));
   put_task(record->scene);
   put64(record->time);
   if (traits & kMemory) put64(record->address);
   put_id_and_cpu(record);
-  if (!(traits & kFixedPeriod)) put64(record->period);
+  if (!has_fixed_period(traits, record->event)) put64(record->period);
   if (traits & kLeaderSampled) put_group_counts(record);
-  if (traits & kChains) put_chain(record);
+  if (has_chains(record->event)) put_chain(record, 0);
   if (traits & kBranches) put_branches(record);
   if (traits & kRegisters) put_registers(record, 0x05);
   if (traits & kMemory) {
@@ -217,6 +251,7 @@ static void put_sample(const struct ProfileRecord* record) {
     put64(record->scene->pid == 100 ? 4 << 10 : 64 << 10);
   }
   end_record(start);
+  if (traits & kDeferred) put_deferred_frames(record);
 }
 
 static void put_mapping(const struct ProfileRecord* record) {

@@ -32,11 +32,19 @@ enum ProfileTrait {
   kForeignRoot = 1 << 15,
   // Written by a machine of the other byte order.
   kSwapped = 1 << 16,
+  // The second event's samples have neither periods nor chains.
+  kMixed = 1 << 17,
+  // Two programs have a function of one name.
+  kNamesakes = 1 << 18,
+  // Samples on one CPU have the same time.
+  kTies = 1 << 19,
+  // Where a sample is in the kernel, the user's frames follow in a record of their own.
+  kDeferred = 1 << 20,
 };
 static const char* const kTraitNames[] = {
-    "chains",  "two-events", "grouped",  "leader",       "fixed-period", "kernel",
-    "memory",  "registers",  "branches", "losses",       "switches",     "thread-counts",
-    "cgroups", "reused-id",  "piped",    "foreign-root", "swapped"};
+    "chains",    "two-events",   "grouped", "leader",   "fixed-period",  "kernel",  "memory",
+    "registers", "branches",     "losses",  "switches", "thread-counts", "cgroups", "reused-id",
+    "piped",     "foreign-root", "swapped", "mixed",    "namesakes",     "ties",    "deferred"};
 
 enum { kProfileCpus = 12, kCpusInSocket = 4, kTextOffset = 0x1000 };
 
@@ -81,6 +89,7 @@ static const struct ProfileFunction {
                          {'t', "start", kTool, 0, 0x44},
                          {'c', "convert", kTool, 0x44, 0x70},
                          {'x', "parse_all", kTool, 0xb4, 0x1c},
+                         {'d', "hash", kTool, 0xd0, 0x28},
                          {'D', "do_fault", kVmlinux, 0x100, 0x80},
                          {'C', "clear_page", kVmlinux, 0x180, 0x20},
                          {'!', "", kUnmapped, 0, 1}};
@@ -113,6 +122,7 @@ static const struct Scene {
     {kSamples, 100, 100, 0, "app", "hpm", 7, 310, 0, 0},
     {kSamples, 100, 100, 2, "app", "CDhpm", 2, 870, 1, 0},
     {kForks, 100, 101, 11, "app", "", 100, 0, 0, 0},
+    {kReturns, 100, 101, 2, "app", "", 0, 0, 0, kSwitches},
     {kSamples, 100, 101, 2, "app", "kem", 3, 2300, 0, 0},
     {kLeaves, 100, 100, 0, "app", "", 0, 0, 0, kSwitches},
     {kRenames, 100, 101, 5, "worker1", "", 0, 0, 0, 0},
@@ -122,6 +132,7 @@ static const struct Scene {
     {kSamples, 100, 101, 5, "worker1", "hwwem", 3, 190, 1, 0},
     {kReturns, 100, 100, 11, "app", "", 0, 0, 0, kSwitches},
     {kForks, 200, 200, 11, "app", "", 100, 0, 0, 0},
+    {kReturns, 200, 200, 5, "app", "", 0, 0, 0, kSwitches},
     {kSamples, 200, 200, 5, "app", "Dsem", 2, 4100, 0, 0},
     {kMaps, 200, 200, 11, "app", "", kLibNew, 0, 0, 0},
     {kSamples, 200, 200, 5, "app", "nem", 5, 640, 0, 0},
@@ -129,6 +140,7 @@ static const struct Scene {
     {kSamples, 200, 200, 0, "app", "kpm", 1, 150, 0, 0},
     {kSamples, 100, 100, 0, "app", "hem", 2, 3700, 0, 0},
     {kForks, 300, 300, 5, "app", "", 200, 0, 0, 0},
+    {kReturns, 300, 300, 11, "app", "", 0, 0, 0, kSwitches},
     {kSamples, 300, 300, 11, "app", "nem", 1, 75, 1, 0},
     {kExecs, 300, 300, 11, "tool", "", 0, 0, 0, 0},
     {kMaps, 300, 300, 11, "tool", "", kTool, 0, 0, 0},
@@ -136,6 +148,7 @@ static const struct Scene {
     {kLoses, 300, 300, 11, "tool", "", 400, 0, 1, kLosses},
     {kSamples, 300, 300, 2, "tool", "CDxct", 3, 560, 0, 0},
     {kSamples, 300, 300, 11, "tool", "xt", 6, 45, 1, 0},
+    {kSamples, 300, 300, 11, "tool", "dt", 2, 1020, 0, kNamesakes},
     {kForks, 100, 1010, 0, "worker1", "", 101, 0, 0, 0},
     {kRenames, 100, 1010, 0, "worker22", "", 0, 0, 0, 0},
     {kSamples, 100, 1010, 5, "worker22", "?em", 2, 410, 0, 0},
@@ -165,6 +178,10 @@ struct ProfileRecord {
 
 enum { kMostRecords = 128 };
 
+static inline int has_fixed_period(unsigned traits, int event) {
+  return (traits & kFixedPeriod) || ((traits & kMixed) && event == 1);
+}
+
 // Fills `records`, and gives their number.
 static inline int profile_records(unsigned traits, struct ProfileRecord* records) {
   uint64_t tick = 0;
@@ -182,9 +199,11 @@ static inline int profile_records(unsigned traits, struct ProfileRecord* records
       record->nth = nth;
       // Uneven, and across the end of a second.
       record->time = 4999950000000 + tick * 1000000 + tick * tick * 1009;
+      if ((traits & kTies) && nth % 3 > 0) record->time = records[tick - 1].time;
       record->event = (traits & kTwoEvents) && !(traits & kLeaderSampled) ? scene->event : 0;
-      record->period = traits & kFixedPeriod ? kProfileEvents[record->event].fixed_period
-                                             : scene->period + 13 * nth * nth;
+      record->period = has_fixed_period(traits, record->event)
+                           ? kProfileEvents[record->event].fixed_period
+                           : scene->period + 13 * nth * nth;
       // More than 32 bits, in sum and alone.
       if (traits & kMemory) record->period *= 3000017;
       record->member_period = tick % 5 * 37;
