@@ -61,6 +61,10 @@ TEST(RecordingAnswers, AMissingAnExtraOrAMovedLineFails) {
   EXPECT_NO_THROW(expect_answer({{"a 1", "b 2"}, {}, true}, "b 2\na 1\n"));
 }
 
+TEST(RecordingAnswers, ARandomTipIsNoPartOfAnAnswer) {
+  EXPECT_NO_THROW(expect_answer({{"100 101"}, {"100 "}}, "# (Tip: sample at 100 Hz)\n100 101\n"));
+}
+
 TEST(RecordingFiles, OneThatIsCutShortAnywhereFailsItsCheck) {
   const Subject subject;
   const ScratchFolder folder;

@@ -36,6 +36,8 @@ Lines lines_that_count(const Answer& answer, std::string_view output) {
   Lines lines;
   for (const std::string_view printed : split(output, '\n')) {
     const std::string line = plain(printed);
+    // `report` ends with a tip chosen at random.
+    if (line.starts_with("# (")) continue;
     const auto held = [&](const std::string& part) { return contains(line, part); };
     if (answer.only.empty() ? !line.empty() && line.front() != '#'
                             : std::ranges::any_of(answer.only, held)) {
@@ -43,6 +45,17 @@ Lines lines_that_count(const Answer& answer, std::string_view output) {
     }
   }
   return lines;
+}
+
+// The first wrong line, up to a path that differs from run to run, and how many are wrong.
+std::string symptom_of(const Lines& right, const Lines& seen) {
+  const auto stray = [&](std::size_t i) { return i >= right.size() || !fits(right[i], seen[i]); };
+  Lines wrong;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    if (stray(i)) wrong.push_back(seen[i].substr(0, seen[i].find("(/")));
+  }
+  return fmt::format("{} lines for {}, {} of them wrong{}", seen.size(), right.size(), wrong.size(),
+                     wrong.empty() ? "" : ", first " + excerpt(wrong.front()));
 }
 
 Launch writing_profile(unsigned traits) {
@@ -116,7 +129,8 @@ void expect_answer(const Answer& answer, std::string_view output) {
          wanted == right.end() ? fmt::format("no more than {} lines", right.size())
                                : fmt::format("{} as line {} of {}", excerpt(*wanted),
                                              wanted - right.begin() + 1, right.size()),
-         found == seen.end() ? fmt::format("only {} lines", seen.size()) : excerpt(*found));
+         found == seen.end() ? fmt::format("only {} lines", seen.size()) : excerpt(*found),
+         symptom_of(right, seen));
 }
 
 Finished run_perf(Lab& lab, const Words& arguments, const Launch& launch) {

@@ -54,7 +54,9 @@ void expect_sampled(const PerfData& data, const Burst& burst, std::uint64_t peri
   const std::vector<RecordedSample> samples = samples_in(data, burst, event);
   expect(samples.size() * period == burst.pages,
          fmt::format("{} samples of {} page faults", burst.pages / period, burst.pages),
-         std::to_string(samples.size()));
+         std::to_string(samples.size()),
+         "samples: " + how_wrong(static_cast<double>(samples.size() * period),
+                                 static_cast<double>(burst.pages)));
   const std::uint64_t stride = period * static_cast<std::uint64_t>(::getpagesize());
   const auto apart = [&](auto& one, auto& next) { return next.address - one.address != stride; };
   expect(std::ranges::adjacent_find(samples, apart) == samples.end(),

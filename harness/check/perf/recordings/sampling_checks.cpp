@@ -104,7 +104,8 @@ Judgement expect_time_boundary(Lab& lab, const Words& options) {
   const auto [first, last] = std::ranges::minmax(data.samples, {}, &RecordedSample::time);
   expect(data.first_time == first.time && data.last_time == last.time,
          fmt::format("the times {} and {}", first.time, last.time),
-         fmt::format("{} and {}", data.first_time, data.last_time));
+         fmt::format("{} and {}", data.first_time, data.last_time),
+         data.last_time == 0 ? "the header has no times" : "the header has other times");
   return {Result::kPass, "both are exact to the nanosecond"};
 }
 
