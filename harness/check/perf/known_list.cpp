@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "embedded/upstream_failures.h"
@@ -49,6 +50,16 @@ std::vector<VersionRange> read_versions(const CsvReader& row) {
     ranges.push_back(std::move(range));
   }
   return ranges.empty() ? std::vector<VersionRange>{{"*"}} : ranges;
+}
+
+std::optional<std::size_t> read_cases(const CsvReader& row) {
+  if (row[kCases].empty()) return std::nullopt;
+  // A spreadsheet may have made 12.0 of it.
+  const double cases = parse_number<double>(row[kCases]).value_or(0);
+  if (!(cases >= 1) || cases > 1e9 || cases != std::floor(cases)) {
+    row.refuse("cases must be a whole number from 1, or empty, not " + quote_input(row[kCases]));
+  }
+  return static_cast<std::size_t>(cases);
 }
 
 bool includes(const VersionRange& range, const Subject& subject) {
@@ -134,12 +145,8 @@ KnownList parse_known_list(std::string_view text, const std::string& origin) {
     if (list.size() == kMostEntries) {
       row.refuse(fmt::format("a list may have at most {} entries", kMostEntries));
     }
-    const std::optional<std::size_t> cases = parse_number<std::size_t>(row[kCases]);
-    if (!cases && !row[kCases].empty()) {
-      row.refuse("cases must be a whole number or empty, not " + quote_input(row[kCases]));
-    }
     list.push_back({to_lower(row[kCheckName]), read_versions(row), std::string(row[kSymptom]),
-                    cases, std::string(row[kReason]), std::string(row[kLink])});
+                    read_cases(row), std::string(row[kReason]), std::string(row[kLink])});
   }
   return list;
 }

@@ -21,7 +21,12 @@ std::string Reproducer::portable(const std::string& word) const {
   if (word == subject_.program) return "\"$PERF\"";
   if (word == own_program()) return "perfrig";
   const std::size_t at = word.find(folder_);
-  if (at == std::string::npos) return shell_words({word});
+  if (at == std::string::npos) {
+    // An option's = needs no quotes.
+    const std::size_t value = word.starts_with("--") ? word.find('=') + 1 : 0;
+    if (value == 0 || value == word.size()) return shell_words({word});
+    return shell_words({word.substr(0, value - 1)}) + "=" + shell_words({word.substr(value)});
+  }
   const std::string rest = word.substr(at + folder_.size());
   return (at == 0 ? "" : portable(word.substr(0, at))) + "\"$PWD\"" +
          (rest.empty() ? "" : portable(rest));

@@ -30,7 +30,7 @@ struct Script {
 // "Two CPUs" and "two-cpus" are one name.
 std::string need_key(std::string_view name) {
   std::string key = to_lower(name);
-  std::erase_if(key, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+  std::erase_if(key, [](char letter) { return contains(" -_,", {&letter, 1}); });
   return key;
 }
 

@@ -1,5 +1,8 @@
 // Gating a patch, lists of known failures, users' own checks, and reproducers.
+#include <fnmatch.h>
+
 #include "perfrig/support/file.h"
+#include "suites/support/builds.h"
 #include "suites/support/perf_checks.h"
 
 namespace perfrig::harness {
@@ -142,6 +145,68 @@ TEST(CheckReproducer, ShowsThePlantedDefectAgain) {
     const Finished again = bench.reproduce(check);
     EXPECT_THAT(again.out + again.err, testing::ContainsRegex(shown)) << check.reproduce;
   }
+}
+
+// A console block of the manual: its commands, and patterns for the lines that they print.
+struct ShownDefect {
+  std::string commands;
+  std::vector<std::string> lines;
+};
+
+std::vector<ShownDefect> documented_defects() {
+  const std::string page = read_file(source_path("docs/perf-defects.md"), kMebibyte);
+  std::vector<ShownDefect> defects;
+  bool in_block = false;
+  for (const std::string_view line : split(page, '\n')) {
+    if (line.starts_with("```")) {
+      in_block = line == "```console";
+      if (in_block) defects.emplace_back();
+    } else if (in_block && line.starts_with("$ ")) {
+      defects.back().commands.append(line.substr(2)) += '\n';
+    } else if (in_block) {
+      std::string& pattern = defects.back().lines.emplace_back();
+      for (const char letter : line) pattern += letter == '[' ? "\\[" : std::string(1, letter);
+      for (std::size_t at = 0; (at = pattern.find("…")) != std::string::npos;) {
+        pattern.replace(at, std::string_view("…").size(), "*");
+      }
+    }
+  }
+  return defects;
+}
+
+TEST(CheckReproducer, EachDocumentedDefectShowsInTheNewestPerf) {
+  SKIP_WITHOUT_PERF("7.3");
+  SKIP_WITHOUT_CPU_WIDE(2);
+  const ScratchFolder folder;
+  std::filesystem::create_symlink(fetched_perf("7.3"), folder / "perf");
+  std::filesystem::create_symlink(perfrig_program(), folder / "perfrig");
+  const std::vector<ShownDefect> defects = documented_defects();
+  EXPECT_GE(defects.size(), 10);
+  for (const auto& [commands, lines] : defects) {
+    const Finished shown =
+        run_command({.arguments = {"sh", "-c", "exec 2>&1; PATH=$PWD:$PATH\n" + commands},
+                     .environment = {{"HOME", folder.path()}, {"LC_ALL", "C"}},
+                     .directory = folder.path(),
+                     .before_exec = keep_mounts_private});
+    for (const std::string& pattern : lines) {
+      const bool found = std::ranges::any_of(split(shown.out, '\n'), [&](std::string_view line) {
+        return ::fnmatch(pattern.c_str(), std::string(trim(line)).c_str(), 0) == 0;
+      });
+      EXPECT_TRUE(found) << commands << "lacks " << pattern << " in\n" << shown.out.substr(0, 2000);
+    }
+  }
+}
+
+TEST_F(OwnChecks, TheManualsExamplePassesAndCanFail) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  EXPECT_THAT(read_file(source_path("docs/checking-perf.md"), kMebibyte),
+              HasSubstr(read_file(source_path("example/checks/socket-rows.sh"), kMebibyte)));
+  const auto rows = run({"--perf", "perf", "--perf", saying("nothing"), "--checks",
+                         source_path("example/checks"), "--only", "socket-rows"})
+                        .checks;
+  if (rows.at(0).result == Result::kSkip) return skip_or_fail(rows.at(0).detail);
+  EXPECT_EQ(rows.at(0).result, Result::kPass);
+  EXPECT_EQ(rows.at(1).result, Result::kFail);
 }
 
 TEST(CheckReproducer, PreparingReplacesNoFile) {

@@ -124,7 +124,7 @@ TEST(KnownList, AnEntryHoldsForItsCheckVersionsSymptomAndNumberOfCases) {
   const Check check = failing("p", {{"count: too low", {"-A", "-I"}}});
   for (const auto& [entry, status] : std::map<std::string, int>{{"a,6.12,count: too low", 0},
                                                                 {"A,\"6.1, 6.12.3\",Count:  *", 0},
-                                                                {"a,6.2-7.3,count: too low,2", 0},
+                                                                {"a,6.2-7.3,count: too low,2.0", 0},
                                                                 {"a,*,", 0},
                                                                 {"a,6.12,count: too low,1", 1},
                                                                 {"a,6.12,count: 0", 1},
