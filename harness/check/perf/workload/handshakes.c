@@ -81,7 +81,7 @@ static long earlier_runs(void) {
   if (earlier >= 0) return earlier;
   earlier = size_of("runs");
   const int runs = open("runs", O_WRONLY | O_APPEND | O_CREAT, 0600);
-  if (write(runs, "x", 1) != 1) refuse("runs");
+  if (runs < 0 || write(runs, "x", 1) != 1) refuse("runs");
   close(runs);
   return earlier;
 }
