@@ -121,7 +121,14 @@ Results with_remarks(Results results, const CheckRequest& request) {
 Results gated(Results results, const CheckRequest& request, const Rerun& rerun) {
   using Clock = std::chrono::steady_clock;
   const bool is_gate = request.first_is_before || request.baseline || request.known;
-  const KnownList list = request.known ? *request.known : is_gate ? KnownList() : upstream_list();
+  KnownList list = request.known ? *request.known : is_gate ? KnownList() : upstream_list();
+  for (KnownFailure& entry : list) {
+    const auto row = std::ranges::find(results.checks, entry.check, &Check::name);
+    if (!request.further_cases || row == results.checks.end() || row->on != Place::kSim) continue;
+    entry.cases.reset();
+    results += {.notes = {"With --generate, a known symptom of generated cases is known however "
+                          "many of them fail."}};
+  }
   // Once a failure has settled the status, the others get only a little time.
   Clock::time_point deadline = Clock::time_point::max();
   for (std::size_t i = request.first_is_before ? 1 : 0; i < request.subjects.size(); ++i) {

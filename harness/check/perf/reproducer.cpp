@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "harness/check/perf/lab.h"
 #include "perfrig/support/text.h"
@@ -77,12 +78,12 @@ std::string Reproducer::steps() const {
   constexpr std::size_t kLastShown = 2;
   Words kept;
   bool prepared = false;
-  for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
-    if (line->role == Role::kNeedsPreparing) {
+  for (const Line& line : std::views::reverse(lines_)) {
+    if (line.role == Role::kNeedsPreparing) {
       prepared = true;
-    } else if (line->role == Role::kMakesFiles ||
-               (kept.size() < kLastShown && std::ranges::count(kept, line->text) == 0)) {
-      kept.push_back(line->text);
+    } else if (line.role == Role::kMakesFiles ||
+               (kept.size() < kLastShown && std::ranges::count(kept, line.text) == 0)) {
+      kept.push_back(line.text);
     }
   }
   if (kept.empty()) return "";

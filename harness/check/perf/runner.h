@@ -26,6 +26,8 @@ struct CheckRequest {
   Words guest_programs;
   std::optional<CheckBaseline> baseline;
   std::optional<KnownList> known;
+  // The run has more generated cases than a list has counted.
+  bool further_cases = false;
   // Where to write that list as it should be after this run.
   std::string new_known_path;
 };

@@ -136,6 +136,16 @@ TEST(KnownList, AnEntryHoldsForItsCheckVersionsSymptomAndNumberOfCases) {
   EXPECT_EQ(exit_status(listed_as("a,,zero", failing("p", {{"zero"}, {"late"}}))), 1);
 }
 
+TEST(KnownList, ItsNumberOfGeneratedCasesHoldsForTheDefaultSetAlone) {
+  Check check = failing("p", {{"zero", {"1", "2"}}});
+  check.on = Place::kSim;
+  const KnownList list = parse_known_list("check,versions,symptom,cases\na,*,zero,1", "list");
+  EXPECT_FALSE(gate_rows({check}, {.known = list}).checks[0].known);
+  const Results further = gate_rows({check}, {.known = list, .further_cases = true});
+  EXPECT_TRUE(further.checks[0].known);
+  EXPECT_THAT(further.notes, Contains(HasSubstr("however many")));
+}
+
 TEST(KnownList, WhatNoLongerFailsOrHidesAnythingIsNamed) {
   EXPECT_THAT(
       listed_as("z,6.12,zero\nz,6.1,late\na,,late\na,,\ntypo,,x", failing("p", {{"zero"}})).notes,
