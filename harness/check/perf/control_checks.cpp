@@ -110,7 +110,8 @@ PERF_CHECK(control_checks, "control-intervals", {kCounting, kPerfItself},
            "Under `-I`, the intervals add up to what lies between `enable` and `disable`") {
   const StatOutput output =
       run_stat(lab, kByFifo + kStartDisabled + Words{"-I", "10000", "-e", "page-faults"},
-               faults_between({"enable", "disable", "enable", "disable", "ping"}), kWithFifos);
+               faults_between({"enable", "disable", "enable", "disable"}) + Words{"await-parent"},
+               kWithFifos);
   Words seen;
   double sum = 0;
   for (const StatRow& row : output.rows("page-faults")) {

@@ -129,6 +129,7 @@ PERF_CHECK(ending_checks, "refused-combinations", {kCounting, kPerfItself},
                                {"--per-thread"},
                                {"--per-thread", "--metric-only", "-t", "4194400"},
                                {"--all-user", "--all-kernel"},
+                               {"-a", "-G", "/", "--for-each-cgroup", "/"},
                                {"record", "-o", "data", "-r", "2"}});
 }
 
@@ -143,7 +144,8 @@ PERF_CHECK(ending_checks, "refused-values", {kCounting, kPerfItself},
                                {"--log-fd", "-1"},
                                {"--control", "nosuch"},
                                {"--control", "fifo:nosuch"},
-                               {"-a", "--per-cache=3"}});
+                               {"-a", "--per-cache=3"},
+                               {"-a", "--per-cache=L0"}});
 }
 
 }  // namespace

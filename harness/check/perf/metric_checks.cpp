@@ -105,6 +105,23 @@ PERF_CHECK(metric_checks, "metric-group", {kCpuWide, kX86},
   return {fmt::format("{} full columns for Power", group), "one for one of its metrics"};
 }
 
+PERF_CHECK(metric_checks, "metric-options", {kCpuWide, kX86}, "`-M` twice gives both metrics") {
+  const SandyBridge machine(lab, Layout::kOnePackage);
+  const Words first = Words{"-a"} + machine.select("C3_Pkg_Residency");
+  const auto expect_metrics = [&](const Words& options, const Words& right) {
+    const StatOutput output = run_stat(lab, options);
+    Words seen;
+    for (const char* metric : {"C3_Pkg_Residency", "C6_Pkg_Residency"}) {
+      if (!metric_values(output, metric).empty()) seen.emplace_back(metric);
+    }
+    expect(seen == right, join(right, " and "), seen.empty() ? "neither" : join(seen, " and "));
+    return join(seen, " and ");
+  };
+  return {expect_metrics(first + Words{"-M", "C6_Pkg_Residency"},
+                         {"C3_Pkg_Residency", "C6_Pkg_Residency"}),
+          expect_metrics(first, {"C3_Pkg_Residency"}) + " alone"};
+}
+
 PERF_CHECK(metric_checks, "unknown-metric", {kCounting}, "`-M nosuch` fails and names the metric") {
   run_stat(lab, {"-e", "task-clock"}).count("task-clock");
   return {expect_refusal(lab, {"-e", "task-clock", "-M", "nosuch", "--", kWorkload}, "nosuch"),

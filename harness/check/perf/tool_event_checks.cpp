@@ -123,6 +123,22 @@ PERF_CHECK(tool_event_checks, "cpu-time-attached", {kKernel},
   });
 }
 
+PERF_CHECK(
+    tool_event_checks, "cpu-time-intervals", {kKernel},
+    "With `-p` and `-I`, the intervals of `user_time` and `system_time` add up to the work") {
+  return cpu_times([&](Work work, const std::string& milliseconds) {
+    const StatOutput output = run_stat_into_file(
+        lab, kTimeEvents + Words{"-I", "10", "-p", "@0"}, Words{"release", "all"} + kAwaitIntervals,
+        {{"targets", milliseconds + (work == Work::kSpin ? "s" : "k")}});
+    const auto sum = [&](const char* event) {
+      double total = 0;
+      for (const StatRow& row : output.rows(event)) total += row.value.value_or(0);
+      return total;
+    };
+    return std::pair(sum("user_time"), sum("system_time"));
+  });
+}
+
 PERF_CHECK(tool_event_checks, "cpu-time-cpu-wide", {kCpuWide},
            "With `-C`, `system_time` is that CPU's time in the kernel during the run") {
   const std::string cpu = comma_list(CpuMap({allowed_cpus().back()}));

@@ -152,6 +152,8 @@ const std::map<std::string, std::string> kSymptoms{
     {"stat-report-cpu-lists", "2 rows of cs"},
     {"cgroup-formats", "the cgroup after page-faults with -j"},
     {"cpu-time-cpu-wide", "in user space and kernel, got"},
+    {"metric-options", "C6_Pkg_Residency, got C3_Pkg_Residency"},
+    {"cpu-time-intervals", "next to none"},
     {"odd-caches", "caches in the header"},
     {"record-affinity", "a crash .Aborted"},
     {"annotate-prefix", "in the disassembly with --prefix"},
@@ -168,11 +170,11 @@ const std::map<std::string, std::string> kSymptoms{
 
 // perf 6.1 lacks what these ask about, or fails them with nothing planted.
 const std::set<std::string> kNeedNewerPerf{
-    "affinity-off",        "hide-zero",          "machine-events",     "cpus-event-attached",
-    "cpus-event-cpu-wide", "attach-repeat",      "repeat-mean",        "repeat-group",
-    "repeat-spread",       "repeat-descriptors", "repeat-duration",    "duration-attached",
-    "cpu-time-attached",   "csv-metric-widths",  "csv-heading-widths", "stat-report-caches",
-    "stat-report-clusters"};
+    "affinity-off",         "hide-zero",          "machine-events",     "cpus-event-attached",
+    "cpus-event-cpu-wide",  "attach-repeat",      "repeat-mean",        "repeat-group",
+    "repeat-spread",        "repeat-descriptors", "repeat-duration",    "duration-attached",
+    "cpu-time-attached",    "csv-metric-widths",  "csv-heading-widths", "stat-report-caches",
+    "stat-report-clusters", "cpu-time-intervals"};
 
 std::vector<std::string> host_check_names() {
   std::vector<std::string> names;
