@@ -45,7 +45,8 @@ int run_simulate_command(const SimulateArguments& arguments) {
   };
   const int status = run_and_report(
       {.command = "simulate", .inputs = {request.machine.value_or("")}, .work = work}, outputs);
-  return status != kExitOk ? status : command_status;
+  const bool was_killed = status == kExitBroken && command_status > 128;
+  return status == kExitOk || was_killed ? command_status : status;
 }
 
 // Where the command starts among the words that follow `simulate`.

@@ -1,6 +1,7 @@
 // Decides where a comparison of strategies and builds runs, and says what was left out.
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <set>
 #include <utility>
 
@@ -173,7 +174,15 @@ Results compare_strategies(CompareRequest request) {
                           std::ranges::any_of(baseline.measurements, [](const Measurement& row) {
                             return row.key.on == Place::kHost;
                           });
+  const std::string machine = std::filesystem::path(request.machine.value_or("")).filename();
+  const auto stored = baseline.versions.find(kSimulatedMachine);
+  if (request.baseline && !sweep.builds.empty() &&
+      machine != (stored == baseline.versions.end() ? "" : stored->second)) {
+    throw InputError(*request.baseline +
+                     " was recorded with another --machine, on which a build costs otherwise");
+  }
   Results results = sweep_everywhere(request, needs_host);
+  if (!machine.empty()) results.versions[kSimulatedMachine] = machine;
   results += identities_of(sweep.builds);
   if (!must_stop(results)) {
     results = with_build_gates(

@@ -86,7 +86,8 @@ std::string why_no_verdict(const RowIndex& rows, const Quantity& gate) {
   if (gate == Quantity::kTime)
     return "the simulator has no times, and an emulator's are not judged";
   if (gate.kind != Quantity::kCall) return "it is for --before and --after";
-  return "no build was seen to make that call";
+  return "no build was seen to make that call; the simulator sees only those on events, affinity "
+         "and its own files";
 }
 
 }  // namespace

@@ -57,5 +57,6 @@ bool has_findings(const Results& results);
 std::string command_entry(const std::string& subject);
 std::string guest_entry(const char* what, const Variant& variant);
 inline constexpr const char* kGuestKernel = "guest kernel";
+inline constexpr const char* kSimulatedMachine = "simulated machine";
 
 }  // namespace perfrig::harness

@@ -125,22 +125,26 @@ void require_counted(const Subject& build, const Scenario& scenario, const Finis
   if (finished.status == kUsageStatus) throw InputError(message("refused its command line"));
   if (!finished.ok()) throw Error(message(fmt::format("failed with status {}", finished.status)));
   for (const char* sign : {"<not supported>", "<not counted>"}) {
-    if (finished.err.find(sign) == std::string::npos) continue;
+    if ((finished.out + finished.err).find(sign) == std::string::npos) continue;
     throw Error(message(fmt::format("printed {} for an event", sign)));
   }
 }
 
 void require_opened(const Subject& build, const Scenario& scenario, const CostByPhase& costs) {
-  std::uint64_t opened = 0;
-  if (const auto open = costs.find(Phase::kOpen); open != costs.end()) {
-    const auto calls = open->second.calls.find("perf_event_open");
-    if (calls != open->second.calls.end()) opened = calls->second;
-  }
-  const long asked = long{scenario.cpus} * scenario.events;
-  if (std::cmp_less(opened, asked)) {
-    throw Error(fmt::format("{} opened {} of the {} counters that it was asked for ({})",
-                            build.name, opened, asked, label(scenario)));
-  }
+  const auto require = [&](Phase phase, const char* call, long least, const char* verb) {
+    std::uint64_t made = 0;
+    if (const auto cost = costs.find(phase); cost != costs.end()) {
+      const auto calls = cost->second.calls.find(call);
+      if (calls != cost->second.calls.end()) made = calls->second;
+    }
+    if (std::cmp_greater_equal(made, least)) return;
+    throw Error(fmt::format("{} {} {} of the {} counters that it had to ({})", build.name, verb,
+                            made, least, label(scenario)));
+  };
+  require(Phase::kOpen, "perf_event_open", long{scenario.cpus} * scenario.events, "opened");
+  // One call may serve a whole group, but never two CPUs.
+  require(Phase::kEnable, "ioctl", scenario.cpus, "enabled");
+  require(Phase::kRead, "read", scenario.cpus, "read");
 }
 
 Scenario smallest_like(Scenario scenario) {

@@ -31,6 +31,7 @@ struct ServedBuild {
 
 ServedBuild serve_build(const Subject& build, const Scenario& scenario, const Sysfs* machine) {
   Served served = serve_stat(build, scenario, machine);
+  served.notes.insert(served.notes.end(), served.refusals.begin(), served.refusals.end());
   return {{.subject = build.name,
            .runs = {std::move(served.costs)},
            .smallest = serve_stat(build, smallest_like(scenario), machine).costs},

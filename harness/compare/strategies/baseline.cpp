@@ -35,6 +35,8 @@ std::vector<Check> vanished_rows(const Results& baseline, const Results& run, co
   std::map<Key, std::pair<Key, std::size_t>> gone;
   for (const auto& [key, value, samples] : baseline.measurements) {
     if (is_optional_row(key) || now.find(key) != nullptr || !was_reached(run, key.on)) continue;
+    // A build may stop making a call. Its total is still judged.
+    if (is_of_a_build(key) && key.metric.kind == Quantity::kCall) continue;
     Key side = key;
     side.phase = {};
     side.metric = {};
@@ -228,6 +230,13 @@ Results judge_against_baseline(Run baseline, double threshold, const Run& run) {
                 .notes = note_new_rows(before, run)};
   gates += {.verdicts = judge_time_ratios(baseline, before, run, now, threshold)};
   gates += {.notes = renamed};
+  const std::vector<std::string> stored = builds_of(baseline);
+  for (const std::string& build : builds_of(run)) {
+    if (std::ranges::count(stored, build) > 0) continue;
+    gates.unfinished.push_back({Unfinished::Cause::kUnavailable,
+                                "the baseline has no build to hold " + build +
+                                    " against; record one with as many builds, or use --gate"});
+  }
   gates += {.notes = note_unjudged_builds(run, now)};
   const auto varies = [](const Measurement& row) {
     return row.key.metric == Quantity::kIpis && !is_exact_count(row.key);

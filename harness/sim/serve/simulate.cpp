@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "harness/results/exit_status.h"
 #include "harness/results/steps.h"
 #include "harness/sim/machine_files.h"
 #include "harness/sim/serve/serve.h"
@@ -49,7 +50,7 @@ Simulated simulate(const SimulateRequest& request) {
       serve(command, *sysfs, machine, request.trace ? Tracing::kOn : Tracing::kOff);
 
   results.versions["simulated command"] = shell_words(request.command);
-  results.versions["simulated machine"] =
+  results.versions[kSimulatedMachine] =
       request.machine.value_or(fmt::format("{} CPUs", request.cpus));
   if (!request.rates.empty()) results.versions["simulated rates"] = shell_words(request.rates);
   if (!request.faults.empty()) results.versions["simulated faults"] = shell_words(request.faults);
@@ -67,6 +68,10 @@ Simulated simulate(const SimulateRequest& request) {
                                "gives it longer",
                                request.limit.count()),
          .on = Place::kSim});
+  } else if (served.finished.signalled) {
+    results.unfinished.push_back(
+        {.detail = fmt::format("the command was killed by signal {}", served.finished.status - 128),
+         .on = Place::kSim});
   } else if (served.finished.status != 0) {
     results.notes.push_back(fmt::format("the command's status was {}", served.finished.status));
   }
@@ -74,7 +79,8 @@ Simulated simulate(const SimulateRequest& request) {
     if (request.trace) write_file(*request.trace, trace_text(served.trace));
     return Results();
   });
-  return {served.finished.status, std::move(results), std::move(warnings)};
+  return {served.finished.timed_out ? kExitBroken : served.finished.status, std::move(results),
+          std::move(warnings)};
 }
 
 std::string list_machines() {

@@ -69,6 +69,21 @@ TEST_F(BuildsOnSim, GateTellsFixedCostFromGrowth) {
             1);
 }
 
+TEST_F(BuildsOnSim, ABuildThatNeverEnablesIsNoImprovement) {
+  const Finished done = compare(
+      {"--perf", old_perf, "--perf", old_perf + " -o /dev/null -D -1", "--gate", "syscalls"});
+  EXPECT_EQ(done.status, 3);
+  EXPECT_THAT(done.err, HasSubstr("enabled 0 of"));
+}
+
+TEST_F(BuildsOnSim, ABaselineOfAnotherMachineOrOfFewerBuildsIsNoPass) {
+  const std::string stored = scratch / "stored.json";
+  ASSERT_EQ(compare({"--perf", old_perf, "--json", stored}).status, 0);
+  EXPECT_EQ(compare({"--perf", old_perf, "--baseline", stored}).status, 0);
+  EXPECT_EQ(compare({"--perf", old_perf, "--perf", new_perf, "--baseline", stored}).status, 77);
+  EXPECT_EQ(compare({"--perf", old_perf, "--machine", "zen4", "--baseline", stored}).status, 2);
+}
+
 TEST_F(BuildsOnSim, BuildsStandBesideStrategiesUnderNamesOfTheirOwn) {
   const std::string twin = wrapped_perf(scratch / "a twin", new_perf, "");
   const harness::Run run =
