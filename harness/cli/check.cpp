@@ -161,6 +161,15 @@ void add_check_command(CLI::App& app, int& status) {
       ->type_name("GLOBS")
       ->delimiter(',')
       ->allow_extra_args(false);
+  generated::Further& further = arguments->selection.further;
+  CLI::Option* generate =
+      command.add_option("--generate", further.count, "Run this many generated cases more")
+          ->check(CLI::Range(std::size_t{0}, generated::Further::kMost).description(""))
+          ->type_name("N");
+  command.add_option("--seed", further.seed, "Which ones (default: 1)")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("N")
+      ->needs(generate);
   command.add_option("--checks", arguments->folders, "Also run each executable NAME.sh there")
       ->type_name("FOLDER")
       ->allow_extra_args(false);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "harness/check/perf/generated/generated.h"
 #include "harness/check/perf/recordings/topics.h"
 #include "perfrig/support/text.h"
 
@@ -66,6 +67,7 @@ PerfChecks select_checks(const Words& only, bool self, bool guest, const Selecti
     const bool fits = !self || (topic != &recording_checks && topic != &recordings::all_checks());
     for (const PerfCheck& check : *topic) consider(check, fits);
   }
+  for (const PerfCheck& check : generated::generated_checks(more.further)) consider(check, true);
   for (const PerfCheck& script : more.scripts) {
     if (std::ranges::any_of(known, std::bind_front(is_named, script.name))) {
       throw InputError("--checks: there is another check named '" + script.name + "'; rename it");

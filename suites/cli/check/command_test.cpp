@@ -14,8 +14,8 @@ TEST(CheckCommand, ListAndDocsDescribeEveryCheck) {
   EXPECT_EQ(listed.status, 0);
   for (const auto& check : conformance::all_perf_checks()) {
     EXPECT_THAT(listed.out, HasSubstr(check.right_answer));
-    // Their page describes them by kind.
-    if (is_of_recordings(check.name)) continue;
+    // Their pages describe them by kind.
+    if (is_of_recordings(check.name) || check.on == Place::kSim) continue;
     EXPECT_TRUE(docs.find("| `" + check.name + "` |") != std::string::npos) << check.name;
   }
 }
@@ -44,6 +44,10 @@ TEST(CheckCommand, BadUsageIsRefusedWithItsCause) {
       {{"--self", "--on", "sim"}, "sim"},
       {{"--self", "--on", "guest", "--shape", "4"}, "chooses its own"},
       {{"--self", "--guest-program", "sh"}, "add --on guest"},
+      {{"--self", "--generate", "100001"}, "--generate"},
+      {{"--self", "--generate", "-1"}, "--generate"},
+      {{"--self", "--seed", "2"}, "--seed requires --generate"},
+      {{"--self", "--generate", "1", "--seed", "-2"}, "--seed"},
       {{"--self", "--timeout", "0"}, "--timeout"},
       {{"--self", "--timeout", "nan"}, "--timeout"},
       {{"--self", "--baseline", bench.folder / "text"}, bench.folder / "text"},

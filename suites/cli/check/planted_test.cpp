@@ -179,8 +179,8 @@ const std::set<std::string> kNeedNewerPerf{
 std::vector<std::string> host_check_names() {
   std::vector<std::string> names;
   for (const auto& check : conformance::select_checks({}, false, false)) {
-    // recordings_test.cpp has the others.
-    if (!is_of_recordings(check.name)) names.emplace_back(check.name);
+    // recordings_test.cpp and suites/unit/check/generated_test.cpp have the others.
+    if (!is_of_recordings(check.name) && check.on != Place::kSim) names.emplace_back(check.name);
   }
   return names;
 }

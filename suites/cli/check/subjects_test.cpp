@@ -1,5 +1,6 @@
 // The whole list, on real subjects and on broken ones.
 #include "harness/check/perf/catalogue.h"
+#include "harness/check/perf/generated/recipes.h"
 #include "suites/support/perf_checks.h"
 
 namespace perfrig::harness {
@@ -31,7 +32,12 @@ TEST(CheckSubjects, DebiansPerfHasNoFailureBeyondTheBaseline) {
 }
 
 TEST(CheckSubjects, PerfrigStatPassesEveryCheckOfStat) {
-  harness::Run run = CheckBench().run({"--self"});
+  harness::Run run = CheckBench().run({"--self", "--generate", "9", "--seed", "2"});
+  const auto exit = std::ranges::find(run.checks, "generated-exit", &Check::name);
+  if (exit->result == Result::kPass) {
+    const std::size_t cases = generated::default_recipes({.self = true}).size() + 9;
+    EXPECT_THAT(exit->detail, HasSubstr("(" + std::to_string(cases) + " cases)"));
+  }
   EXPECT_EQ(run.checks.size(), conformance::select_checks({}, true, false).size());
   for (const Check& check : run.checks) {
     EXPECT_NE(check.result, Result::kFail) << check.name << ": " << check.detail;

@@ -1,0 +1,401 @@
+#include "harness/check/perf/generated/features.h"
+
+#include <algorithm>
+#include <bitset>
+
+#include "perfrig/support/text.h"
+
+namespace perfrig::harness::generated {
+namespace {
+
+using enum Feature;
+
+constexpr bool kNotInSelf = false;
+
+struct FeatureFacts {
+  Feature feature;
+  std::string_view name;
+  // The oldest release of those that were tried that has it as the oracle knows it.
+  Release since = kOldestRelease;
+  bool in_self = true;
+};
+
+constexpr std::array<FeatureFacts, kFeatures> kFacts{{
+    {kTwoCpus, "two CPUs"},
+    {kKvmGuest, "kvm-guest"},
+    {kOddHybrid, "odd-hybrid", {6, 12}},
+    {kOddHoles, "odd-holes"},
+    {kNeoverse, "neoverse"},
+    {kAlderLake, "alder-lake", {6, 12}},
+    {kOddServer, "odd-server"},
+    {kZen4, "zen4"},
+    {kSapphireRapids, "sapphire-rapids"},
+
+    {kGeneric, "generic events"},
+    {kSoftware, "software events"},
+    {kCacheEvents, "cache events"},
+    {kRaw, "raw events"},
+    {kTerms, "terms"},
+    {kConfigWords, "config words"},
+    {kAliases, "aliases"},
+    {kTwins, "one event twice"},
+    {kTableEvents, "events of perf's tables", {6, 12}},
+    {kBoxes, "uncore events"},
+    {kWildcards, "wildcard PMUs", {6, 12}},
+    {kPerPackage, "per-package events"},
+    {kSnapshots, "snapshot events"},
+    {kTopdown, "topdown events"},
+    {kTopdownWithoutSlots, "topdown events without slots", {7, 3}, kNotInSelf},
+    {kTopdownTooBig, "topdown events in a group that breaks", {6, 1}, kNotInSelf},
+    {kPercore, "percore", {6, 1}, kNotInSelf},
+    {kCpuTerm, "the term cpu=", {7, 3}, kNotInSelf},
+    {kMetrics, "metrics", {6, 12}},
+    {kMetricGroup, "metric groups", {6, 12}},
+    {kUncoreMetrics, "uncore metrics", {6, 12}},
+    {kMachineMetrics, "metrics of time and of the machine's size", {7, 3}},
+    {kCommonMetrics, "perf's default metrics", {7, 3}, kNotInSelf},
+    {kDefaultEvents, "the default events", {6, 12}},
+
+    {kAlone, "no other event"},
+    {kCoreCompany, "core events beside"},
+    {kUncoreCompany, "uncore events beside", {6, 12}},
+    {kDurationTime, "duration_time"},
+
+    {kUngrouped, "no group"},
+    {kGroup, "a group"},
+    {kMixedGroup, "a group with a software event"},
+    {kWeakGroup, "a weak group"},
+    {kWeakGroupTooBig, "a weak group that is too big"},
+
+    {kUnmodified, "no modifier"},
+    {kUser, ":u"},
+    {kKernel, ":k"},
+    {kHypervisor, ":kh"},
+    {kPinned, ":D"},
+    {kGuest, ":G", {6, 1}, kNotInSelf},
+    {kHost, ":H", {6, 1}, kNotInSelf},
+    {kNonIdle, ":I", {6, 1}, kNotInSelf},
+    {kExclusive, ":e", {6, 1}, kNotInSelf},
+
+    {kAllUser, "--all-user", {6, 1}, kNotInSelf},
+    {kAllKernel, "--all-kernel", {6, 1}, kNotInSelf},
+
+    {kAllCpus, "-a"},
+    {kCpuList, "-C with a list"},
+    {kOneCpu, "-C with one CPU"},
+    {kNoTarget, "no target"},
+    {kConfinedCaller, "-a under taskset"},
+    {kCommand, "a command"},
+    {kNoInherit, "--no-inherit"},
+    {kProcesses, "-p"},
+    {kThreads, "-t"},
+
+    {kGlobal, "totals"},
+    {kPerCpu, "-A"},
+    {kPerCore, "--per-core"},
+    {kPerCluster, "--per-cluster", {6, 12}, kNotInSelf},
+    {kPerCache, "--per-cache", {6, 12}, kNotInSelf},
+    {kPerL1, "--per-cache=L1", {6, 12}, kNotInSelf},
+    {kPerL2, "--per-cache=l2", {6, 12}, kNotInSelf},
+    {kPerL3, "--per-cache=L3", {6, 12}, kNotInSelf},
+    {kPerDie, "--per-die"},
+    {kPerSocket, "--per-socket"},
+    {kPerNode, "--per-node"},
+    {kPerThread, "--per-thread"},
+
+    {kOnce, "one run"},
+    {kIntervals, "-I"},
+    {kSummary, "--summary"},
+    {kRepeat, "-r"},
+    {kDelay, "-D"},
+
+    {kCsv, "CSV"},
+    {kOtherSeparator, "another separator"},
+    {kText, "text"},
+    {kJson, "JSON"},
+    {kMetricOnlyCsv, "--metric-only as CSV", {6, 12}},
+    {kMetricOnlyText, "--metric-only as text", {6, 12}},
+    {kMetricOnlyJson, "--metric-only as JSON", {6, 12}},
+
+    {kEnoughCounters, "enough counters"},
+    {kMultiplexed, "multiplexing"},
+    {kUnscaled, "--no-scale"},
+    {kUnevenlyMultiplexed, "multiplexing on some CPUs", {7, 3}, kNotInSelf},
+
+    {kNoFault, "no fault"},
+    {kRefused, "a refused event"},
+    {kRefusedOnOneCpu, "an event refused on one CPU"},
+    {kPinnedInError, "a pinned event in error"},
+    {kOffline, "a CPU that goes offline"},
+    {kFewDescriptors, "a low soft limit of descriptors"},
+    {kUnprivileged, "no privilege"},
+    {kNeedsExcludeGuest, "a PMU that needs exclude_guest", {7, 3}, kNotInSelf},
+    {kNoExtendedTypes, "a kernel without extended types", {7, 3}, kNotInSelf},
+
+    {kNoOption, "no other option"},
+    {kHybridMerge, "--hybrid-merge", {7, 3}, kNotInSelf},
+    {kCputype, "--cputype", {7, 3}, kNotInSelf},
+    {kPmuFilter, "--pmu-filter", {7, 3}, kNotInSelf},
+    {kHideZero, "--hide-zero-events", {7, 3}, kNotInSelf},
+    {kNoAffinity, "--no-affinity", {7, 3}, kNotInSelf},
+    {kShowThread, "--percore-show-thread", {6, 1}, kNotInSelf},
+    {kNoCsvSummary, "--no-csv-summary"},
+    {kDetailed, "-dd", {7, 3}, kNotInSelf},
+    {kTopdownOption, "--topdown", {7, 3}, kNotInSelf},
+    {kMetricNoGroup, "--metric-no-group", {6, 12}, kNotInSelf},
+    {kMetricNoMerge, "--metric-no-merge", {6, 12}, kNotInSelf},
+}};
+
+constexpr std::size_t place_of(Feature feature) { return static_cast<std::size_t>(feature); }
+
+static_assert([] {
+  for (std::size_t at = 0; at < kFeatures; ++at) {
+    if (place_of(kFacts.at(at).feature) != at) return false;
+  }
+  return true;
+}());
+
+constexpr std::array<Feature, kDimensions> kPlainest{
+    kTwoCpus, kGeneric, kAlone, kUngrouped,      kUnmodified, kAllCpus,
+    kGlobal,  kOnce,    kCsv,   kEnoughCounters, kNoFault,    kNoOption};
+
+constexpr std::array<Dimension, kFeatures> kDimensionOf = [] {
+  std::array<Dimension, kFeatures> dimensions{};
+  for (std::size_t dimension = 0; dimension < kDimensions; ++dimension) {
+    std::fill(dimensions.begin() + place_of(kPlainest.at(dimension)), dimensions.end(),
+              static_cast<Dimension>(dimension));
+  }
+  return dimensions;
+}();
+
+using FeatureList = std::vector<Feature>;
+
+FeatureList operator+(FeatureList front, const FeatureList& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
+
+const FeatureList kHybrids{kOddHybrid, kAlderLake};
+const FeatureList kWithTables{kOddServer, kZen4, kSapphireRapids};
+const FeatureList kWithUncore = kHybrids + kWithTables + FeatureList{kOddHoles, kNeoverse};
+const FeatureList kUncoreEvents{kBoxes, kWildcards, kPerPackage, kSnapshots};
+const FeatureList kAnyTopdown{kTopdown, kTopdownWithoutSlots, kTopdownTooBig};
+const FeatureList kNamedMetrics{kMetrics, kMetricGroup, kUncoreMetrics, kMachineMetrics,
+                                kCommonMetrics};
+const FeatureList kAnyMetrics = kNamedMetrics + FeatureList{kDefaultEvents};
+const FeatureList kOnEachCorePmu{kGeneric, kCacheEvents, kTwins};
+const FeatureList kCoreEvents = kOnEachCorePmu + FeatureList{kRaw, kTerms, kConfigWords, kAliases};
+const FeatureList kTaskTargets{kCommand, kNoInherit, kProcesses, kThreads};
+const FeatureList kCpuTargets{kAllCpus, kCpuList, kOneCpu, kNoTarget, kConfinedCaller};
+const FeatureList kWholeMachine{kAllCpus, kNoTarget, kConfinedCaller};
+const FeatureList kByPlace{kPerCpu, kPerCore, kPerCluster, kPerCache,  kPerL1,
+                           kPerL2,  kPerL3,   kPerDie,     kPerSocket, kPerNode};
+const FeatureList kMetricOnly{kMetricOnlyCsv, kMetricOnlyText, kMetricOnlyJson};
+
+class Clashes {
+ public:
+  Clashes() {
+    add_machine_rules();
+    add_event_rules();
+    add_other_rules();
+  }
+
+  bool between(Feature one, Feature other) const {
+    return table_.at(place_of(one))[place_of(other)];
+  }
+
+ private:
+  void never(const FeatureList& these, const FeatureList& those) {
+    for (const Feature one : these) {
+      for (const Feature other : those) {
+        table_.at(place_of(one)).set(place_of(other));
+        table_.at(place_of(other)).set(place_of(one));
+      }
+    }
+  }
+
+  // In each dimension that `those` touch, `these` go with nothing else.
+  void only(const FeatureList& these, const FeatureList& those) {
+    for (const Feature named : those) {
+      FeatureList others = features_of(dimension_of(named));
+      std::erase_if(others, [&](Feature one) { return std::ranges::count(those, one) > 0; });
+      never(these, others);
+    }
+  }
+
+  void add_machine_rules() {
+    only({kKvmGuest}, {kGeneric, kSoftware, kCacheEvents, kCoreCompany, kUngrouped, kEnoughCounters,
+                       kNoFault, kRefused, kFewDescriptors});
+    only({kBoxes, kWildcards, kUncoreCompany}, kWithUncore);
+    only({kPerPackage, kSnapshots}, {kOddServer, kOddHoles});
+    only(kAnyTopdown, {kSapphireRapids, kAlderLake});
+    only({kTableEvents, kMetrics, kMetricGroup, kUncoreMetrics}, kWithTables);
+    only({kAliases}, {kOddServer, kOddHoles, kOddHybrid, kNeoverse});
+
+    only({kHybridMerge, kCputype, kNoExtendedTypes}, kHybrids + kOnEachCorePmu);
+    never({kMixedGroup, kDefaultEvents}, kHybrids);
+    // Some of their CPUs have no L3.
+    never({kPerL3}, {kOddHoles, kOddHybrid});
+  }
+
+  void add_event_rules() {
+    only(kUncoreEvents + FeatureList{kUncoreMetrics, kMachineMetrics, kUncoreCompany},
+         kCpuTargets + FeatureList{kUnmodified, kPinned, kExclusive});
+    never(kUncoreEvents + FeatureList{kUncoreMetrics, kMachineMetrics, kTableEvents},
+          {kUncoreCompany});
+    only({kTableEvents}, kCpuTargets + FeatureList{kUngrouped, kUnmodified, kPinned});
+    only(kAnyMetrics, {kUngrouped, kUnmodified});
+    never(kAnyMetrics, {kUnscaled, kOffline, kUnprivileged, kNeedsExcludeGuest, kHideZero});
+    only({kDefaultEvents}, {kAlone, kEnoughCounters, kNoFault, kFewDescriptors});
+    only({kMetricNoGroup, kMetricNoMerge}, kNamedMetrics);
+    only(kMetricOnly, kNamedMetrics + FeatureList{kAlone, kEnoughCounters, kNoFault, kOnce,
+                                                  kIntervals, kSummary, kDelay});
+    never(kMetricOnly, {kPerThread});
+    only({kMachineMetrics}, {kOddServer, kSapphireRapids});
+    // Their time is that of the row of duration_time, and their boxes are merged.
+    never({kMachineMetrics}, kMetricOnly + FeatureList{kRepeat, kPerCpu, kDurationTime});
+    only({kPmuFilter}, {kWildcards, kAlone, kEnoughCounters, kNoFault});
+    only({kDetailed}, {kDefaultEvents});
+    only({kTopdownOption}, kMetricOnly + FeatureList{kMetricGroup, kOddServer, kSapphireRapids});
+    only({kMixedGroup}, kCoreEvents);
+    only({kWeakGroupTooBig}, kCoreEvents + FeatureList{kTopdownTooBig, kEnoughCounters});
+    only({kTopdown}, {kGroup, kWeakGroup, kUnmodified, kUser, kKernel});
+    only({kTopdownTooBig}, {kWeakGroupTooBig, kUnmodified, kUser});
+    only({kTopdownWithoutSlots}, {kUngrouped, kGroup, kUnmodified});
+
+    only({kPercore}, {kPerCpu});
+    only({kShowThread}, {kPercore});
+    only({kCpuTerm}, {kUngrouped});
+    only({kCpuTerm, kUnevenlyMultiplexed}, kWholeMachine);
+  }
+
+  void add_other_rules() {
+    only(kByPlace + FeatureList{kRefusedOnOneCpu, kOffline, kNoAffinity}, kCpuTargets);
+    only({kPerThread}, {kProcesses, kThreads});
+    // How long a command lives is up to the host, and so would be the number of intervals.
+    only({kCommand, kNoInherit}, {kOnce, kRepeat});
+    never({kNoTarget}, {kRepeat});
+    only({kNoCsvSummary}, {kSummary, kCsv, kOtherSeparator});
+    never({kHybridMerge}, {kPerCpu});
+    only({kUnprivileged}, kTaskTargets + FeatureList{kUnmodified, kUser, kPinned, kAllUser});
+    never({kNeedsExcludeGuest}, {kGuest, kUncoreCompany});
+    // A group falls apart when its CPU goes, and a later run would find another machine.
+    only({kOffline}, {kUngrouped, kOnce, kIntervals, kSummary});
+    never({kOffline}, {kTopdownWithoutSlots, kOneCpu, kConfinedCaller, kHideZero});
+    // A member of a group cannot be pinned, so the events of a broken one would differ.
+    never({kWeakGroupTooBig}, {kPinned, kExclusive});
+    only({kNoExtendedTypes}, kCpuTargets + FeatureList{kUngrouped, kNoOption});
+  }
+
+  std::array<std::bitset<kFeatures>, kFeatures> table_;
+};
+
+}  // namespace
+
+bool Build::has(Feature feature) const {
+  const FeatureFacts& facts = kFacts.at(place_of(feature));
+  return self ? facts.in_self : std::max(release, kOldestRelease) >= facts.since;
+}
+
+bool Build::has(Feature one, Feature other) const {
+  if (!has(one) || !has(other) || !go_together(one, other)) return false;
+  if (self || is_newest()) return true;
+  const auto meet = [&](const FeatureList& these, const FeatureList& those) {
+    const auto in = [](const FeatureList& list, Feature it) {
+      return std::ranges::count(list, it) > 0;
+    };
+    return (in(these, one) && in(those, other)) || (in(these, other) && in(those, one));
+  };
+  // Older releases open an uncore event on each CPU of a list, so that its copies compete. They
+  // take a group's refusal for that of a kernel that knows no guests, and may scale a total as a
+  // whole.
+  return !meet(kUncoreEvents + FeatureList{kUncoreMetrics, kUncoreCompany, kTableEvents},
+               {kCpuList, kOneCpu}) &&
+         !meet({kGuest, kHost}, {kWeakGroupTooBig}) && !meet({kOffline}, {kMultiplexed});
+}
+
+Release release_of(std::string_view version) {
+  const std::vector<std::string_view> parts =
+      split(version.substr(0, version.find_first_not_of("0123456789.")), '.');
+  if (parts.size() < 2) return kNewestRelease;
+  const std::optional<int> major = parse_number<int>(parts[0]);
+  const std::optional<int> minor = parse_number<int>(parts[1]);
+  return major && minor ? Release{*major, *minor} : kNewestRelease;
+}
+
+Dimension dimension_of(Feature feature) { return kDimensionOf.at(place_of(feature)); }
+
+std::string_view name_of(Feature feature) { return kFacts.at(place_of(feature)).name; }
+
+std::vector<Feature> features_of(Dimension dimension) {
+  std::vector<Feature> features;
+  for (const FeatureFacts& facts : kFacts) {
+    if (dimension_of(facts.feature) == dimension) features.push_back(facts.feature);
+  }
+  return features;
+}
+
+Feature plainest(Dimension dimension) { return kPlainest.at(static_cast<std::size_t>(dimension)); }
+
+std::vector<Dimension> all_dimensions() {
+  std::vector<Dimension> dimensions(kDimensions);
+  std::ranges::transform(kPlainest, dimensions.begin(), dimension_of);
+  return dimensions;
+}
+
+bool go_together(Feature one, Feature other) {
+  static const Clashes clashes;
+  return dimension_of(one) == dimension_of(other) ? one == other : !clashes.between(one, other);
+}
+
+Features::Features(std::initializer_list<Feature> features) : chosen_(kPlainest) {
+  for (const Feature feature : features) *this = with(feature);
+}
+
+bool Features::has_any(std::initializer_list<Feature> features) const {
+  return std::ranges::any_of(features, [&](Feature feature) { return has(feature); });
+}
+
+Features Features::with(Feature feature) const {
+  Features changed = *this;
+  changed.chosen_.at(static_cast<std::size_t>(dimension_of(feature))) = feature;
+  return changed;
+}
+
+bool Features::is_possible() const {
+  return std::ranges::all_of(chosen_, [&](Feature one) {
+    return std::ranges::all_of(chosen_, [&](Feature other) { return go_together(one, other); });
+  });
+}
+
+std::vector<Feature> Features::special() const {
+  std::vector<Feature> features(begin(), end());
+  std::erase_if(features, [](Feature one) { return one == plainest(dimension_of(one)); });
+  return features;
+}
+
+bool Features::counts_tasks() const {
+  return std::ranges::count(kTaskTargets, (*this)[Dimension::kTarget]) > 0;
+}
+
+bool Features::has_intervals() const { return has_any({kIntervals, kSummary}); }
+
+bool Features::has_topdown() const {
+  return std::ranges::count(kAnyTopdown, (*this)[Dimension::kEvents]) > 0;
+}
+
+bool Features::has_metrics() const {
+  return std::ranges::count(kAnyMetrics, (*this)[Dimension::kEvents]) > 0;
+}
+
+bool Features::is_metric_only() const {
+  return std::ranges::count(kMetricOnly, (*this)[Dimension::kFormat]) > 0;
+}
+
+bool Features::is_csv() const { return has_any({kCsv, kOtherSeparator, kMetricOnlyCsv}); }
+
+bool Features::is_json() const { return has_any({kJson, kMetricOnlyJson}); }
+
+bool Features::has_sizes() const { return !has_any({kGlobal, kPerCpu, kPerThread}); }
+
+}  // namespace perfrig::harness::generated

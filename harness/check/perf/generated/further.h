@@ -1,0 +1,16 @@
+// What --generate and --seed ask for: cases beyond the default set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace perfrig::harness::generated {
+
+struct Further {
+  static constexpr std::size_t kMost = 100'000;
+
+  std::size_t count = 0;
+  std::uint64_t seed = 1;
+};
+
+}  // namespace perfrig::harness::generated
