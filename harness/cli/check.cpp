@@ -80,6 +80,7 @@ conformance::CheckRequest check_request(const CheckArguments& arguments,
   }
   conformance::Selection selection = arguments.selection;
   selection.scripts = scripts;
+  request.further_cases = selection.further.count > 0;
   request.checks = conformance::select_checks(arguments.only, arguments.self, on_guest, selection);
   if (arguments.before) {
     request.subjects = {perf_subject(*arguments.before, "--before"),
@@ -170,6 +171,11 @@ void add_check_command(CLI::App& app, int& status) {
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N")
       ->needs(generate);
+  command.add_option("--cases", further.only, "Run only the generated cases of these numbers")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("N,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_option("--checks", arguments->folders, "Also run each executable NAME.sh there")
       ->type_name("FOLDER")
       ->allow_extra_args(false);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace perfrig::harness::generated {
 
@@ -11,6 +12,8 @@ struct Further {
 
   std::size_t count = 0;
   std::uint64_t seed = 1;
+  // If there are any, only the cases of these numbers run. The first is 1.
+  std::vector<std::size_t> only;
 };
 
 }  // namespace perfrig::harness::generated

@@ -25,9 +25,21 @@ const conformance::Need kSimulator{
 
 Build build_of(const Subject& subject) { return {release_of(subject.version), subject.self}; }
 
+std::vector<Recipe> picked(const std::vector<Recipe>& all,
+                           const std::vector<std::size_t>& numbers) {
+  std::vector<Recipe> recipes;
+  for (const std::size_t number : numbers) {
+    skip_unless(
+        number >= 1 && number <= all.size(),
+        fmt::format("--cases: this build has cases 1 to {}, and no {}", all.size(), number));
+    recipes.push_back(all[number - 1]);
+  }
+  return recipes;
+}
+
 class Surveys {
  public:
-  explicit Surveys(const Further& further) : further_(further) {}
+  explicit Surveys(Further further) : further_(std::move(further)) {}
 
   const Survey& of(const Lab& lab) {
     const std::scoped_lock lock(mutex_);
@@ -37,6 +49,7 @@ class Surveys {
       std::vector<Recipe> recipes = default_recipes(build);
       const std::vector<Recipe> more = seeded_recipes(build, further_.count, further_.seed);
       recipes.insert(recipes.end(), more.begin(), more.end());
+      if (!further_.only.empty()) recipes = picked(recipes, further_.only);
       const Runner runner{subject.program, lab.folder(), lab.limit()};
       made_[subject.name] =
           survey(recipes, build, [&](const Case& made) { return judge(made, runner.run(made)); });
@@ -108,11 +121,15 @@ Judgement judgement_on_features(const Survey& survey, const Build& build) {
 
 std::vector<conformance::PerfCheck> generated_checks(const Further& further) {
   const auto surveys = std::make_shared<Surveys>(further);
+  const bool whole = further.only.empty();
   std::vector<conformance::PerfCheck> checks;
   for (std::size_t at = 0; at < kQuestions; ++at) {
     const auto question = static_cast<Question>(at);
     const auto body = [=](Lab& lab) {
-      return judgement_on(question, surveys->of(lab), build_of(lab.subject()));
+      const Survey& made = surveys->of(lab);
+      skip_unless(whole || made.is_cut_short || made.to(question).cases > 0,
+                  "--cases leaves out all that ask this");
+      return judgement_on(question, made, build_of(lab.subject()));
     };
     checks.push_back({body,
                       check_name(question),
@@ -121,6 +138,7 @@ std::vector<conformance::PerfCheck> generated_checks(const Further& further) {
                       Place::kSim});
   }
   const auto body = [=](Lab& lab) {
+    skip_unless(whole, "--cases leaves out the other cases");
     return judgement_on_features(surveys->of(lab), build_of(lab.subject()));
   };
   checks.push_back(
