@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -66,8 +67,8 @@ class InterruptRelay {
     try {
       throw_if_interrupted();
     } catch (const Interrupted& interrupt) {
-      if (!since_) since_ = Clock::now();
-      const Clock::duration waited = Clock::now() - *since_;
+      since_ = std::min(since_, Clock::now());
+      const Clock::duration waited = Clock::now() - since_;
       if (waited > std::chrono::seconds(2)) throw;
       // Not at once: a terminal has signalled the child already.
       if (waited > std::chrono::milliseconds(100) && !std::exchange(passed_, true)) {
@@ -78,7 +79,7 @@ class InterruptRelay {
 
  private:
   pid_t child_;
-  std::optional<Clock::time_point> since_;
+  Clock::time_point since_ = Clock::time_point::max();
   bool passed_ = false;
 };
 
