@@ -61,6 +61,21 @@ TEST(RecordingAnswers, AMissingAnExtraOrAMovedLineFails) {
   EXPECT_NO_THROW(expect_answer({{"a 1", "b 2"}, {}, true}, "b 2\na 1\n"));
 }
 
+TEST(RecordingAnswers, WhatTheAnswerLeavesOpenIsNoPartOfASymptom) {
+  const auto symptom = [](const char* output) {
+    try {
+      expect_answer({{"* 70 main work.c ..."}}, output);
+    } catch (const CheckEnded& ended) {
+      return ended.judgement.symptoms.at(0).name;
+    }
+    return std::string();
+  };
+  EXPECT_EQ(symptom("45.45% 70 main ?? 12"),
+            "1 lines for 1, 1 of them wrong, first `* 70 main ??`");
+  EXPECT_EQ(symptom("45.75% 70 main ?? 13"), symptom("45.45% 70 main ?? 12"));
+  EXPECT_NE(symptom("45.45% 71 main ?? 12"), symptom("45.45% 70 main ?? 12"));
+}
+
 TEST(RecordingAnswers, ARandomTipIsNoPartOfAnAnswer) {
   EXPECT_NO_THROW(expect_answer({{"100 101"}, {"100 "}}, "# (Tip: sample at 100 Hz)\n100 101\n"));
 }

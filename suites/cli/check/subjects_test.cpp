@@ -49,6 +49,16 @@ TEST(CheckSubjects, PerfrigStatPassesEveryCheckOfStat) {
   account_for_skips(run);
 }
 
+TEST(CheckSubjects, SingleGeneratedCasesRunAloneAndEarnNoOtherPass) {
+  const harness::Run run = CheckBench().run({"--self", "--only", "generated-*", "--cases", "1,2"});
+  const auto exit = std::ranges::find(run.checks, "generated-exit", &Check::name);
+  ASSERT_NE(exit, run.checks.end());
+  if (exit->result == Result::kSkip) return skip_or_fail(exit->detail);
+  EXPECT_THAT(exit->detail, HasSubstr("(2 cases)"));
+  EXPECT_EQ(results_of(run).at("generated-features"), "skip");
+  EXPECT_EQ(CheckBench().check({"--self", "--only", "generated-*", "--cases", "99999"}).status, 2);
+}
+
 class BrokenSubject : public testing::TestWithParam<const char*> {};
 
 TEST_P(BrokenSubject, PassesNothingAndEveryCheckStillRuns) {

@@ -220,6 +220,10 @@ std::vector<std::string> EventMaker::bodies(const SimPmu& pmu) {
   do {
     aliases.push_back(any_terms(pmu));
   } while (aliases.size() < 2);
+  // A group must fit its box.
+  if (!features_.has(Feature::kUngrouped) && pmu.counters) {
+    aliases.resize(std::min(aliases.size(), *pmu.counters));
+  }
   return aliases;
 }
 

@@ -277,6 +277,8 @@ class Clashes {
     never({kNoTarget}, {kRepeat});
     only({kNoCsvSummary}, {kSummary, kCsv, kOtherSeparator});
     never({kHybridMerge}, {kPerCpu});
+    // Both may leave out a row of 0, and then nothing tells which twin the other row is of.
+    never({kTwins}, {kHideZero, kHybridMerge});
     only({kUnprivileged}, kTaskTargets + FeatureList{kUnmodified, kUser, kPinned, kAllUser});
     never({kNeedsExcludeGuest}, {kGuest, kUncoreCompany});
     // A group falls apart when its CPU goes, and a later run would find another machine.
@@ -299,19 +301,22 @@ bool Build::has(Feature feature) const {
 
 bool Build::has(Feature one, Feature other) const {
   if (!has(one) || !has(other) || !go_together(one, other)) return false;
-  if (self || is_newest()) return true;
+  if (self) return true;
   const auto meet = [&](const FeatureList& these, const FeatureList& those) {
     const auto in = [](const FeatureList& list, Feature it) {
       return std::ranges::count(list, it) > 0;
     };
     return (in(these, one) && in(those, other)) || (in(these, other) && in(those, one));
   };
-  // Older releases open an uncore event on each CPU of a list, so that its copies compete. They
-  // take a group's refusal for that of a kernel that knows no guests, and may scale a total as a
-  // whole.
-  return !meet(kUncoreEvents + FeatureList{kUncoreMetrics, kUncoreCompany, kTableEvents},
-               {kCpuList, kOneCpu}) &&
-         !meet({kGuest, kHost}, {kWeakGroupTooBig}) && !meet({kOffline}, {kMultiplexed});
+  // perf opens an uncore event on each CPU of a list, on purpose, so that its copies compete.
+  const FeatureList uncore =
+      kUncoreEvents + FeatureList{kUncoreMetrics, kUncoreCompany, kTableEvents, kMachineMetrics};
+  if (meet(uncore, {kCpuList})) return false;
+  if (is_newest()) return true;
+  // Older releases take a group's refusal for that of a kernel that knows no guests, and may scale
+  // a total as a whole.
+  return !meet(uncore, {kOneCpu}) && !meet({kGuest, kHost}, {kWeakGroupTooBig}) &&
+         !meet({kOffline}, {kMultiplexed});
 }
 
 Release release_of(std::string_view version) {

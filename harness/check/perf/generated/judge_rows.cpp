@@ -266,6 +266,8 @@ class RowJudge {
       const Sum& sum = entry.second;
       place_ = entry.first;
       if (sum.counters == 0 || (made_.has(kHideZero) && (sum.value == 0 || sum.idle > 0))) continue;
+      // perf leaves out a zero where the first of the merged PMUs does not count.
+      if (made_.has(kHybridMerge) && !made_.has(kGlobal) && sum.value == 0) continue;
       // --hide-zero-events hides a lost count too.
       hold_row(seen.contains(place_), made_.has(kHideZero) ? "a count is lost" : "a row is missing",
                [&] {

@@ -72,7 +72,8 @@ class PageReader {
         read_text();
       }
     }
-    if (features_.has_intervals()) {
+    // Whether every row may be hidden is for the judge of rows to say.
+    if (features_.has_intervals() && !(features_.has(Feature::kHideZero) && times_.empty())) {
       findings_.hold(times_.size() == kRounds, Question::kOrder, "the number of intervals is wrong",
                      "",
                      [&] { return fmt::format("expected {}, got {}", kRounds, times_.size()); });

@@ -47,12 +47,27 @@ Lines lines_that_count(const Answer& answer, std::string_view output) {
   return lines;
 }
 
-// The first wrong line, up to a path that differs from run to run, and how many are wrong.
+// Without what differs from run to run: a path, and the words that the right line leaves open.
+std::string steady_part(const std::string& right, const std::string& seen) {
+  const std::string line = seen.substr(0, seen.find("(/"));
+  const std::vector<std::string_view> wanted = words(right);
+  Lines kept;
+  for (const std::string_view word : words(line)) {
+    const std::string_view pattern = kept.size() < wanted.size() ? wanted[kept.size()] : "";
+    if (pattern == "...") break;
+    kept.emplace_back(pattern == "*" ? pattern : word);
+  }
+  return join(kept, " ");
+}
+
+// The first wrong line, and how many are wrong.
 std::string symptom_of(const Lines& right, const Lines& seen) {
   const auto stray = [&](std::size_t i) { return i >= right.size() || !fits(right[i], seen[i]); };
   Lines wrong;
   for (std::size_t i = 0; i < seen.size(); ++i) {
-    if (stray(i)) wrong.push_back(seen[i].substr(0, seen[i].find("(/")));
+    if (!stray(i)) continue;
+    wrong.push_back(
+        steady_part(right.empty() ? "" : right[std::min(i, right.size() - 1)], seen[i]));
   }
   return fmt::format("{} lines for {}, {} of them wrong{}", seen.size(), right.size(), wrong.size(),
                      wrong.empty() ? "" : ", first " + excerpt(wrong.front()));
