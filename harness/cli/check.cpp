@@ -81,6 +81,7 @@ conformance::CheckRequest check_request(const CheckArguments& arguments,
   conformance::Selection selection = arguments.selection;
   selection.scripts = scripts;
   request.further_cases = selection.further.count > 0;
+  request.some_cases = !selection.further.only.empty();
   request.checks = conformance::select_checks(arguments.only, arguments.self, on_guest, selection);
   if (arguments.before) {
     request.subjects = {perf_subject(*arguments.before, "--before"),
@@ -191,7 +192,8 @@ void add_check_command(CLI::App& app, int& status) {
   command
       .add_option("--write-known", arguments->request.new_known_path,
                   "Write that list with this run's failures, keeping the reasons of --known")
-      ->type_name("PATH");
+      ->type_name("PATH")
+      ->excludes("--cases");
   command.add_flag("--prepare", arguments->prepare,
                    "For reproducers: write the workload here, and the files that --only makes up");
   arguments->request.jobs = std::clamp<std::size_t>(allowed_cpus().size(), 2, 4);

@@ -18,9 +18,12 @@ void run_perfrig_in_guest(const Guest& guest, GuestJob job,
   for (GuestStep& step : job.steps) step.arguments.insert(step.arguments.begin(), self);
   run_in_guest(guest, job, [&](std::size_t, const StepResult& result) {
     if (accept(result)) return;
+    constexpr std::string_view kOwnName = "perfrig: ";
+    std::string_view said = trim(result.err);
+    if (said.starts_with(kOwnName)) said.remove_prefix(kOwnName.size());
     const std::string message =
-        fmt::format("the guest of {} CPUs ended with status {}: {}", guest.shape.online_cpus(),
-                    result.status, trim(result.err));
+        fmt::format("in the guest of {} CPUs: {}", guest.shape.online_cpus(),
+                    said.empty() ? fmt::format("status {}", result.status) : said);
     if (result.status == kExitBadInput) throw InputError(message);
     if (result.status == kExitSkipped) throw Unavailable(message);
     throw Error(message);

@@ -74,12 +74,11 @@ inline bool is_new_failure(const Check& check) {
   return check.result == Result::kFail && !check.known;
 }
 
-// It leaves the run inconclusive: it passed in the baseline and is skipped, is newly broken, or
+// It leaves the run inconclusive: it passed in the baseline and is skipped, is broken, or
 // could not be compared.
 inline bool is_inconclusive(const Check& check) {
-  const bool newly_broken = check.cause == Check::Cause::kBroken && check.baseline != Result::kSkip;
-  const bool lost =
-      check.result == Result::kSkip && (check.baseline == Result::kPass || newly_broken);
+  const bool lost = check.result == Result::kSkip &&
+                    (check.baseline == Result::kPass || check.cause == Check::Cause::kBroken);
   return !check.reference && (lost || check.cause == Check::Cause::kUncompared);
 }
 

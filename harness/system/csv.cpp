@@ -119,6 +119,8 @@ bool CsvReader::next() {
     if (cells_.empty() || (cells_.size() == 1 && cells_[0].starts_with('#')) || is_header())
       continue;
     if (cells_.size() > header_.size() || header_[cells_.size() - 1].empty()) {
+      // A comment with many commas.
+      if (cells_[0].starts_with("# ")) continue;
       refuse(
           fmt::format("cell {} has no column in the header; put quotes around text that holds '{}'",
                       cells_.size(), separator_));

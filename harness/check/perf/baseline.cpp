@@ -60,6 +60,12 @@ Results with_subjects_gaps(Results results, const std::string& subject,
                                 .cause = Check::Cause::kRemoved});
     }
   }
+  Words unmatched;
+  for (const Check& now : results.checks) {
+    if (now.subject == subject && now.result == Result::kFail && !now.baseline) {
+      unmatched.push_back(now.name);
+    }
+  }
   const std::string& old_subject = old_rows.front().subject;
   if (subject != old_subject) {
     results.notes.push_back(subject + " is held against the baseline's " + old_subject + ".");
@@ -68,6 +74,8 @@ Results with_subjects_gaps(Results results, const std::string& subject,
     if (!names.empty()) results.notes.push_back(lead + ": " + first_few(names) + ".");
   };
   note("Not run, though the baseline has them for " + old_subject, left_out);
+  note("The baseline lacks these, so only the list of known failures says if they are new",
+       unmatched);
   note("The baseline has no symptoms, so these match by name, however they fail now", by_name);
   note("The baseline ran other cases, so these match by symptom, however many fail", other_cases);
   return results;

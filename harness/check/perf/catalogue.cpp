@@ -46,6 +46,7 @@ bool runs_alone(const PerfCheck& check) {
 
 PerfChecks select_checks(const Words& only, bool self, bool guest, const Selection& more) {
   Words known;
+  Words chosen;
   PerfChecks selected;
   const auto consider = [&](const PerfCheck& check, bool fits) {
     known.push_back(check.name);
@@ -57,7 +58,9 @@ PerfChecks select_checks(const Words& only, bool self, bool guest, const Selecti
     const auto matches = std::bind_front(matches_name, check.name);
     const bool wanted = fits && (guest || guest_of(check).empty()) &&
                         (only.empty() || std::ranges::any_of(only, matches));
-    if ((named || wanted) && std::ranges::none_of(more.skip, matches)) selected.push_back(check);
+    if (!named && !wanted) return;
+    chosen.push_back(check.name);
+    if (std::ranges::none_of(more.skip, matches)) selected.push_back(check);
   };
   for (const PerfChecks* topic : std::initializer_list<const PerfChecks*>{
            &affinity_checks, &event_checks, &aggregation_checks, &timing_checks, &metric_checks,
@@ -76,6 +79,12 @@ PerfChecks select_checks(const Words& only, bool self, bool guest, const Selecti
   }
   require_matches("--only", only, known);
   require_matches("--skip", more.skip, known);
+  for (const std::string& pattern : only) {
+    if (std::ranges::none_of(chosen, [&](auto& name) { return matches_name(name, pattern); })) {
+      throw InputError(fmt::format("--only: each check of '{}' needs {}--on guest", pattern,
+                                   self ? "--perf or " : ""));
+    }
+  }
   if (selected.empty()) throw InputError("--only and --skip leave no check to run");
   std::ranges::stable_sort(selected, {}, guest_of);
   return selected;

@@ -24,13 +24,25 @@ PERF_CHECK(ending_checks, "exit-status", {kCounting},
   };
   const int success = status_of({}, "exit 0", 1);
   expect(success == 0, "status 0 from `exit 0`", std::to_string(success));
-  for (const Words& options : {Words{"-I", "100"}, Words{}}) {
-    for (int run = 0; run < kTries; ++run) {
-      const int status = status_of(options, "exit 7", kTries);
-      expect(status == 7, "status 7 from `exit 7` every time",
-             fmt::format("{} {} -I", status, options.empty() ? "without" : "with"));
+  const auto every_time = [&] {
+    for (const Words& options : {Words{"-I", "100"}, Words{}}) {
+      for (int run = 0; run < kTries; ++run) {
+        const int status = status_of(options, "exit 7", kTries);
+        expect(status == 7, "status 7 from `exit 7` every time",
+               fmt::format("{} {} -I", status, options.empty() ? "without" : "with"));
+      }
     }
-  }
+  };
+  // Every release fails that, and under load also loses a few without -I. So only a much greater
+  // loss there is a symptom that is the same in every run.
+  const auto mostly = [&] {
+    constexpr int kRuns = 60;
+    int lost = 0;
+    for (int run = 0; run < kRuns; ++run) lost += status_of({}, "exit 7", kRuns) == 7 ? 0 : 1;
+    expect(3 * lost < kRuns, fmt::format("status 7 from `exit 7` in {} runs without -I", kRuns),
+           fmt::format("another in {}", lost), "a third of the statuses or more are lost");
+  };
+  lab.each_case({{"every time", every_time}, {"mostly", mostly}});
   return {fmt::format("7 in {} runs with -I and {} without", kTries, kTries), "0 from `exit 0`"};
 }
 

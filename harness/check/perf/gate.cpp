@@ -11,6 +11,12 @@ namespace {
 
 bool looks_worse(const Check& row) { return is_new_failure(row) || is_inconclusive(row); }
 
+bool newly_crashes(const Check& row) {
+  return is_new_failure(row) && std::ranges::any_of(row.symptoms, [](const Symptom& symptom) {
+           return symptom.name == kCrash && !symptom.known;
+         });
+}
+
 // All that the build before has been seen to do.
 Check with_another_run(Check before, const Check& again) {
   if (again.result == Result::kSkip) return before;
@@ -35,10 +41,14 @@ class Standard {
 
   // `before` is the row of --before, if the run has one.
   Check judge(Check row, const Check* before) const {
-    row = with_listed(std::move(row), subject_, list_);
-    for (Symptom& symptom : row.symptoms) symptom.known = symptom.listed && request_.known;
-    row.known = !row.symptoms.empty() && std::ranges::all_of(row.symptoms, &Symptom::known);
     const auto old = std::ranges::find(old_, row.name, &Check::name);
+    // A perfrig with more checks must not fail the build that made the baseline.
+    const bool is_newer = request_.baseline && !request_.known && old == old_.end();
+    row = with_listed(std::move(row), subject_, is_newer ? upstream_ : list_);
+    for (Symptom& symptom : row.symptoms) {
+      symptom.known = symptom.listed && (request_.known || is_newer);
+    }
+    row.known = !row.symptoms.empty() && std::ranges::all_of(row.symptoms, &Symptom::known);
     if (old != old_.end()) row = held_against(std::move(row), *old);
     if (before != nullptr) row = held_against(std::move(row), *before);
     if (request_.first_is_before && is_new_failure(row) &&
@@ -56,19 +66,25 @@ class Standard {
     return row;
   }
 
-  // The best of three more runs. `before` is run again too, and gains what it shows.
+  // The best of three more runs. `before` is run again too, and gains what it shows. Load causes
+  // no crash, so a second one counts at once.
   Check confirmed(Check row, Check* before, const Rerun& rerun) const {
     const PerfCheck& check = *std::ranges::find(request_.checks, row.name, &PerfCheck::name);
     const Check first = row;
-    for (int worse = 0, fine = 0; worse < 2 && fine < 2; ++(looks_worse(row) ? worse : fine)) {
+    int worse = 0;
+    int fine = 0;
+    while (worse < 2 && fine < 2) {
       if (before != nullptr) {
         *before = with_another_run(*before, rerun(request_.subjects.front(), check));
       }
       row = judge(rerun(subject_, check), before);
+      if (newly_crashes(first) && newly_crashes(row)) return row;
+      ++(looks_worse(row) ? worse : fine);
     }
     if (row.result == Result::kPass && first.result == Result::kFail) {
       row.result = Result::kWarn;
-      row.detail = "passed twice when run again, but at first " + first.detail;
+      row.detail =
+          fmt::format("passed in two of {} runs, but at first {}", 1 + worse + fine, first.detail);
     }
     return row;
   }
@@ -77,6 +93,7 @@ class Standard {
   const CheckRequest& request_;
   const KnownList& list_;
   const Subject& subject_;
+  const KnownList upstream_ = upstream_list();
   std::vector<Check> old_;
 };
 
@@ -110,7 +127,9 @@ Results with_remarks(Results results, const CheckRequest& request) {
     for (const PerfChecks& checks : {all_perf_checks(), request.checks}) {
       for (const PerfCheck& check : checks) names.push_back(check.name);
     }
-    results += {.notes = review_list(*request.known, request.subjects, results.checks, names)};
+    std::vector<Check> whole = results.checks;
+    std::erase_if(whole, [&](auto& row) { return request.some_cases && !row.case_set.empty(); });
+    results += {.notes = review_list(*request.known, request.subjects, whole, names)};
   }
   if (!request.baseline) return results;
   return with_baseline_gaps(std::move(results), names_of(request.subjects), *request.baseline);
@@ -141,11 +160,17 @@ Results gated(Results results, const CheckRequest& request, const Rerun& rerun) 
           Clock::now() > deadline) {
         continue;
       }
+      const Check first = row;
       const Results stopped = attempt([&] {
         row = standard.confirmed(row, before, rerun);
         return Results();
       });
       results += {.unfinished = stopped.unfinished};
+      if (is_new_failure(first) && row.result == Result::kFail && row.known) {
+        results.notes.push_back(
+            fmt::format("{} is known to fail {}. In one run it seemed worse: {}", row.subject,
+                        row.name, first.detail));
+      }
       if (is_new_failure(row))
         deadline = std::min(deadline, Clock::now() + std::chrono::seconds(5));
     }

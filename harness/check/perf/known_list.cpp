@@ -83,9 +83,13 @@ std::string folded_symptom(std::string_view text) {
 }
 
 bool describes(const KnownFailure& entry, const Symptom& symptom) {
-  const std::string pattern = folded_symptom(entry.symptom);
-  const std::string name = folded_symptom(symptom.name);
-  return pattern.empty() || pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  std::string pattern;
+  for (const char letter : folded_symptom(entry.symptom)) {
+    if (letter == '[' || letter == '?' || letter == '\\') pattern += '\\';
+    pattern += letter;
+  }
+  return pattern.empty() ||
+         ::fnmatch(pattern.c_str(), folded_symptom(symptom.name).c_str(), 0) == 0;
 }
 
 // A symptom without cases is one case.
@@ -219,7 +223,11 @@ KnownList updated_list(const KnownList& list, const std::vector<Subject>& subjec
       if (!is_about(entry, subject, row) || (count > 0 && count == entry.cases.value_or(count))) {
         continue;
       }
-      std::erase_if(entry.versions, [&](auto& range) { return includes(range, subject); });
+      // A wider range also speaks of versions that this run has not seen.
+      std::erase_if(entry.versions, [&](const VersionRange& range) {
+        return includes(range, subject) && range.first == range.last &&
+               (!range.first.empty() || version_numbers(subject.version).size() < 2);
+      });
     }
   });
   for_each_answer(subjects, rows, [&](const Subject& subject, const Check& row) {

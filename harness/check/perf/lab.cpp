@@ -279,7 +279,7 @@ void Lab::require_answer(const Finished& finished) {
   if (const std::optional<int> signal = fatal_signal(finished)) {
     throw no_answer(fmt::format("expected a normal exit, got a crash ({}) with {}",
                                 ::strsignal(*signal), excerpt(finished.err)),
-                    "a crash");
+                    kCrash);
   }
 }
 

@@ -27,6 +27,9 @@ Words operator+(Words front, const Words& back);
 // The workload's path in every lab; workload/main.c lists its steps.
 inline const std::string kWorkload = "./workload";
 
+// The symptom of a command that a signal ended.
+inline const std::string kCrash = "a crash";
+
 // How the subject is started.
 struct Launch {
   // The workload's steps that prepare its surroundings.

@@ -34,7 +34,17 @@ double standard_error(const std::vector<double>& values) {
 // So that the workload's next run is its first.
 const Launch kAfresh{{"remove", "runs"}};
 
-PERF_CHECK(repeat_checks, "repeat-mean", {kCounting},
+PERF_CHECK(repeat_checks, "repeat-mean", {kCounting}, "`-r 5` runs five times and gives the mean") {
+  const double mean = run_stat(lab, {"-r", "5", "-e", "page-faults"},
+                               {"faults", "2000", "write", "runs", "x"}, kAfresh)
+                          .count("page-faults");
+  const std::size_t runs = lab.read("runs").value_or("").size();
+  expect(runs == 5, "five runs of the workload", std::to_string(runs));
+  return {expect_with_start(mean, 2000, "as the mean of five runs"),
+          fmt::format("{:.0f} for less work", expect_faults(lab, {"-r", "2"}, {}, 0))};
+}
+
+PERF_CHECK(repeat_checks, "repeat-unequal", {kCounting},
            "`-r 5` runs five times and gives the mean of a command's unequal runs") {
   const double mean =
       run_stat(lab, {"-r", "5", "-e", "page-faults"}, kUnequalRuns, kAfresh).count("page-faults");

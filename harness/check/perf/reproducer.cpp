@@ -69,7 +69,9 @@ bool Reproducer::wrote(const std::string& path, std::string_view content) {
 }
 
 void Reproducer::read(const std::string& path, std::string_view content) {
-  const char* program = is_plain_text(content) ? "cat " : "ls -l ";
+  const char* program = content.starts_with("PERFILE2") ? "\"$PERF\" script --header -I -i "
+                        : is_plain_text(content)        ? "cat "
+                                                        : "ls -l ";
   lines_.push_back({program + portable(path), Role::kShows});
 }
 
@@ -106,8 +108,9 @@ std::string whole_reproducer(const Subject& subject, const std::string& steps) {
     programs += fmt::format(" PATH={}:$PATH", shell_words({own.parent_path()}));
   }
   return fmt::format(
-      "(\n{}\ncd \"$(mktemp -d)\" && export HOME=\"$PWD\" LANG=C LC_ALL= || exit\n{}\n)", programs,
-      trim(steps));
+      "(\n{}; case $PERF in [!/]*/*) PERF=$PWD/$PERF; esac\n"
+      "cd \"$(mktemp -d)\" && export HOME=\"$PWD\" LANG=C LC_ALL= || exit\n{}\n)",
+      programs, trim(steps));
 }
 
 }  // namespace perfrig::harness::conformance

@@ -20,10 +20,18 @@ std::vector<Subject> identified(const CheckRequest& request, const std::string& 
   for (Subject& subject : subjects) {
     if (subject.self) continue;
     Lab lab(subject, "", folder, request.limit);
+    std::optional<std::string> trouble;
     try {
-      read_version(subject, lab.attempt({"version", "--build-options"}).out);
-    } catch (const CheckEnded&) {
-      // It keeps its file's name, and the checks will say what is wrong with it.
+      const Finished told = lab.attempt({"version", "--build-options"});
+      read_version(subject, told.out);
+      // The statuses of a loader, and of a shell that cannot start a program.
+      if (told.status == 126 || told.status == 127) trouble = excerpt(told.err);
+    } catch (const CheckEnded& ended) {
+      trouble = ended.what();
+    }
+    // Any other keeps its file's name, and the checks will say what is wrong with it.
+    if (trouble && request.first_is_before && &subject == &subjects.front()) {
+      throw InputError("--before " + subject.program + " does not run: " + *trouble);
     }
   }
   if (request.first_is_before && subjects.front().name == subjects.back().name) {

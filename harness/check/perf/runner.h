@@ -28,6 +28,8 @@ struct CheckRequest {
   std::optional<KnownList> known;
   // The run has more generated cases than a list has counted.
   bool further_cases = false;
+  // The run leaves out generated cases, so it cannot say that a listed failure is gone.
+  bool some_cases = false;
   // Where to write that list as it should be after this run.
   std::string new_known_path;
 };

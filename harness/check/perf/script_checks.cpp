@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 #include <set>
 
@@ -112,6 +113,14 @@ void put_perf_on_machine(Lab& lab, const Script& script) {
   lab.set_variable("PERF", lab.folder() + "/perf");
 }
 
+// They differ between two builds that do the same.
+std::string without_paths(const Lab& lab, std::string_view line) {
+  std::string text(line);
+  boost::replace_all(text, lab.subject().program, "$PERF");
+  boost::replace_all(text, lab.folder(), ".");
+  return text;
+}
+
 Judgement run_script(Lab& lab, const Script& script) {
   for (const std::string& program : script.programs) {
     skip_unless(find_program(program).has_value(), program + " is not installed");
@@ -129,7 +138,7 @@ Judgement run_script(Lab& lab, const Script& script) {
   for (const std::string* stream : {&finished.err, &finished.out}) {
     for (const std::string_view line : split(*stream, '\n')) {
       if (trim(line).empty()) continue;
-      said = printable_line(trim(line).substr(0, kLongestLine));
+      said = printable_line(without_paths(lab, trim(line)).substr(0, kLongestLine));
       if (!said.starts_with(kSymptomMark)) continue;
       said = trim(said.substr(kSymptomMark.size()));
       failure.symptoms.push_back({.name = said, .detail = said});
@@ -140,9 +149,6 @@ Judgement run_script(Lab& lab, const Script& script) {
   require_control(finished.status == kExitFailed,
                   fmt::format("the script exited with {}, not 0, 1 or 77: {}", finished.status,
                               excerpt(finished.err)));
-  for (std::size_t at = 0; (at = said.find(lab.folder())) != std::string::npos;) {
-    said.replace(at, lab.folder().size(), ".");
-  }
   failure.detail = said.empty() ? "the script exited with 1" : said;
   return failure;
 }

@@ -35,6 +35,8 @@ TEST(CheckCommand, BadUsageIsRefusedWithItsCause) {
       {{"--self", "--only", "top-starts"}, "does not concern `stat`"},
       {{"--self", "--skip", "nosuch-*"}, "--skip: there is no check named"},
       {{"--self", "--only", "json-*", "--skip", "J*"}, "leave no check"},
+      {{"--perf", "sh", "--only", "hotplug-*,json-*"}, "'hotplug-*' needs --on guest"},
+      {{"--self", "--cases", "1", "--write-known", "list.csv"}, "excludes"},
       {{"--before", "sh"}, "--after"},
       {{"--before", "sh", "--after", "/no/such"}, "--after /no/such"},
       {{"--before", "sh", "--after", "sh", "--perf", "sh"}, "excludes"},

@@ -51,6 +51,38 @@ TEST_F(OwnChecks, APatchFailsOnlyForWhatItDoesWorseAndAGreenRunLeavesNothing) {
   EXPECT_THAT(other.out, HasSubstr("fails in a new way: it says worse"));
 }
 
+TEST_F(OwnChecks, PathsAreNoPartOfASymptom) {
+  script("own/own-paths.sh", "echo \"symptom: $PERF left no $PWD/counts\"; exit 1");
+  EXPECT_EQ(own({"--before", saying("one"), "--after", saying("two"), "--skip", "*-word"}).status,
+            0);
+}
+
+TEST_F(OwnChecks, ABeforeThatCannotStartIsBadInput) {
+  const Finished refused =
+      own({"--before", script("old", "echo no libelf >&2; exit 127"), "--after", saying("right")});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("does not run: `no libelf`"));
+}
+
+TEST_F(OwnChecks, AReproducerTakesARelativePerf) {
+  Check check = outcome_of("\"$PERF\" stat; exit 1", saying("wrong"));
+  saying("other");
+  check.reproduce = "cd " + shell_words({folder.path()}) + "; PERF=./other\n" + check.reproduce;
+  EXPECT_EQ(reproduce(check).out, "other\nstatus 1\n");
+}
+
+TEST(CheckGate, AStatusThatIsOftenLostShowsBesideTheKnownLoss) {
+  const CheckBench bench;
+  const std::string known = "case $* in *-I*|version*) exit 0;; esac; for last; do :; done\n";
+  const std::string old = bench.script("old", known + "exec sh -c \"$last\"");
+  const std::string racy = bench.script(
+      "new", known + "if [ -e odd ]; then rm odd; else : >odd; exec sh -c \"$last\"; fi");
+  const Check check =
+      bench.run({"--before", old, "--after", racy, "--only", "exit-status"}).checks.at(1);
+  if (check.result == Result::kSkip) return skip_or_fail(check.detail);
+  EXPECT_TRUE(is_new_failure(check)) << check.detail;
+}
+
 TEST_F(OwnChecks, ABaselineAndAWrittenListKnowAFailureByItsSymptom) {
   const std::string baseline = folder / "run.json";
   const std::string list = folder / "list.csv";

@@ -18,6 +18,7 @@ const std::map<std::string, std::string> kSymptoms{
     {"inherit-children", "expected 0 to 500 page faults, got 5"},
     {"user-kernel-split", "to add up"},
     {"repeat-mean", "as the mean of five runs, got 1"},
+    {"repeat-unequal", "as the mean of five runs, got 1"},
     {"weak-group", "expected a count of cpu-clock"},
     {"cpumap-union", "expected rig/tsc/ on CPUs [0-9]+, got `CPU"},
     {"cpu-list", "expected cpu-clock on CPUs .*got `CPU0`"},
@@ -171,7 +172,7 @@ const std::map<std::string, std::string> kSymptoms{
 // perf 6.1 lacks what these ask about, or fails them with nothing planted.
 const std::set<std::string> kNeedNewerPerf{
     "affinity-off",         "hide-zero",          "machine-events",     "cpus-event-attached",
-    "cpus-event-cpu-wide",  "attach-repeat",      "repeat-mean",        "repeat-group",
+    "cpus-event-cpu-wide",  "attach-repeat",      "repeat-unequal",     "repeat-group",
     "repeat-spread",        "repeat-descriptors", "repeat-duration",    "duration-attached",
     "cpu-time-attached",    "csv-metric-widths",  "csv-heading-widths", "stat-report-caches",
     "stat-report-clusters", "cpu-time-intervals"};

@@ -41,9 +41,9 @@ std::vector<std::string> commands_in(const fs::path& page) {
 // These take minutes, or need a download, a server's PMUs, or a process or alert of the reader's.
 bool is_only_parsed(const std::string& command) {
   return std::ranges::any_of(
-      std::array{"guest", "$arch", "$events", "check --perf", "check --before", "compare --perf", "compare --commit",
-                 "--break-even", "--events 4,64,640", "imc/", "pmu-events/", "-p 4242",
-                 "track accept", "--cores 128"},
+      std::array{"guest", "$arch", "$events", "check --perf", "check --before", "compare --perf",
+                 "compare --commit", "--break-even", "--events 4,64,640", "imc/", "pmu-events/",
+                 "-p 4242", "track accept", "--cores 128"},
       [&](const char* part) { return command.find(part) != std::string::npos; });
 }
 
@@ -97,7 +97,8 @@ TEST(Manual, CommandsRunOrAtLeastParse) {
       const Finished help = run_perfrig(asking);
       EXPECT_EQ(help.status, 0);
       for (const std::string_view part : parts) {
-        if (!part.starts_with("--")) continue;
+        // A --perf may carry options of perf's own, in quotes.
+        if (!part.starts_with("--") || part.ends_with('"')) continue;
         EXPECT_TRUE(help.out.find(part) != std::string::npos) << part;
       }
     }

@@ -43,7 +43,7 @@ try_example() {
 publish() {
   need git
   mkdir repository
-  tar -C "$root" -c CMakeLists.txt cmake lib harness reports/templates fixtures scripts |
+  tar -C "$root" --exclude=reports/out -c CMakeLists.txt cmake lib harness machines reports fixtures scripts |
     tar -x -C repository
   export GIT_CONFIG_GLOBAL=/dev/null
   git -C repository init --quiet --initial-branch=main

@@ -99,7 +99,7 @@ TEST(PatchGate, OnlyWhatAfterDoesWorseGivesOne) {
                 {.name = "a", .subject = subject, .cause = kBroken}};
   };
   const std::vector<std::vector<int>> statuses{
-      {0, 1, 77, 1, 77}, {0, 0, 0, 0, 77}, {0, 77, 0, 0, 0}, {0, 77, 0, 0, 0}, {0, 77, 0, 0, 0}};
+      {0, 1, 77, 1, 77}, {0, 0, 0, 0, 77}, {0, 77, 0, 0, 77}, {0, 77, 0, 0, 77}, {0, 77, 0, 0, 77}};
   for (std::size_t i = 0; i < statuses.size(); ++i) {
     for (std::size_t j = 0; j < statuses.size(); ++j) {
       const harness::Run run{patch_gate(rows("old")[i], rows("new")[j])};
@@ -118,6 +118,48 @@ TEST(PatchGate, AFailureMustRecurAndBeforeMustNeverShowIt) {
   EXPECT_EQ(exit_status(patch_gate(old_pass, new_failure, {new_pass})), 1);
   EXPECT_EQ(exit_status(patch_gate(old_pass, new_failure, {old_pass, failing("old", {{"zero"}})})),
             0);
+}
+
+TEST(PatchGate, ASecondCrashCountsAndOneBesideAKnownFailureIsNamed) {
+  const Check new_pass{"a", "new", kPass};
+  const Check crash = failing("new", {{kCrash}});
+  EXPECT_EQ(exit_status(patch_gate({"a", "old", kPass}, crash, {new_pass, crash, new_pass})), 1);
+  const Check known = failing("new", {{"zero"}});
+  const Results once = patch_gate(failing("old", {{"zero"}}), crash, {known, known});
+  EXPECT_EQ(exit_status(once), 0);
+  EXPECT_THAT(once.notes, Contains(HasSubstr("seemed worse: fails in a new way: a crash")));
+}
+
+TEST(CheckBaseline, ACheckThatItLacksIsHeldAgainstUpstreamsList) {
+  const auto run = [](const char* symptom) {
+    Check newer = failing("p", {{symptom}});
+    newer.name = "json-escapes";
+    return held_against({{"a", "p", kPass}, newer}, {{"a", "p", kPass}});
+  };
+  const Results upstreams = run("expected valid JSON, got ...");
+  EXPECT_EQ(exit_status(upstreams), 0);
+  EXPECT_THAT(upstreams.notes, Contains(HasSubstr("if they are new: json-escapes.")));
+  EXPECT_EQ(exit_status(run("a crash")), 1);
+}
+
+TEST(KnownList, OnlyAStarIsSpecialAndACommentMayHaveCommas) {
+  const Check check = failing("p", {{"1% [.] main"}});
+  EXPECT_EQ(exit_status(listed_as("# a, b, c, d, e, f, g, h\na,,*[.] main", check)), 0);
+  EXPECT_EQ(exit_status(listed_as("a,,?% *", check)), 1);
+}
+
+TEST(KnownList, AnUpdateKeepsARangeOfVersions) {
+  const std::string text = "check,versions,symptom,cases,reason,link\na,6.1-7.3,x,,,\na,*,y,,,\n";
+  EXPECT_EQ(to_csv(updated_list(parse_known_list(text, "list"), {{.name = "p", .version = "7.3.8"}},
+                                {{"a", "p", kPass}})),
+            text);
+}
+
+TEST(KnownList, SomeGeneratedCasesDoNotShowThatAFailureIsGone) {
+  const Check passed{.name = "a", .subject = "p", .result = kPass, .case_set = "few"};
+  const KnownList list = parse_known_list("check,versions,symptom\na,*,zero", "list");
+  EXPECT_THAT(gate_rows({passed}, {.known = list}).notes, Contains(HasSubstr("no longer fails")));
+  EXPECT_THAT(gate_rows({passed}, {.known = list, .some_cases = true}).notes, testing::IsEmpty());
 }
 
 TEST(KnownList, AnEntryHoldsForItsCheckVersionsSymptomAndNumberOfCases) {

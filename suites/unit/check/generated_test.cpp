@@ -310,6 +310,19 @@ TEST(GeneratedCases, OtherCasesHaveAnotherCaseSet) {
   EXPECT_NE(set_of(1), set_of(2));
 }
 
+TEST(GeneratedCases, OneStallIsNoHangAndChosenCasesKeepTheirNumbers) {
+  std::atomic<std::size_t> runs = 0;
+  const auto trial = [&](const Case&) {
+    Findings findings;
+    findings.hold(runs++ != 0, Question::kExit, kHangs, "", [] { return ""; });
+    findings.hold(false, Question::kTotals, "wrong", "", [] { return ""; });
+    return findings;
+  };
+  const Survey found = survey({{}}, {}, trial, {217});
+  EXPECT_EQ(judgement_on(Question::kExit, found, {}).result, Result::kPass);
+  EXPECT_THAT(found.to(Question::kTotals).symptoms.at(0).cases, testing::ElementsAre("217"));
+}
+
 TEST(GeneratedCases, HangsEndTheRunAndNothingPasses) {
   std::atomic<std::size_t> runs = 0;
   const Survey found = survey(default_recipes({}), {}, [&](const Case&) {
@@ -318,9 +331,9 @@ TEST(GeneratedCases, HangsEndTheRunAndNothingPasses) {
     findings.hold(true, Question::kTotals, "", "", [] { return ""; });
     return findings;
   });
-  EXPECT_LT(runs, 20);
+  EXPECT_LT(runs, 40);
   EXPECT_EQ(judgement_on(Question::kExit, found, {}).result, Result::kFail);
-  EXPECT_EQ(judgement_on(Question::kTotals, found, {}).result, Result::kSkip);
+  EXPECT_EQ(judgement_on(Question::kTotals, found, {}).cause, Check::Cause::kBroken);
   EXPECT_EQ(judgement_on_features(found, {}).result, Result::kSkip);
 }
 

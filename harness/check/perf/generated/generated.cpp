@@ -29,9 +29,10 @@ std::vector<Recipe> picked(const std::vector<Recipe>& all,
                            const std::vector<std::size_t>& numbers) {
   std::vector<Recipe> recipes;
   for (const std::size_t number : numbers) {
-    skip_unless(
-        number >= 1 && number <= all.size(),
-        fmt::format("--cases: this build has cases 1 to {}, and no {}", all.size(), number));
+    if (number < 1 || number > all.size()) {
+      throw InputError(
+          fmt::format("--cases: this build has cases 1 to {}, and no {}", all.size(), number));
+    }
     recipes.push_back(all[number - 1]);
   }
   return recipes;
@@ -51,8 +52,9 @@ class Surveys {
       recipes.insert(recipes.end(), more.begin(), more.end());
       if (!further_.only.empty()) recipes = picked(recipes, further_.only);
       const Runner runner{subject.program, lab.folder(), lab.limit()};
-      made_[subject.name] =
-          survey(recipes, build, [&](const Case& made) { return judge(made, runner.run(made)); });
+      made_[subject.name] = survey(
+          recipes, build, [&](const Case& made) { return judge(made, runner.run(made)); },
+          further_.only);
     }
     return made_.at(subject.name);
   }
@@ -79,7 +81,8 @@ Judgement lacking(const Build& build, const std::string& what) {
 }
 
 Judgement cut_short() {
-  return {Result::kSkip, "its cases did not run; see " + check_name(Question::kExit)};
+  return {Result::kSkip, "its cases did not run; see " + check_name(Question::kExit),
+          Check::Cause::kBroken};
 }
 
 }  // namespace

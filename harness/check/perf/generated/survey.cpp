@@ -23,8 +23,15 @@ bool has_hung(const Findings& findings) {
 // Nothing for a case that was not started.
 std::vector<std::optional<Findings>> run_cases(const std::vector<Recipe>& recipes,
                                                const Build& build, const Trial& trial) {
+  // One hang may be a stall of the host.
+  const auto run = [&](const Recipe& recipe) {
+    const Case made = make_case(recipe, build);
+    Findings findings = trial(made);
+    if (has_hung(findings)) findings = trial(made);
+    return findings;
+  };
   std::vector<std::optional<Findings>> results(recipes.size());
-  results.front() = trial(make_case(recipes.front(), build));
+  results.front() = run(recipes.front());
   if (std::ranges::count(results.front()->all(), Question::kExit, &Finding::question) > 0) {
     return results;
   }
@@ -33,7 +40,7 @@ std::vector<std::optional<Findings>> run_cases(const std::vector<Recipe>& recipe
   const auto work = [&] {
     try {
       for (std::size_t at = next++; at < recipes.size() && hangs < kMostHangs; at = next++) {
-        results[at] = trial(make_case(recipes[at], build));
+        results[at] = run(recipes[at]);
         if (has_hung(*results[at])) ++hangs;
       }
     } catch (...) {
@@ -102,7 +109,8 @@ class Explainer {
 
 }  // namespace
 
-Survey survey(const std::vector<Recipe>& recipes, const Build& build, const Trial& trial) {
+Survey survey(const std::vector<Recipe>& recipes, const Build& build, const Trial& trial,
+              const std::vector<std::size_t>& numbers) {
   struct Failures {
     std::vector<Recipe> recipes;
     std::vector<std::string> cases;
@@ -125,8 +133,8 @@ Survey survey(const std::vector<Recipe>& recipes, const Build& build, const Tria
     for (const Finding& finding : results[at]->all()) {
       Failures& same = failures[{finding.question, finding.symptom}];
       same.recipes.push_back(recipes[at]);
-      same.cases.push_back(
-          fmt::format("{}{}{}", at + 1, finding.about.empty() ? "" : " ", finding.about));
+      same.cases.push_back(fmt::format("{}{}{}", numbers.empty() ? at + 1 : numbers.at(at),
+                                       finding.about.empty() ? "" : " ", finding.about));
     }
   }
   found.case_set = fmt::format("{:016x}", commands);

@@ -39,7 +39,9 @@ struct Survey {
 // Runs a case and judges it. It is called from several threads at once.
 using Trial = std::function<Findings(const Case&)>;
 
-// `recipes` is not empty, and starts with a case that every build can run.
-Survey survey(const std::vector<Recipe>& recipes, const Build& build, const Trial& trial);
+// `recipes` is not empty, and starts with a case that every build can run. Their `numbers` are
+// 1, 2 and so on, unless they are given.
+Survey survey(const std::vector<Recipe>& recipes, const Build& build, const Trial& trial,
+              const std::vector<std::size_t>& numbers = {});
 
 }  // namespace perfrig::harness::generated
