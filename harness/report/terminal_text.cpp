@@ -112,6 +112,7 @@ std::vector<Lines> TerminalText::table(const Table& table) const {
     std::vector<Lines> sentences(1);
     for (const auto& cells : table.rows) {
       std::vector<std::string> parts;
+      parts.reserve(cells.size());
       for (std::size_t i = 0; i < cells.size(); ++i)
         parts.push_back(table.columns[i].title + ": " + cells[i].text);
       sentences.push_back(paragraph({join(parts, "; ")}, "  "));

@@ -373,6 +373,7 @@ std::vector<WantedEvent> EventMaker::own_events() {
                                           "branches",        "branch-instructions", "branch-misses",
                                           "cache-references"};
   std::vector<std::string> caches;
+  caches.reserve(kCacheConfigs.size());
   for (const auto& [name, config] : kCacheConfigs) caches.push_back(name);
   switch (const Feature kind = features_[Dimension::kEvents]) {
     case kGeneric:

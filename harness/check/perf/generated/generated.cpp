@@ -93,6 +93,7 @@ Judgement judgement_on(Question question, const Survey& survey, const Build& bui
                       fmt::format("{} ({} cases)", right_answer(question), answers.cases));
   if (!answers.symptoms.empty()) {
     std::vector<std::string> details;
+    details.reserve(answers.symptoms.size());
     for (const Symptom& symptom : answers.symptoms) details.push_back(symptom.detail);
     judgement = {Result::kFail, join(details, "; ")};
     if (question == Question::kExit) judgement.cause = Check::Cause::kNoAnswer;

@@ -97,6 +97,7 @@ class MetricJudge {
     for (const WantedEvent& operand : metric_.operands) {
       const WantedEvent& event = in_case(operand);
       std::vector<const Part*> parts;
+      parts.reserve(event.parts.size());
       for (const Part& part : event.parts) parts.push_back(&part);
       if (way && parts.size() > 1) parts = {parts.at(*way)};
       for (const auto& [place, sum] : sums_of(made_, counters_, event, parts, page_, run)) {
