@@ -151,6 +151,18 @@ PERF_CHECK(event_checks, "unknown-event", {kCounting}, "`-e nosuch` fails and na
           "task-clock alone counts"};
 }
 
+PERF_CHECK(event_checks, "refused-terms", {kCounting},
+           "A term that its PMU lacks, or that is too large for its field, is refused") {
+  const MadeUpSysfs sysfs(lab, Layout::kOnePackage);
+  sysfs.add_clock_pmu();
+  sysfs.set("bus/event_source/devices/rig/format/narrow", "config1:0-3,8-9");
+  run_stat(lab, {"-e", "rig/event=0,narrow=63,name=fits/"}).count("fits");
+  lab.each_case({"narrow=64", "narrow=0x100000000", "nosuch=1"}, [&](const std::string& term) {
+    expect_refusal(lab, {"-e", "rig/event=0," + term + "/", "--", kWorkload}, "event");
+  });
+  return {"each of three is refused", "the largest value that fits is counted"};
+}
+
 PERF_CHECK(event_checks, "missing-workload", {kCounting},
            "A workload that cannot be started is a failure") {
   run_stat(lab, {"-e", "task-clock"}).count("task-clock");

@@ -225,6 +225,26 @@ PERF_CHECK(repeat_checks, "repeat-intervals", {kCounting},
   return {expect_intervals_in_each_run(lab, {"-r", "2"}, 2), once};
 }
 
+// Without a command, whose end would stop the intervals of every known build.
+PERF_CHECK(repeat_checks, "repeat-interval-counts", {kCpuWide},
+           "Under `-r -I`, each run's intervals start from 0") {
+  constexpr double kPeriod = 20e6;
+  const auto intervals_of = [&](std::size_t runs) {
+    const StatOutput output{
+        lab.perf({"stat", "-x,", "-C", comma_list(allowed_cpus().lowest(1)), "-r",
+                  std::to_string(runs), "-I", "20", "--interval-count", "2", "-e", "cpu-clock"})};
+    const std::vector<StatRow> rows = output.rows("cpu-clock", 2 * runs);
+    // A late interval may shorten the next, but a run's first is never early.
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      expect_time(rows[at].count() * 1e6, at % 2 == 0 ? kPeriod / 2 : 0, output.wall_ns(),
+                  "of an interval");
+    }
+    return fmt::format("{} intervals within their bounds", rows.size());
+  };
+  const std::string once = intervals_of(1);
+  return {intervals_of(3), once};
+}
+
 PERF_CHECK(repeat_checks, "hooks-intervals", {kCounting, kPerfItself},
            "`-I` prints intervals after `--pre` too") {
   const std::string plain = expect_intervals_in_each_run(lab, {}, 1);

@@ -25,6 +25,8 @@ const std::map<std::string, std::string> kSymptoms{
     {"every-event-has-a-row", "expected 1 row for rig/tsc/, got 0"},
     {"scale-and-unit", "Widgets, got `[0-9]+ Widgets`"},
     {"descriptor-limit", "Too many"},
+    {"refused-terms", "narrow=64: expected a failure .*got status 0"},
+    {"repeat-interval-counts", "of an interval, got 18446744"},
     {"unknown-event", "says 'nosuch', got status 0"},
     {"missing-workload", "says 'No such file', got status 0"},
     {"per-pkg-total", "for the per-package event .1 clock., got [0-9]+ ms"},
