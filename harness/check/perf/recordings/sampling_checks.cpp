@@ -201,16 +201,15 @@ PERF_CHECK(sampling_checks, "record-buffer-wraps", {kCounting},
   });
 }
 
-// Stops perf for a burst that is far larger than its buffer.
+// Stops perf for two bursts that are far larger than its buffers, and unequal.
 PERF_CHECK(sampling_checks, "record-lost-samples", {kCounting},
            "Each event's samples and lost samples add up to its faults, over all CPUs") {
   return exactly([&] {
-    const Words half{"burst", "0", "3000"};
     const PerfData data = record(
         lab,
         kEveryFault + kControlled + Words{"--event=minor-faults/period=3/u", "--mmap-pages=16K"},
-        kDrained + signalling(SIGSTOP) + on_first_cpu() + half + on_last_cpu() + half +
-            signalling(SIGCONT),
+        kDrained + signalling(SIGSTOP) + on_first_cpu() + Words{"burst", "0", "1500"} +
+            on_last_cpu() + Words{"burst", "0", "4500"} + signalling(SIGCONT),
         {"fifos"});
     require_feature((data.events.front().read_format & kReadsLost) != 0,
                     "count of lost samples, or this kernel has none");
