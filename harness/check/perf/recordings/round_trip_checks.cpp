@@ -70,10 +70,12 @@ PERF_CHECK(round_trip_checks, "record-names", {kCounting, kSymbols},
 }
 
 PERF_CHECK(round_trip_checks, "record-pipe", {kCounting, kSymbols},
-           "A stream from `--output -` has every sample, under its name") {
+           "A stream from `--output -` has every sample, under its name, and nothing that the "
+           "command prints") {
   return exactly([&] {
     lab.write("stream", "");
-    run_record(lab, kEveryFault + Words{"--output=-"}, family(), {"open-as", "1", "stream"});
+    run_record(lab, kEveryFault + Words{"--output=-"}, Words{"show-half"} + family(),
+               {"open-as", "1", "stream"});
     return expect_tally(kFamily, scripted(lab, {"--input=-"}, {{"open-as", "0", "stream"}}));
   });
 }
