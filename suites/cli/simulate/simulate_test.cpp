@@ -225,7 +225,9 @@ TEST_F(Simulate, NeedsNeitherRootNorUserNamespaces) {
   const std::string count = fmt::format("./perfrig simulate --cpus 3 ./perfrig {}", kCountCycles);
   EXPECT_EQ(shell(R"(cp "$0" perfrig; )" + jail + count).out, kThreeCounts);
   if (::geteuid() != 0) return;
-  const std::string nobody = "chmod 755 .; setpriv --reuid 65534 --regid 65534 --clear-groups ";
+  // That user cannot write a coverage build's counts.
+  const std::string nobody =
+      "chmod 755 .; GCOV_ERROR_FILE=/dev/null setpriv --reuid 65534 --regid 65534 --clear-groups ";
   EXPECT_EQ(shell(nobody + count).out, kThreeCounts);
   if (!shell(nobody + "perf version").ok()) return;
   EXPECT_EQ(shell(nobody + "./perfrig simulate --cpus 3 perf " + kCountCycles).out, kThreeCounts);
