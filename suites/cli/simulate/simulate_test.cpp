@@ -225,9 +225,10 @@ TEST_F(Simulate, NeedsNeitherRootNorUserNamespaces) {
   const std::string count = fmt::format("./perfrig simulate --cpus 3 ./perfrig {}", kCountCycles);
   EXPECT_EQ(shell(R"(cp "$0" perfrig; )" + jail + count).out, kThreeCounts);
   if (::geteuid() != 0) return;
-  // That user cannot write a coverage build's counts.
+  // A coverage build needs a folder where that user may write its counts.
   const std::string nobody =
-      "chmod 755 .; GCOV_ERROR_FILE=/dev/null setpriv --reuid 65534 --regid 65534 --clear-groups ";
+      "chmod 755 .; mkdir -p -m 777 gcov; GCOV_PREFIX=$PWD/gcov "
+      "setpriv --reuid 65534 --regid 65534 --clear-groups ";
   EXPECT_EQ(shell(nobody + count).out, kThreeCounts);
   if (!shell(nobody + "perf version").ok()) return;
   EXPECT_EQ(shell(nobody + "./perfrig simulate --cpus 3 perf " + kCountCycles).out, kThreeCounts);
