@@ -25,7 +25,7 @@ std::string export_csv(HistoryStore& store) {
                     : *exact ? "yes"
                              : "no");
     const std::string ratio_cells = cell(ratio.time) + ',' + cell(ratio.naive);
-    for (const auto& [when, value, build] : series.points) {
+    for (const auto& [when, value, build, spread] : series.points) {
       // Not format_to(), for which Clang 16 asks a name that a libfmt built by GCC lacks.
       csv += fmt::format("{},{},{},{},{},{},{},{},", to_string(when), series_cell, value,
                          cell(build->commit), trait_cells, cell(build->kernel), cell(build->perf),

@@ -11,6 +11,7 @@
 #include "harness/system/memory.h"
 #include "harness/system/unicode.h"
 #include "harness/track/history_csv.h"
+#include "harness/track/nights.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
@@ -69,6 +70,17 @@ Batch import_file(const std::string& path, const ImportOptions& options) {
   batch.series = std::move(named);
   if (batch.series.empty()) batch.notes.emplace_back("it holds no figure to track");
   return batch;
+}
+
+std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std::string& origin) {
+  const Batch batch = import_text(text, origin, {.date = Moment{}});
+  std::vector<PrintedFigure> figures;
+  figures.reserve(batch.series.size());
+  for (const auto& [id, series] : batch.series) {
+    const HistoryPoint last = nights_of(series.points).points.back();
+    figures.push_back({id.name, series.traits.unit, series.traits.better, last.value, last.spread});
+  }
+  return figures;
 }
 
 void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names) {

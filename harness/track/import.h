@@ -25,6 +25,7 @@ struct ImportOptions {
   std::string machine;
   std::string kernel;
   std::string commit;
+  std::optional<Moment> date;
   // Put before every series' name.
   std::string prefix;
   // These overrule the file, and a later one an earlier.
@@ -36,6 +37,21 @@ struct ImportOptions {
 
 // A run file, Google Benchmark's JSON or CSV, told apart by content.
 Batch import_file(const std::string& path, const ImportOptions& options);
+
+// One figure that a program printed.
+struct PrintedFigure {
+  std::string name;
+  std::string unit;
+  // Nothing where neither the text, the unit nor the name tells.
+  std::optional<Better> better;
+  // The median, if the text has repetitions.
+  double value = 0;
+  Spread spread;
+};
+
+// The figures of `text`, by name, in any form that import_file() reads. It needs no date. Throws
+// InputError, naming `origin`, for a text of no such form.
+std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std::string& origin);
 
 // One format each. They leave it to import_file() to apply `prefix` and `better`.
 Batch import_csv(std::string_view text, const std::string& origin, const ImportOptions& options);

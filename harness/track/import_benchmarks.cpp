@@ -145,7 +145,7 @@ class BenchmarkImporter {
       const double value = !figure.repetitions.empty() ? median(figure.repetitions)
                            : figure.median             ? *figure.median
                                                        : *figure.mean;
-      series.points.push_back({when, value, shared});
+      series.points.push_back({when, value, shared, spread_of(figure.repetitions)});
     }
     note_names(batch_, "ended in an error, so no point", failed_);
     note_names(batch_, "skipped, so no point", skipped_);
@@ -222,10 +222,10 @@ std::optional<Batch> import_benchmarks(std::string_view json, const std::string&
                      R"(: neither a run file, which has "format", nor Google Benchmark's, )"
                      R"(which has a list of "benchmarks")");
   }
-  if (!document.contains("context") || !document["context"].contains("date")) {
+  const BenchmarkJson context = document.value("context", BenchmarkJson::object());
+  if (!context.contains("date") && !options.date) {
     throw InputError(origin + ": lacks context.date, so its figures have no place in a history");
   }
-  const BenchmarkJson& context = document["context"];
   // --benchmark_context=commit=ID and the like put these there.
   const auto stated = [&](const char* field, const std::string& otherwise) {
     return context.contains(field) ? text_field(context, field) : otherwise;
@@ -234,7 +234,9 @@ std::optional<Batch> import_benchmarks(std::string_view json, const std::string&
   for (const BenchmarkJson& row : document["benchmarks"]) importer.read_row(row);
   return std::move(importer).finish(
       stated("machine_key", options.machine.empty() ? benchmark_machine(context) : options.machine),
-      context_moment(text_field(context, "date"), origin, options.date_order),
+      context.contains("date")
+          ? context_moment(text_field(context, "date"), origin, options.date_order)
+          : *options.date,
       {stated("commit", options.commit), stated("kernel", options.kernel), stated("perf", "")});
 }
 

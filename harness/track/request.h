@@ -1,9 +1,8 @@
-// What `track add`, `track check` and `track accept` are asked, and their work.
+// What `track check` and `track accept` are asked, and their work.
 #pragma once
 
 #include "harness/results/results.h"
 #include "harness/statistics/shifts.h"
-#include "harness/track/import.h"
 
 namespace perfrig::harness {
 
@@ -11,8 +10,6 @@ inline constexpr const char* kDefaultAcceptances = "perfrig-accepted.csv";
 
 struct TrackRequest {
   std::string db = "perfrig-history.db";
-  // To add.
-  std::vector<std::string> files;
   // Points after this day are not seen.
   std::optional<std::string> as_of;
   std::string accepted = kDefaultAcceptances;
@@ -22,7 +19,6 @@ struct TrackRequest {
   std::string reason;
 };
 
-Results add_files(const TrackRequest& request, const ImportOptions& options);
 Results check_history(const TrackRequest& request);
 Results accept_regressions(const TrackRequest& request);
 

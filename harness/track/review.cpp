@@ -10,6 +10,7 @@
 #include "harness/statistics/robust.h"
 #include "harness/system/csv.h"
 #include "harness/track/alerts.h"
+#include "harness/track/nights.h"
 #include "harness/track/plot_points.h"
 
 namespace perfrig::harness {
@@ -22,23 +23,6 @@ constexpr std::ptrdiff_t kAcceptedDriftReach = 30;
 // Of all series together, and the least that one series keeps.
 constexpr std::size_t kPlotBudget = 120'000;
 constexpr std::size_t kFewestPlotPoints = 24;
-
-// Repetitions of one measurement share a night's luck, so they count as one point: their median.
-std::vector<HistoryPoint> without_repetitions(const std::vector<HistoryPoint>& points) {
-  std::vector<HistoryPoint> merged;
-  std::vector<double> values;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    values.push_back(points[i].value);
-    if (i + 1 < points.size() && points[i + 1].when.seconds == points[i].when.seconds &&
-        points[i + 1].build == points[i].build) {
-      continue;
-    }
-    merged.push_back(points[i]);
-    if (values.size() > 1) merged.back().value = median(values);
-    values.clear();
-  }
-  return merged;
-}
 
 std::vector<std::string> versions_between(const Build& before, const Build& after) {
   std::vector<std::string> changed;
@@ -56,7 +40,7 @@ std::vector<std::string> versions_between(const Build& before, const Build& afte
 class SeriesReview {
  public:
   SeriesReview(const SeriesId& id, const HistorySeries& series, double least_shift)
-      : id_(id), traits_(series.traits), points_(without_repetitions(series.points)) {
+      : id_(id), traits_(series.traits), points_(nights_of(series.points).points) {
     values_.reserve(points_.size());
     for (const HistoryPoint& point : points_) values_.push_back(point.value);
     exact_ = traits_.exact ? *traits_.exact : !nanoseconds_in(traits_.unit) && looks_exact(values_);
@@ -77,7 +61,7 @@ class SeriesReview {
     const bool commits = std::ranges::any_of(
         points_, [](const HistoryPoint& it) { return !it.build->commit.empty(); });
     const Build* previous = points_.front().build;
-    for (const auto& [when, value, build] : points_) {
+    for (const auto& [when, value, build, spread] : points_) {
       series.times.push_back(when.seconds);
       if (commits) series.commits.push_back(build->commit);
       for (std::string& text : versions_between(*std::exchange(previous, build), *build)) {

@@ -1,10 +1,28 @@
 #include "harness/track/series.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "harness/statistics/robust.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
+
+Spread spread_of(std::span<const double> repetitions) {
+  if (repetitions.size() < 2) return {};
+  const double centre = median(repetitions);
+  std::vector<double> distances;
+  distances.reserve(repetitions.size());
+  for (const double value : repetitions) distances.push_back(std::abs(value - centre));
+  // Croux and Rousseeuw's correction, without which few repetitions look too quiet.
+  const auto count = static_cast<double>(repetitions.size());
+  const double small_sample = count == 2   ? 1.196
+                              : count == 3 ? 1.495
+                              : count == 4 ? 1.363
+                                           : count / (count - 0.8);
+  const double deviation = small_sample * kMadToDeviation * median(distances);
+  return std::isfinite(deviation) ? Spread{static_cast<int>(count), deviation} : Spread{};
+}
 
 std::optional<double> nanoseconds_in(std::string_view unit) {
   static const std::map<std::string, double> kUnits = {

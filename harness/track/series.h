@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,11 +24,25 @@ struct Build {
   friend auto operator<=>(const Build&, const Build&) = default;
 };
 
+// How the repetitions behind one point scatter. They share a night's luck, so nights differ by at
+// least as much as the medians of such repetitions would.
+struct Spread {
+  // 0 where the file shows no repetitions; else at least 2.
+  int count = 0;
+  // Of one repetition, in the series' unit. It is robust wherever the file lists the repetitions.
+  double deviation = 0;
+
+  friend bool operator==(const Spread&, const Spread&) = default;
+};
+
+Spread spread_of(std::span<const double> repetitions);
+
 struct HistoryPoint {
   Moment when;
   double value = 0;
   // Never null; owned by the batch or the store that the point came from.
   const Build* build = nullptr;
+  Spread spread{};
 };
 
 // The series, of the same machine, whose quotient a strategy's ratio to naive is.

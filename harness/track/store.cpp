@@ -215,7 +215,7 @@ class HistoryWriter {
     std::map<std::pair<double, const Build*>, int> repeats;
     int position = 0;
     std::int64_t time = -1;
-    for (const auto& [when, value, build] : points) {
+    for (const auto& [when, value, build, spread] : points) {
       throw_if_interrupted();
       if (std::exchange(time, when.seconds) != when.seconds) {
         repeats.clear();

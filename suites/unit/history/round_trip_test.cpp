@@ -48,7 +48,7 @@ class RoundTrip : public ::testing::Test {
       facts.insert(facts.end(), {id.name, id.machine, unit, ratio.time, ratio.naive});
       facts.push_back(
           fmt::format("{} {}", better ? static_cast<int>(*better) : -1, exact ? int{*exact} : -1));
-      for (const auto& [when, value, build] : series.points) {
+      for (const auto& [when, value, build, spread] : series.points) {
         facts.insert(facts.end(), {fmt::format("{} {} {:a}", when.seconds, when.has_time, value),
                                    build->commit, build->kernel, build->perf});
       }
