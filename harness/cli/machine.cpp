@@ -8,6 +8,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
+#include "harness/results/context.h"
 #include "harness/results/exit_status.h"
 #include "harness/snapshots/capture.h"
 #include "harness/system/interrupt.h"
@@ -36,6 +37,10 @@ void refuse_two_machines(const MachineArguments& arguments) {
   }
 }
 
+bool is_elsewhere(const MachineArguments& arguments) {
+  return arguments.on_guest || arguments.snapshot;
+}
+
 Machine read_machine(const MachineArguments& arguments) {
   const EndAtInterrupt reading;
   return open_machine(arguments.snapshot);
@@ -44,18 +49,22 @@ Machine read_machine(const MachineArguments& arguments) {
 // Does `work` here, or has a guest run the `command`, which is the verb and its options.
 int run_on_machine(const std::vector<std::string>& command, const MachineArguments& arguments,
                    const Step& work) {
-  Context guest;
+  Context other;
   const auto anywhere = [&] {
     refuse_two_machines(arguments);
-    if (!arguments.on_guest) return work();
+    if (!arguments.on_guest) {
+      Results results = work();
+      if (results.machine) other = context_of(*results.machine);
+      return results;
+    }
     Run run = machine_in_guest(chosen_guest(arguments.guest), command);
-    guest = run.context;
+    other = run.context;
     return Results(std::move(run));
   };
   return run_and_report({.command = "machine " + command.front(),
                          .inputs = {arguments.snapshot.value_or("")},
                          .work = anywhere,
-                         .elsewhere = arguments.on_guest ? &guest : nullptr},
+                         .elsewhere = is_elsewhere(arguments) ? &other : nullptr},
                         arguments.outputs);
 }
 
@@ -81,23 +90,23 @@ int machine_capture(const MachineArguments& arguments) {
   if (!outputs.terminal && !destinations_of(outputs).empty()) {
     throw InputError("a capture to standard output has no reports; capture to a file");
   }
+  Context other;
   const auto work = [&] {
     refuse_two_machines(arguments);
     const Machine machine =
         arguments.on_guest ? capture_guest(chosen_guest(arguments.guest)) : read_machine(arguments);
     save_snapshot(capture_machine(*machine.sysfs), arguments.out);
     Results results = machine_summary(machine);
-    if (arguments.on_guest) {
-      results.notes.emplace_back(
-          "This is a guest; the kernel and machine in the heading only ran it.");
-    }
+    other = context_of(*results.machine);
+    if (arguments.on_guest) results.notes.emplace_back("This is a guest.");
     results.notes.push_back("Wrote " + arguments.out + ".");
     return results;
   };
   return run_and_report(
       {.command = "machine capture",
        .inputs = {arguments.snapshot.value_or(""), outputs.terminal ? arguments.out : ""},
-       .work = work},
+       .work = work,
+       .elsewhere = is_elsewhere(arguments) ? &other : nullptr},
       outputs);
 }
 
@@ -134,7 +143,7 @@ void add_machine_command(CLI::App& app, int& status) {
         verify.add_option("snapshot", given.snapshot, kSnapshotHelp)->type_name("SNAPSHOT");
         verify.footer("Example:\n  perfrig machine verify --junit verify.xml");
       });
-  add("capture", "Write the topology and PMUs as a snapshot", machine_capture,
+  add("capture", "Write the topology, PMUs and platform as a snapshot", machine_capture,
       [&](CLI::App& capture, MachineArguments& given) {
         capture
             .add_option("file", given.out,

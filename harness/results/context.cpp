@@ -17,7 +17,6 @@
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
-namespace {
 
 std::string_view cpuinfo_field(std::string_view cpuinfo, std::string_view field) {
   for (const std::string_view line : split(cpuinfo, '\n')) {
@@ -47,7 +46,7 @@ std::string cpu_model_in(std::string_view cpuinfo) {
     const std::string_view model = cpuinfo_field(cpuinfo, field);
     if (!model.empty()) return without_clock_speed(model);
   }
-  return "unknown CPU";
+  return "";
 }
 
 std::string running_hypervisor() {
@@ -61,17 +60,32 @@ std::string running_hypervisor() {
   for (const char* known : {"KVM", "TCG", "Xen", "VMware", "VBox"}) {
     if (signature.starts_with(known)) return known;
   }
-  return trim(signature).empty() ? "virtual" : std::string(trim(signature));
+  return trim(signature).empty() ? kUnnamedHypervisor : std::string(trim(signature));
 #else
   return std::string(trim(try_read_file("/sys/hypervisor/type").value_or("")));
 #endif
 }
 
-}  // namespace
+std::string machine_key(const Platform& platform, long cpus) {
+  const std::string& model = platform.model.empty() ? platform.cpuid : platform.model;
+  const Hypervisor hypervisor = hypervisor_of(platform);
+  return fmt::format("{}, {} CPU{}{}", model.empty() ? "unknown CPU" : model, cpus,
+                     cpus == 1 ? "" : "s",
+                     hypervisor == Hypervisor::kUnknown    ? ""
+                     : hypervisor == Hypervisor::kNoneSeen ? ", no hypervisor seen"
+                                                           : ", " + platform.hypervisor);
+}
 
 std::string machine_key(std::string_view cpuinfo, long cpus, std::string_view hypervisor) {
-  return fmt::format("{}, {} CPU{}, {}", cpu_model_in(cpuinfo), cpus, cpus == 1 ? "" : "s",
-                     hypervisor.empty() ? "no hypervisor seen" : hypervisor);
+  return machine_key(
+      Platform{.model = cpu_model_in(cpuinfo),
+               .hypervisor = std::string(hypervisor.empty() ? kNoHypervisor : hypervisor)},
+      cpus);
+}
+
+Context context_of(const MachineSummary& machine) {
+  return {.kernel = machine.platform.kernel,
+          .machine_key = machine_key(machine.platform, machine.cpus)};
 }
 
 Context current_context() {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "harness/results/platform.h"
 
 namespace perfrig::harness {
 
@@ -17,6 +20,18 @@ struct MachineUnit {
   std::string cpus;
   // Of a cache.
   std::optional<std::uint64_t> bytes;
+};
+
+// What tells a PMU from one of the same name on another machine.
+struct PmuSummary {
+  std::string name;
+  // Its `cpumask` or `cpus`.
+  std::optional<std::string> cpus;
+  std::vector<std::string> events;
+  // A digest of its formats, and of its events' encodings, scales and units.
+  std::string encodings;
+  // Its capabilities and switches by file, such as caps/max_precise and rdpmc.
+  std::map<std::string, std::string> settings;
 };
 
 struct MachineSummary {
@@ -38,6 +53,8 @@ struct MachineSummary {
   std::optional<std::string> possible;
   std::vector<MachineUnit> units;
   std::vector<std::string> pmus;
+  std::vector<PmuSummary> pmu_details;
+  Platform platform;
 };
 
 }  // namespace perfrig::harness

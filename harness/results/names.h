@@ -26,6 +26,9 @@ constexpr auto spellings(Check::Cause /*unused*/) {
 constexpr auto spellings(Unfinished::Cause /*unused*/) {
   return std::array{"unavailable", "bad-input", "broken", "interrupted"};
 }
+constexpr auto spellings(FleetGroup::State /*unused*/) {
+  return std::array{"complete", "unfinished", "unreadable", "missing"};
+}
 constexpr auto spellings(ChangeState /*unused*/) { return std::array{"open", "accepted", "gone"}; }
 constexpr auto spellings(ChangeKind /*unused*/) { return std::array{"step", "drift", "exact"}; }
 constexpr auto spellings(ChangeCause /*unused*/) {

@@ -25,10 +25,12 @@ void append_new(std::vector<Row>& rows, std::vector<Row>& more) {
 
 Results& operator+=(Results& results, Results more) {
   // A section that is added to Results and not named here does not compile.
-  auto& [versions, binaries, measurements, verdicts, checks, machine, metrics, changes, break_even,
-         series, attachments, unfinished, notes] = more;
+  auto& [versions, binaries, measurements, verdicts, checks, machine, fleet, metrics, changes,
+         break_even, series, attachments, unfinished, notes] = more;
   if (machine && results.machine) throw Error("one run cannot describe two machines");
   if (machine) results.machine = std::move(machine);
+  if (fleet && results.fleet) throw Error("one run cannot describe two fleets");
+  if (fleet) results.fleet = std::move(fleet);
   results.versions.merge(versions);
   append_all(results.binaries, binaries);
   append_all(results.measurements, measurements);
@@ -46,7 +48,7 @@ Results& operator+=(Results& results, Results more) {
 
 bool has_findings(const Results& results) {
   return !results.measurements.empty() || !results.checks.empty() || results.machine ||
-         !results.metrics.empty() || !results.series.empty();
+         results.fleet || !results.metrics.empty() || !results.series.empty();
 }
 
 std::string command_entry(const std::string& subject) { return "command " + subject; }

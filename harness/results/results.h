@@ -10,6 +10,7 @@
 #include "harness/results/break_even.h"
 #include "harness/results/change.h"
 #include "harness/results/check.h"
+#include "harness/results/fleet.h"
 #include "harness/results/machine_summary.h"
 #include "harness/results/measurement.h"
 #include "harness/results/metric_result.h"
@@ -35,6 +36,7 @@ struct Results {
   std::vector<Verdict> verdicts;
   std::vector<Check> checks;
   std::optional<MachineSummary> machine;
+  std::optional<Fleet> fleet;
   std::vector<MetricResult> metrics;
   std::vector<Change> changes;
   std::vector<BreakEven> break_even;

@@ -102,6 +102,23 @@ void list_fields(auto& io, MachineUnit& unit) {
   io.optional("bytes", unit.bytes);
 }
 
+void list_fields(auto& io, PmuSummary& pmu) {
+  io.required("name", pmu.name);
+  io.optional("cpus", pmu.cpus);
+  io.optional("events", pmu.events);
+  io.optional("encodings", pmu.encodings);
+  io.optional("settings", pmu.settings);
+}
+
+void list_fields(auto& io, Platform& platform) {
+  io.optional("model", platform.model);
+  io.optional("cpuid", platform.cpuid);
+  io.optional("microcode", platform.microcode);
+  io.optional("kernel", platform.kernel);
+  io.optional("hypervisor", platform.hypervisor);
+  io.optional("settings", platform.settings);
+}
+
 void list_fields(auto& io, MachineSummary& machine) {
   io.required("cpus", machine.cpus);
   io.defaulted("cores", machine.cores);
@@ -119,6 +136,28 @@ void list_fields(auto& io, MachineSummary& machine) {
   io.defaulted("possible", machine.possible);
   io.optional("units", machine.units);
   io.optional("pmus", machine.pmus);
+  io.optional("pmu_details", machine.pmu_details);
+  io.optional("platform", machine.platform);
+}
+
+void list_fields(auto& io, FleetMember& member) {
+  io.required("name", member.name);
+  io.optional("file", member.file);
+  io.optional("problem", member.problem);
+}
+
+void list_fields(auto& io, FleetGroup& group) {
+  io.required("state", group.state);
+  io.required("machines", group.machines);
+  io.optional("description", group.description);
+  io.defaulted("differences", group.differences);
+  io.optional("not_compared", group.not_compared);
+}
+
+void list_fields(auto& io, Fleet& fleet) {
+  io.optional("reference", fleet.reference);
+  io.optional("reference_given", fleet.reference_given);
+  io.required("groups", fleet.groups);
 }
 
 void list_fields(auto& io, MetricResult& metric) {
@@ -213,6 +252,7 @@ void list_fields(auto& io, Run& run) {
   io.defaulted("verdicts", run.verdicts);
   io.defaulted("checks", run.checks);
   io.optional("machine", run.machine);
+  io.optional("fleet", run.fleet);
   io.defaulted("metrics", run.metrics);
   io.defaulted("changes", run.changes);
   io.optional("break_even", run.break_even);

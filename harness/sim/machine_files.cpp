@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "harness/snapshots/platform_facts.h"
 #include "harness/snapshots/snapshot.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
@@ -24,22 +27,13 @@ std::string processor_lines(const std::string& cpuid) {
                      parts[1], hex(parts[2]), hex(parts[3]));
 }
 
-// From x86's "cpu:type:x86,ven0000fam0006mod008F", which has no stepping.
-std::optional<std::string> cpuid_of_alias(std::string_view alias) {
-  constexpr std::string_view kStart = "cpu:type:x86,ven";
-  if (!alias.starts_with(kStart) || alias.size() < kStart.size() + 18) return std::nullopt;
-  const auto field = [&](std::size_t index) {
-    return parse_number<int>(alias.substr(kStart.size() + 7 * index, 4), 16).value_or(-1);
-  };
-  if (field(0) != 0 && field(0) != 2) return std::nullopt;
-  return fmt::format("{}-{}-{:X}-0", field(0) == 0 ? "GenuineIntel" : "AuthenticAMD", field(1),
-                     field(2));
-}
-
 std::string cpuinfo(const Sysfs& sysfs, const CpuMap& online) {
-  const std::string model =
+  std::string model =
       fmt::format("{}model name\t: {}\ncpu MHz\t\t: 2000.000\n", processor_lines(perf_cpuid(sysfs)),
                   sysfs.read(kFactsFolder + "/model_name").value_or("Simulated processor"));
+  if (const std::string microcode = read_platform(sysfs).microcode; !microcode.empty()) {
+    model += fmt::format("microcode\t: {}\n", split(microcode, ',').front());
+  }
   std::string text;
   for (const Cpu cpu : online) {
     const auto id = [&](const char* file) {
@@ -56,11 +50,14 @@ std::string cpuinfo(const Sysfs& sysfs, const CpuMap& online) {
 std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMachine& machine) {
   std::map<std::string, std::string> files{{"/proc/cpuinfo", cpuinfo(sysfs, machine.online)}};
   for (const auto& [name, value] : {std::pair{"nmi_watchdog", machine.nmi_watchdog ? 1 : 0},
-                                    {"perf_event_paranoid", machine.paranoid.value_or(-1)},
-                                    {"perf_event_max_sample_rate", 100'000},
+                                    {"perf_event_paranoid", machine.paranoid.value_or(-1)}}) {
+    files[std::string("/proc/sys/kernel/") + name] = fmt::format("{}\n", value);
+  }
+  for (const auto& [name, usual] : {std::pair{"perf_event_max_sample_rate", 100'000},
                                     {"perf_event_max_stack", 127},
                                     {"perf_event_max_contexts_per_stack", 8},
                                     {"perf_event_mlock_kb", 516}}) {
+    const int value = read_integer(sysfs, kFactsFolder + "/" + name).value_or(usual);
     files[std::string("/proc/sys/kernel/") + name] = fmt::format("{}\n", value);
   }
 
@@ -98,10 +95,11 @@ std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMa
 
 std::string perf_cpuid(const Sysfs& sysfs) {
   if (const std::optional<std::string> given = sysfs.read(kFactsFolder + "/cpuid")) return *given;
-  if (auto x86 = cpuid_of_alias(sysfs.read(kCpuFolder + "/modalias").value_or(""))) return *x86;
-  const std::string midr = cpu_folder(online_cpus(sysfs).front()) + "/regs/identification/midr_el1";
+  std::string id = processor_id(sysfs);
+  if (id.empty()) id = "Simulated";
   // An x86 perf complains of an id that has fewer than four parts; an Arm one reads only the first.
-  return sysfs.read(midr).value_or("Simulated") + "-0-0-0";
+  while (std::ranges::count(id, '-') < 3) id += "-0";
+  return id;
 }
 
 }  // namespace perfrig::harness

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "harness/snapshots/limits.h"
+#include "harness/snapshots/platform_facts.h"
 #include "harness/snapshots/snapshot.h"
 #include "harness/snapshots/text_snapshot.h"
 #include "harness/snapshots/walk.h"
@@ -81,20 +82,35 @@ struct SysfsName {
   std::string_view path;
 };
 
-std::optional<SysfsName> place_in_sysfs(std::string_view name) {
+std::string_view without_leading_dots(std::string_view name) {
   while (name.starts_with("./") || name.starts_with('/')) name.remove_prefix(name.find('/') + 1);
+  return name;
+}
+
+std::optional<SysfsName> place_in_sysfs(std::string_view name) {
+  name = without_leading_dots(name);
   if (name.starts_with("../") || name.ends_with("/..") || name.find("/../") != name.npos) return {};
   const auto starts_tree = [](std::string_view rest) {
     return rest.starts_with("devices/") || rest.starts_with("bus/") ||
            rest.starts_with("firmware/");
   };
+  const auto is_fact = [](std::string_view rest) { return rest.starts_with(kFactsFolder + "/"); };
   if (starts_tree(name)) return SysfsName{"", name};
   for (std::size_t at = name.find("sys/"); at != name.npos; at = name.find("sys/", at + 1)) {
-    if ((at == 0 || name[at - 1] == '/') && starts_tree(name.substr(at + 4))) {
-      return SysfsName{name.substr(0, at + 3), name.substr(at + 4)};
+    const std::string_view rest = name.substr(at + 4);
+    if ((at == 0 || name[at - 1] == '/') && (starts_tree(rest) || is_fact(rest))) {
+      return SysfsName{name.substr(0, at + 3), rest};
     }
   }
+  // Last, because a top folder may have the same name.
+  if (is_fact(name)) return SysfsName{"", name};
   return {};
+}
+
+// Whether a file of a proc/ has facts for the sys/ beside it.
+bool has_proc_facts(std::string_view name) {
+  const std::size_t at = name.rfind("proc/");
+  return at != name.npos && (at == 0 || name[at - 1] == '/') && is_proc_fact(name.substr(at + 5));
 }
 
 // The sysfs trees of an archive, by the path of their roots.
@@ -105,6 +121,13 @@ class ArchiveTrees {
     const std::string_view target = or_empty(archive_entry_symlink(entry));
     const auto size = static_cast<std::size_t>(archive_entry_size(entry));
     budget_.spend(1, std::min(size, SnapshotBudget::kMostBytes) + whole.size() + target.size());
+    if (archive_entry_filetype(entry) == AE_IFREG && has_proc_facts(whole)) {
+      text_.clear();
+      read_entry(reader, text_, kLargestProcFile);
+      if (text_.size() > size) budget_.spend(1, text_.size() - size);
+      if (text_.size() <= kLargestProcFile) proc_[std::string(without_leading_dots(whole))] = text_;
+      return;
+    }
     const std::optional<SysfsName> name = place_in_sysfs(whole);
     if (!name) return;
     auto found = trees_.find(name->root);
@@ -135,10 +158,22 @@ class ArchiveTrees {
     }
     const std::vector<std::string> roots =
         by_depth.empty() ? std::vector<std::string>() : by_depth.begin()->second;
-    return std::move(trees_.at(the_only_root(roots)));
+    const std::string& root = the_only_root(roots);
+    MemorySysfs tree = std::move(trees_.at(root));
+    const std::string folder = root.substr(0, root.rfind("sys")) + "proc/";
+    const MemorySysfs facts = facts_from_proc([&](const std::string& path) {
+      const auto found = proc_.find(folder + path);
+      return found == proc_.end() ? std::nullopt : std::optional(found->second);
+    });
+    walk_tree(facts, [&](const std::string& path, const std::optional<std::string>& text) {
+      if (text && !tree.read(path)) tree.set(path, *text);
+    });
+    return tree;
   }
 
  private:
+  static constexpr std::size_t kLargestProcFile = 32 * kMebibyte;
+
   void add_file(archive* reader, MemorySysfs& tree, std::string_view path, std::size_t size) {
     text_.clear();
     if (size <= kMebibyte) read_entry(reader, text_, kMebibyte);
@@ -151,6 +186,8 @@ class ArchiveTrees {
   }
 
   std::map<std::string, MemorySysfs, std::less<>> trees_;
+  // By the entry's name.
+  std::map<std::string, std::string> proc_;
   SnapshotBudget budget_;
   std::string text_;
 };

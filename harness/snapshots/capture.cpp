@@ -5,6 +5,8 @@
 #include <span>
 
 #include "harness/snapshots/archive.h"
+#include "harness/snapshots/platform_facts.h"
+#include "harness/snapshots/pmu_summary.h"
 #include "harness/snapshots/snapshot.h"
 #include "harness/snapshots/text_snapshot.h"
 #include "harness/snapshots/walk.h"
@@ -41,6 +43,7 @@ class MachineCopier {
     for (const std::string& table : paths_in("firmware/acpi/tables")) {
       if (table.ends_with("/NFIT")) to_.set(table, "");
     }
+    copy_facts(from_, to_);
     return std::move(to_);
   }
 
@@ -91,7 +94,8 @@ class MachineCopier {
   }
 
   void pmu(const std::string& folder) {
-    files(folder, {"type", "cpumask", "cpus", "alias", "identifier", "perf_event_mux_interval_ms"});
+    files(folder, {"type", "cpumask", "cpus", "alias"});
+    for (const char* name : kPmuSettings) files(folder, {name});
     for (const char* part : {"/format", "/events", "/caps"}) {
       for (const std::string& path : paths_in(folder + part)) file(path);
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "harness/snapshots/platform_facts.h"
+#include "harness/snapshots/pmu_summary.h"
 #include "harness/snapshots/snapshot.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/error.h"
@@ -65,8 +67,7 @@ RequestedCpus requested_cpus(const CpuScope& scope, const Machine& machine) {
 
 Machine open_machine(const std::optional<std::string>& snapshot) {
   Machine machine{.snapshot = snapshot};
-  machine.sysfs =
-      snapshot ? open_snapshot(*snapshot) : std::make_unique<FolderSysfs>(live_sysfs_path());
+  machine.sysfs = snapshot ? open_snapshot(*snapshot) : open_live_tree();
   try {
     machine.topology = load_topology(*machine.sysfs);
   } catch (const InputError& error) {
@@ -74,6 +75,8 @@ Machine open_machine(const std::optional<std::string>& snapshot) {
   }
   return machine;
 }
+
+std::string snapshot_note(const std::string& path) { return "This is the snapshot " + path + "."; }
 
 Results machine_summary(const Machine& machine, const CpuScope& scope) {
   const Topology& topology = machine.topology;
@@ -97,11 +100,11 @@ Results machine_summary(const Machine& machine, const CpuScope& scope) {
                      .present = summary_list(topology.present),
                      .possible = summary_list(topology.possible),
                      .units = summary_units(topology),
-                     .pmus = pmu_folders(*machine.sysfs)};
+                     .pmus = pmu_folders(*machine.sysfs),
+                     .pmu_details = summarise_pmus(*machine.sysfs),
+                     .platform = read_platform(*machine.sysfs)};
   if (machine.snapshot) {
-    results.notes.push_back(
-        fmt::format("This is the snapshot {}; the kernel and machine in the heading only read it.",
-                    *machine.snapshot));
+    results.notes.push_back(snapshot_note(*machine.snapshot));
   } else if (live_sysfs_path() != "/sys") {
     results.notes.push_back("The topology is from SYSFS_PATH, " + live_sysfs_path() + ".");
   }

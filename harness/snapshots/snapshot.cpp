@@ -7,6 +7,7 @@
 
 #include "harness/snapshots/archive.h"
 #include "harness/snapshots/built_in.h"
+#include "harness/snapshots/platform_facts.h"
 #include "harness/system/memory.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/descriptor.h"
@@ -22,9 +23,21 @@ std::unique_ptr<Sysfs> open_snapshot_folder(const std::string& path) {
     return std::make_unique<FolderSysfs>(root, FolderSysfs::Links::kStayInside);
   };
   const std::unique_ptr<Sysfs> top = tree(path);
+  // `above` is empty, or ends in a slash.
+  const auto with_proc = [&](const std::string& above) {
+    const auto proc = [&](const std::string& file) -> std::optional<std::string> {
+      try {
+        return top->read(join({above, "proc/", file}, ""));
+      } catch (const InputError&) {
+        // The cpuinfo of a very large machine is past the limit, and the rest is of use without it.
+        return std::nullopt;
+      }
+    };
+    return with_facts(tree(path + "/" + above + "sys"), facts_from_proc(proc));
+  };
   // Asking `top` first keeps a link called sys from leading to this machine's.
   if (!top->list("sys").empty() && describes_a_machine(*tree(path + "/sys"))) {
-    return tree(path + "/sys");
+    return with_proc("");
   }
   if (describes_a_machine(*top)) return tree(path);
   // The folder into which an archive with a top folder was unpacked.
@@ -35,7 +48,8 @@ std::unique_ptr<Sysfs> open_snapshot_folder(const std::string& path) {
       roots.push_back(root);
     }
   }
-  return tree(path + "/" + the_only_root(roots));
+  const std::string& root = the_only_root(roots);
+  return with_proc(root.substr(0, root.rfind("sys")));
 }
 
 }  // namespace
