@@ -14,6 +14,7 @@ void add_compare_command(CLI::App& app, int& status);
 void add_machine_command(CLI::App& app, int& status);
 
 // Adds `generate` to the machine command.
+void add_machine_diff_command(CLI::App& machine, int& status);
 void add_machine_generate_command(CLI::App& machine);
 
 void add_metrics_command(CLI::App& app, int& status);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "harness/check/fleet/snapshots.h"
 #include "harness/check/machine/guest_machine.h"
 #include "harness/check/machine/verify.h"
 #include "harness/cli/commands.h"
@@ -20,6 +21,8 @@ namespace {
 
 struct MachineArguments {
   std::optional<std::string> snapshot;
+  // Of verify; with only one, it is `snapshot` too.
+  std::vector<std::string> snapshots;
   CpuScope scope;
   std::string out;
   bool on_guest = false;
@@ -61,8 +64,10 @@ int run_on_machine(const std::vector<std::string>& command, const MachineArgumen
     other = run.context;
     return Results(std::move(run));
   };
+  std::vector<std::string> inputs = arguments.snapshots;
+  inputs.push_back(arguments.snapshot.value_or(""));
   return run_and_report({.command = "machine " + command.front(),
-                         .inputs = {arguments.snapshot.value_or("")},
+                         .inputs = inputs,
                          .work = anywhere,
                          .elsewhere = is_elsewhere(arguments) ? &other : nullptr},
                         arguments.outputs);
@@ -76,11 +81,17 @@ int machine_show(const MachineArguments& arguments) {
                         [&] { return machine_summary(read_machine(arguments), arguments.scope); });
 }
 
-int machine_verify(const MachineArguments& arguments) {
+int machine_verify(const MachineArguments& given) {
+  MachineArguments arguments = given;
+  if (!given.snapshots.empty()) arguments.snapshot = given.snapshots.front();
   return run_on_machine({"verify"}, arguments, [&] {
     // The workloads meet the real kernel, whatever SYSFS_PATH says.
     const FolderSysfs real("/sys");
-    return machine_checks::verify_machine(read_machine(arguments), {linux_kernel(), real});
+    const auto verify = [&](const Machine& machine) {
+      return machine_checks::verify_machine(machine, {linux_kernel(), real});
+    };
+    return arguments.snapshots.size() > 1 ? verify_snapshots(arguments.snapshots, verify)
+                                          : verify(read_machine(arguments));
   });
 }
 
@@ -113,7 +124,8 @@ int machine_capture(const MachineArguments& arguments) {
 }  // namespace
 
 void add_machine_command(CLI::App& app, int& status) {
-  CLI::App& machine = *app.add_subcommand("machine", "Show, verify, capture or make up a machine");
+  CLI::App& machine =
+      *app.add_subcommand("machine", "Show, verify, capture, compare or make up machines");
   machine.require_subcommand(1);
   machine.footer("Example:\n  perfrig machine verify");
   const auto add = [&](const char* name, const char* help, int (*action)(const MachineArguments&),
@@ -140,7 +152,10 @@ void add_machine_command(CLI::App& app, int& status) {
   });
   add("verify", "Check the topology and, on this machine, the counters", machine_verify,
       [&](CLI::App& verify, MachineArguments& given) {
-        verify.add_option("snapshot", given.snapshot, kSnapshotHelp)->type_name("SNAPSHOT");
+        verify
+            .add_option("snapshot", given.snapshots,
+                        kSnapshotHelp + std::string(". Several make one matrix"))
+            ->type_name("SNAPSHOT");
         verify.footer("Example:\n  perfrig machine verify --junit verify.xml");
       });
   add("capture", "Write the topology, PMUs and platform as a snapshot", machine_capture,
@@ -155,6 +170,7 @@ void add_machine_command(CLI::App& app, int& status) {
             ->type_name("SNAPSHOT");
         capture.footer("Example:\n  perfrig machine capture server.snapshot");
       });
+  add_machine_diff_command(machine, status);
   add_machine_generate_command(machine);
 }
 

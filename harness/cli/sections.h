@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "harness/check/fleet/section.h"
 #include "harness/check/section.h"
 #include "harness/compare/report/sections.h"
 #include "harness/report/describe.h"
@@ -13,6 +14,7 @@
 namespace perfrig::harness {
 
 inline Document describe(const Run& run) {
+  if (run.fleet) return describe(run, std::to_array<DescribeSection>({describe_fleet}));
   // Findings of one tone appear in this order.
   static constexpr auto kSections = std::to_array<DescribeSection>({
       describe_sweep_baseline,

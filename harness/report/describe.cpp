@@ -7,6 +7,7 @@
 #include "harness/report/text_format.h"
 #include "harness/results/exit_status.h"
 #include "harness/results/names.h"
+#include "harness/results/steps.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -75,6 +76,8 @@ void describe_unfinished(const Run& run, Document& document) {
                      part.on ? " " + in_words(*part.on) : "", split(part.detail, '\n').front()),
          skipped ? Tone::kWarning : Tone::kBad});
   }
+  // A fleet's section says it of each machine.
+  if (run.fleet && !ended_by(run, Unfinished::Cause::kInterrupted)) return;
   auto& findings = document.findings;
   findings.insert(document.status == kExitFailed ? findings.end() : findings.begin(), said.begin(),
                   said.end());

@@ -76,8 +76,6 @@ Machine open_machine(const std::optional<std::string>& snapshot) {
   return machine;
 }
 
-std::string snapshot_note(const std::string& path) { return "This is the snapshot " + path + "."; }
-
 Results machine_summary(const Machine& machine, const CpuScope& scope) {
   const Topology& topology = machine.topology;
   const auto [cpus, notes] = requested_cpus(scope, machine);
@@ -104,7 +102,8 @@ Results machine_summary(const Machine& machine, const CpuScope& scope) {
                      .pmu_details = summarise_pmus(*machine.sysfs),
                      .platform = read_platform(*machine.sysfs)};
   if (machine.snapshot) {
-    results.notes.push_back(snapshot_note(*machine.snapshot));
+    results.versions["snapshot"] = *machine.snapshot;
+    results.notes.emplace_back("This is from a snapshot, not from the live machine.");
   } else if (live_sysfs_path() != "/sys") {
     results.notes.push_back("The topology is from SYSFS_PATH, " + live_sysfs_path() + ".");
   }

@@ -38,9 +38,6 @@ struct RequestedCpus {
 // is online.
 RequestedCpus requested_cpus(const CpuScope& scope, const Machine& machine);
 
-// The note by which a summary says that it is not of the live machine.
-std::string snapshot_note(const std::string& path);
-
 // The `machine`, and notes on what its reader could mistake.
 Results machine_summary(const Machine& machine, const CpuScope& scope = {});
 
