@@ -43,6 +43,8 @@ Layout::Layout(const MachineSummary& machine) : smt(machine.smt) {
   others = {take("package", "package", machine.packages), take("die", "die", machine.dies),
             take("cluster", "cluster", machine.clusters),
             take("core type", "core type", machine.core_types)};
+  // A machine of one type may or may not list it, as it has a core PMU or not.
+  if (machine.core_types.value_or(1) == 1) others.back() = {.noun = "core type", .count = 1};
   for (auto& [kind, parts] : by_kind) {
     Level& level = caches[kind];
     level.noun = kind + " cache";
