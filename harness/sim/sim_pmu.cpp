@@ -220,11 +220,11 @@ std::vector<EventCode> event_codes(std::string_view event, const Sysfs& sysfs) {
   const std::vector<SimPmu> pmus = read_pmus(sysfs);
   std::vector<EventCode> codes;
   for (const Event& one : instances) {
-    if (one.exclude_user || one.exclude_kernel || one.pinned) {
+    if (one.exclude_user || one.exclude_kernel || one.pinned || one.sides != GuestSides::kUnsaid) {
       throw InputError(fmt::format(
           "give '{}' without its modifiers: a rate or a fault holds for the whole event", event));
     }
-    const EventCode code{one.type, one.config, one.config1, one.config2};
+    const EventCode code{one.type, one.config, one.config1, one.config2, one.config3, one.config4};
     if (one.tool || identify(pmus, code, std::nullopt).refusal != 0) continue;
     codes.push_back(code);
   }

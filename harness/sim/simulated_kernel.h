@@ -84,6 +84,8 @@ class SimulatedKernel final : public Kernel {
   // prctl(PR_TASK_PERF_EVENTS_ENABLE) and its opposite: the events that the caller opened.
   void switch_own_events(bool on);
   int set_filter(int fd, const char* filter) override;
+  int open_with_extras(const perf_event_attr& attr, const OpenExtras& extras, const Site& site,
+                       std::optional<int> leader) override;
   int get_id(int fd, std::uint64_t& id) override;
   // In any read_format, of which none needs more than kLargestRead words.
   long read(int fd, std::span<std::uint64_t> buffer) override;

@@ -97,6 +97,16 @@ int SimulatedKernel::open(const perf_event_attr& attr, const Site& site,
   return open({.attr = attr, .site = site, .leader = leader});
 }
 
+int SimulatedKernel::open_with_extras(const perf_event_attr& attr, const OpenExtras& extras,
+                                      const Site& site, std::optional<int> leader) {
+  OpenCall call{attr, extras.config3, extras.config4, site, leader};
+  if (extras.cgroup) {
+    call.flags = PERF_FLAG_PID_CGROUP;
+    call.cgroup = static_cast<std::uint64_t>(*extras.cgroup);
+  }
+  return open(call);
+}
+
 int SimulatedKernel::open(const OpenCall& call) {
   const perf_event_attr& attr = call.attr;
   Site site = call.site;

@@ -31,8 +31,9 @@ CsvFields csv_place(const StatRow& row, const StatPage& page, const StatOptions&
   return fields;
 }
 
-CsvFields csv_count(const StatRow& row, const StatOptions& options) {
+CsvFields csv_count(const StatRow& row, const StatPage& page, const StatOptions& options) {
   CsvFields fields{stat_count_text(row), csv_inert(row.unit), csv_inert(row.event)};
+  if (page.has_cgroups) fields.push_back(csv_inert(row.cgroup));
   if (options.runs > 1) fields.push_back(fmt::format("{:.2f}%", 100 * row.count.noise));
   fields.push_back(fmt::format("{:.0f}", row.count.running));
   fields.push_back(fmt::format("{:.2f}", percent_running(row.count)));
@@ -42,7 +43,7 @@ CsvFields csv_count(const StatRow& row, const StatOptions& options) {
 // Each further figure gets a line of its own, on which the count's columns are empty.
 void add_csv_row(std::string& out, const StatRow& row, const StatPage& page,
                  const StatOptions& options) {
-  const CsvFields count = csv_count(row, options);
+  const CsvFields count = csv_count(row, page, options);
   for (std::size_t at = 0; at == 0 || at < row.figures.size(); ++at) {
     CsvFields fields = csv_place(row, page, options);
     for (const std::string& field : count) {

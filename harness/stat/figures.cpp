@@ -1,5 +1,6 @@
 #include "harness/stat/figures.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
@@ -10,8 +11,6 @@ namespace perfrig::harness {
 namespace {
 
 constexpr std::string_view kPerSecond = "/sec";
-// The upper half of a generic event's config names a hybrid machine's PMU.
-constexpr std::uint64_t kGenericConfigBits = 0xffffffff;
 constexpr std::uint64_t kCacheMissBit = std::uint64_t{PERF_COUNT_HW_CACHE_RESULT_MISS} << 16;
 
 struct RatioRule {
@@ -27,7 +26,7 @@ constexpr std::array<RatioRule, 3> kHardwareRatios{
      {PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES, 100, "of all cache refs"}}};
 
 std::optional<RatioRule> ratio_rule_of(const Event& event) {
-  const std::uint64_t config = event.config & kGenericConfigBits;
+  const std::uint64_t config = event.config & kGenericEventBits;
   if (event.type == PERF_TYPE_HW_CACHE && (config & kCacheMissBit) != 0) {
     return RatioRule{config, config & ~kCacheMissBit, 100, "of all accesses"};
   }
@@ -37,19 +36,27 @@ std::optional<RatioRule> ratio_rule_of(const Event& event) {
   return std::nullopt;
 }
 
+bool count_the_same_tasks(const Event& one, const Event& other) {
+  return one.cgroup == other.cgroup && one.chosen_cpus == other.chosen_cpus &&
+         one.per_core == other.per_core;
+}
+
 bool is_divisor_of(const Event& divisor, const Event& event, const RatioRule& rule) {
-  return !divisor.tool && divisor.type == event.type &&
-         divisor.config == ((event.config & ~kGenericConfigBits) | rule.divisor) &&
+  const bool other_cores = divisor.cpus && event.cpus && divisor.cpus != event.cpus;
+  return !divisor.tool && divisor.type == event.type && !other_cores &&
+         count_the_same_tasks(divisor, event) && divisor.sides == event.sides &&
+         divisor.config == ((event.config & ~kGenericEventBits) | rule.divisor) &&
          divisor.exclude_user == event.exclude_user &&
          divisor.exclude_kernel == event.exclude_kernel && divisor.exclude_hv == event.exclude_hv;
 }
 
-// duration_time has a row in the first aggregate only, so any other event is preferred.
+// duration_time and constants have a row in the first aggregate only, so others are preferred.
 std::optional<std::size_t> anchor_of_metric(const BoundMetric& bound, const EventList& events) {
   std::optional<std::size_t> anchor;
   for (std::size_t at = 0; at < bound.metric.events.size(); ++at) {
     const std::vector<std::size_t>& positions = bound.events[at].positions;
-    if (!positions.empty() && (!anchor || events[*anchor].tool == ToolEvent::kDuration)) {
+    if (!positions.empty() &&
+        (!anchor || (events[*anchor].tool && !is_cpu_time_event(events[*anchor])))) {
       anchor = positions.front();
     }
   }
@@ -60,6 +67,10 @@ std::string title_of_metric(const ResolvedMetric& metric) {
   const std::string suffix = metric.choice.modifiers.empty() ? "" : ":" + metric.choice.modifiers;
   return (metric.unit.empty() ? "" : metric.unit + "  ") + metric.name +
          (metric.name.ends_with(suffix) ? "" : suffix);
+}
+
+std::string cgroup_suffix(const Event& event) {
+  return event.cgroup ? " in " + event.cgroup->name : "";
 }
 
 void shorten_rate(StatFigure& figure) {
@@ -76,25 +87,36 @@ StatFigures::StatFigures(const StatSetup& setup, const std::vector<StatLine>& li
                          bool metric_only)
     : setup_(setup), lines_(lines), metric_only_(metric_only) {
   std::vector<std::size_t> line_of(setup.events.size());
-  std::optional<std::size_t> clock;
+  std::vector<std::size_t> clocks;
   for (std::size_t line = 0; line < lines.size(); ++line) {
     for (const std::size_t event : lines[line].events) line_of[event] = line;
-    if (!clock && is_clock_event(event_of(line))) clock = line;
+    if (is_clock_event(event_of(line))) clocks.push_back(line);
   }
-  std::vector<bool> has_metric(lines.size());
+  has_metric_.resize(lines.size());
   std::map<std::string, int> uses;
-  for (const BoundMetric& bound : setup.metrics) ++uses[title_of_metric(bound.metric)];
+  // In a table of metrics alone there is no column for the cgroup.
+  const auto cgroup_of = [&](const BoundMetric& bound) {
+    const auto anchor = anchor_of_metric(bound, setup.events);
+    return anchor ? cgroup_suffix(setup.events[*anchor]) : "";
+  };
+  for (const BoundMetric& bound : setup.metrics)
+    ++uses[title_of_metric(bound.metric) + cgroup_of(bound)];
   for (const BoundMetric& bound : setup.metrics) {
     StatFigure& figure = metrics_.emplace_back(StatFigure{.unit = title_of_metric(bound.metric)});
-    if (uses[figure.unit] > 1) figure.unit += " [" + bound.metric.pmu + "]";
+    if (uses[figure.unit + cgroup_of(bound)] > 1) figure.unit += " [" + bound.metric.pmu + "]";
+    if (metric_only) figure.unit += cgroup_of(bound);
     if (const auto anchor = anchor_of_metric(bound, setup.events)) {
       figure.line = line_of[*anchor];
-      has_metric[*figure.line] = true;
+      has_metric_[*figure.line] = true;
     }
   }
   if (metric_only && !metrics_.empty()) return;
   for (std::size_t line = 0; line < lines.size(); ++line) {
-    if (auto ratio = has_metric[line] ? std::nullopt : ratio_for(line, clock)) {
+    const auto own = std::ranges::find_if(clocks, [&](std::size_t clock) {
+      return count_the_same_tasks(event_of(clock), event_of(line));
+    });
+    const auto clock = own == clocks.end() ? std::nullopt : std::optional(*own);
+    if (auto ratio = has_metric_[line] ? std::nullopt : ratio_for(line, clock)) {
       ratios_.push_back(std::move(*ratio));
     }
   }
@@ -114,7 +136,7 @@ std::optional<StatFigures::Ratio> StatFigures::ratio_for(std::size_t line,
   }
   // The clock is the CPUs' or the tasks', and says nothing about a package's counter.
   if (!clock || event.needs_cpu || event.per_package) return std::nullopt;
-  if (event.type == PERF_TYPE_HARDWARE && (event.config & kGenericConfigBits) == 0) {
+  if (event.type == PERF_TYPE_HARDWARE && (event.config & kGenericEventBits) == 0) {
     return Ratio{line, clock, 1, "GHz"};
   }
   return Ratio{line, clock, 1e9 * event.scale, std::string(kPerSecond)};
@@ -129,10 +151,11 @@ StatFigure StatFigures::evaluate(const Ratio& ratio, const StatTally& tally,
   if (count.state == StatCell::State::kCounted && divisor.value > 0) {
     figure.value = static_cast<double>(count.value / divisor.value) * ratio.factor;
   }
-  if (ratio.unit != kPerSecond) return figure;
+  const bool is_rate = ratio.unit == kPerSecond;
   if (metric_only_) {
-    figure.unit = event_of(ratio.line).name + ratio.unit;
-  } else {
+    const Event& event = event_of(ratio.line);
+    figure.unit = (is_rate ? event.name : "") + ratio.unit + cgroup_suffix(event);
+  } else if (is_rate) {
     shorten_rate(figure);
   }
   return figure;

@@ -27,6 +27,8 @@ class StatFigures {
 
   bool empty() const { return metrics_.empty() && ratios_.empty(); }
 
+  bool has_metric_beside(std::size_t line) const { return has_metric_[line]; }
+
   // For --metric-only, always the same figures under the same names. Otherwise a ratio that cannot
   // be known is left out.
   std::vector<StatFigure> of(const StatTally& tally, std::size_t aggregate) const;
@@ -51,6 +53,8 @@ class StatFigures {
   // One for each of the setup's metrics, without a value.
   std::vector<StatFigure> metrics_;
   std::vector<Ratio> ratios_;
+  // By line.
+  std::vector<bool> has_metric_;
 };
 
 }  // namespace perfrig::harness

@@ -8,8 +8,8 @@
 namespace perfrig::harness {
 
 std::string_view breakdown_noun(StatBreakdown breakdown) {
-  constexpr auto kNouns =
-      std::to_array<std::string_view>({"", "cpu", "thread", "core", "die", "socket", "node"});
+  constexpr auto kNouns = std::to_array<std::string_view>(
+      {"", "cpu", "thread", "core", "die", "socket", "node", "cluster", "cache"});
   return kNouns[static_cast<std::size_t>(breakdown)];
 }
 

@@ -28,7 +28,9 @@ class JsonLine {
 JsonLine json_place(const StatRow& row, const StatPage& page, const StatOptions& options) {
   JsonLine line;
   if (page.time) line.add_number("interval", stat_time_text(*page.time));
-  if (options.breakdown == StatBreakdown::kCpu) {
+  if (row.of_core) {
+    line.add_text("core", row.place);
+  } else if (options.breakdown == StatBreakdown::kCpu) {
     line.add_text("cpu", row.place.substr(std::string_view("CPU").size()));
   } else if (options.breakdown != StatBreakdown::kNone) {
     line.add_text(breakdown_noun(options.breakdown), row.place);
@@ -43,6 +45,7 @@ void add_json_count(JsonLine& line, const StatRow& row, const StatOptions& optio
   line.add_text("counter-value", stat_count_text(row, 6));
   line.add_text("unit", row.unit);
   line.add_text("event", row.event);
+  if (!row.cgroup.empty()) line.add_text("cgroup", row.cgroup);
   if (options.runs > 1) line.add_number("variance", fmt::format("{:.2f}", 100 * row.count.noise));
   line.add_number("event-runtime", fmt::format("{:.0f}", row.count.running));
   line.add_number("pcnt-running", fmt::format("{:.2f}", percent_running(row.count)));

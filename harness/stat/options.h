@@ -13,12 +13,17 @@
 
 namespace perfrig::harness {
 
-enum class StatBreakdown { kNone, kCpu, kThread, kCore, kDie, kSocket, kNode };
+enum class StatBreakdown { kNone, kCpu, kThread, kCore, kDie, kSocket, kNode, kCluster, kCache };
 
-// One -e, and the --filter options that follow it.
+// --all-user and --all-kernel.
+enum class StatLevels { kAll, kUser, kKernel };
+
+// One -e, and the --filter and -G options that follow it.
 struct StatEventOption {
   std::string text;
   std::string filter;
+  // Of a -G after it: one for all events since the last -G, or one for each. Empty for none.
+  std::vector<std::string> cgroups;
 };
 
 struct StatOptions {
@@ -29,6 +34,11 @@ struct StatOptions {
   // How many -d.
   std::size_t detail = 0;
   bool no_events = false;
+  // As typed: "atom" or "cpu_atom".
+  std::string core_type;
+  StatLevels levels = StatLevels::kAll;
+  // Names or regular expressions.
+  std::vector<std::string> each_cgroup;
 
   bool all_cpus = false;
   std::optional<CpuMap> cpus;
@@ -36,9 +46,14 @@ struct StatOptions {
   std::vector<pid_t> threads;
   bool inherit = true;
   std::vector<std::string> workload;
+  // Shell commands around each run.
+  std::string before_run;
+  std::string after_run;
   CountingOptions counting;
 
-  std::chrono::milliseconds delay{};
+  // Empty for -D -1: counting starts only at a command of --control.
+  std::optional<std::chrono::milliseconds> delay = std::chrono::milliseconds(0);
+  std::string control;
   // Zero for none, each.
   std::chrono::milliseconds interval{};
   std::chrono::milliseconds timeout{};
@@ -47,11 +62,16 @@ struct StatOptions {
   std::size_t runs = 1;
 
   StatBreakdown breakdown = StatBreakdown::kNone;
+  // Empty for each CPU's last cache.
+  std::optional<int> cache_level;
   Scaling scaling = Scaling::kForMultiplexing;
   bool merge_pmus = true;
   bool metric_only = false;
   bool summary = false;
   bool summary_column = true;
+  bool table = false;
+  bool hide_zeros = false;
+  bool quiet = false;
   bool verbose = false;
   // Not empty for CSV.
   std::string separator;

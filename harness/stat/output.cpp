@@ -50,6 +50,7 @@ void StatOutput::begin_file(std::string text) {
 }
 
 void StatOutput::print(StatPage page) {
+  if (options_.quiet) return;
   page.first = !std::exchange(printed_, true);
   const auto format = options_.json                ? stat_page_as_json
                       : options_.separator.empty() ? stat_page_as_text

@@ -18,6 +18,7 @@ StatRow row_of_line(const Event& event, const StatLine& line, const StatCell& ce
           .count = cell,
           .event = one_of_several ? event.name + " [" + event.pmu + "]" : event.name,
           .unit = event.unit,
+          .cgroup = event.cgroup ? event.cgroup->name : "",
           .scale = event.scale};
 }
 
@@ -42,19 +43,37 @@ void add_aggregate_rows(std::vector<LineRow>& rows, const StatTally& tally, std:
   for (std::size_t line = 0; line < lines.size(); ++line) {
     const Event& event = events[lines[line].events.front()];
     const StatCell& cell = tally.cells[aggregate][lines[line].column];
-    const bool repeated = event.tool == ToolEvent::kDuration && aggregate > 0;
+    const Aggregate& own = tally.aggregates[aggregate];
+    const Aggregate& core = tally.cores[aggregate];
+    const bool of_core = event.per_core && !core.sites.empty();
+    const bool repeated = of_core ? core.sites.front() != own.sites.front()
+                                  : event.tool && !is_cpu_time_event(event) && aggregate > 0;
     if (cell.state == StatCell::State::kAbsent || repeated) continue;
-    rows.emplace_back(line, row_of_line(event, lines[line], cell, tally.aggregates[aggregate]));
+    rows.emplace_back(line, row_of_line(event, lines[line], cell, of_core ? core : own));
+    rows.back().second.of_core = of_core;
     rows.back().second.figures = std::move(beside[line]);
   }
   if (beside.back().empty()) return;
   rows.emplace_back(lines.size(), row_of_figures(tally.aggregates[aggregate], beside.back()));
 }
 
+// A metric may stand beside a count of 0, and is still wanted.
+void hide_zero_rows(std::vector<LineRow>& rows, const StatFigures& figures) {
+  std::erase_if(rows, [&](const LineRow& row) {
+    const StatCell& count = row.second.count;
+    return count.state == StatCell::State::kCounted && count.value == 0 &&
+           !figures.has_metric_beside(row.first);
+  });
+}
+
 }  // namespace
 
 StatPage lay_out_page(const StatTally& tally, const StatSetup& setup, const StatOptions& options) {
-  StatPage page{.subject = setup.subject, .runs = tally.runs, .elapsed = tally.elapsed};
+  StatPage page{.subject = setup.subject,
+                .runs = tally.runs,
+                .elapsed = tally.elapsed,
+                .has_cgroups = !setup.cgroups.empty()};
+  if (options.table) page.each_elapsed = tally.each_elapsed;
   const std::vector<StatLine> lines = stat_lines(setup.events, options.merge_pmus);
   const StatFigures figures(setup, lines, options.metric_only);
   const bool by_thread = options.breakdown == StatBreakdown::kThread;
@@ -79,6 +98,7 @@ StatPage lay_out_page(const StatTally& tally, const StatSetup& setup, const Stat
       return count.state >= StatCell::State::kNotCounted && count.value == 0;
     });
   }
+  if (options.hide_zeros) hide_zero_rows(rows, figures);
   if (by_thread || options.breakdown == StatBreakdown::kCpu) {
     std::stable_sort(rows.begin(), rows.end(), [&](const LineRow& a, const LineRow& b) {
       if (a.first != b.first) return a.first < b.first;

@@ -14,10 +14,14 @@ struct StatRow {
   // Its aggregate's label, and how many of its CPUs counted.
   std::string place;
   std::size_t cpus = 0;
+  // Among rows by CPU, it is a core's.
+  bool of_core = false;
   // In a row of figures alone, the count is absent and the event empty.
   StatCell count;
   std::string event;
   std::string unit;
+  // Empty if the event has none.
+  std::string cgroup;
   double scale = 1;
   std::vector<StatFigure> figures;
 };
@@ -31,6 +35,10 @@ struct StatPage {
   std::string subject;
   std::size_t runs = 1;
   StatCell elapsed;
+  // For --table.
+  std::vector<double> each_elapsed;
+  // If so, every row has a column for one.
+  bool has_cgroups = false;
   std::optional<CpuTimes> workload_times;
 };
 

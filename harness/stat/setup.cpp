@@ -7,7 +7,9 @@
 
 #include "harness/stat/metrics/listing.h"
 #include "harness/stat/tasks.h"
+#include "perfrig/counting/placement.h"
 #include "perfrig/events/parser.h"
+#include "perfrig/events/qualifiers.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
@@ -35,8 +37,58 @@ const Sysfs& tree_with_topology(const StatMachine& machine) {
   return has_cpus ? machine.described : machine.actual;
 }
 
-EventList filtered_events(const StatEventOption& option, EventCatalogue& catalogue) {
-  EventList events = parse_events(option.text, catalogue);
+// Empty unless --cputype picks one.
+std::string chosen_core_pmu(const StatOptions& options, EventCatalogue& catalogue) {
+  if (options.core_type.empty()) return "";
+  std::vector<std::string> names;
+  for (const Pmu* pmu : catalogue.core_pmus()) {
+    const std::string wanted = to_lower(options.core_type);
+    if (pmu->name == wanted || pmu->name == "cpu_" + wanted) return pmu->name;
+    names.push_back(pmu->name);
+  }
+  throw InputError(fmt::format("--cputype: no kind of core is '{}'; this machine has {}",
+                               options.core_type,
+                               names.empty() ? "no core PMU" : join(names, ", ")));
+}
+
+MetricFacts facts_of_count(const StatOptions& options, const StatMachine& machine) {
+  // As in perf and `perfrig metrics`, -C without -a is not system-wide.
+  const bool system_wide = asks_cpu_wide(options) && (options.all_cpus || !options.cpus) &&
+                           options.breakdown != StatBreakdown::kThread;
+  MetricFacts facts = read_metric_facts(tree_with_topology(machine), system_wide, options.cpus);
+  add_host_facts(facts);
+  return facts;
+}
+
+void fill_in_constants(StatSetup& setup, const StatOptions& options, const StatMachine& machine) {
+  std::optional<MetricFacts> facts;
+  for (Event& event : setup.events) {
+    if (event.tool != ToolEvent::kConstant) continue;
+    if (event.fact.empty()) {
+      setup.notes.push_back(
+          event.name + (event.constant ? " is not measured: it is the mean latency in perf's files"
+                                       : " has no value: only sampling measures a latency, and "
+                                         "no file gives its mean"));
+      continue;
+    }
+    if (!facts) facts = facts_of_count(options, machine);
+    const auto found = facts->literals.find(event.fact);
+    if (found != facts->literals.end()) event.constant = found->second;
+  }
+}
+
+// An event's own modifiers win, since its name shows them.
+void limit_levels(EventList& events, StatLevels levels) {
+  for (Event& event : events) {
+    if (event.tool || event.exclude_user || event.exclude_kernel || event.exclude_hv) continue;
+    event.exclude_kernel = levels == StatLevels::kUser;
+    event.exclude_user = levels == StatLevels::kKernel;
+  }
+}
+
+EventList filtered_events(const StatEventOption& option, EventCatalogue& catalogue,
+                          std::string_view core_pmu) {
+  EventList events = parse_events_for(option.text, catalogue, core_pmu);
   if (option.filter.empty()) return events;
   for (Event& event : events) {
     if (event.tool || event.type != PERF_TYPE_TRACEPOINT) {
@@ -48,31 +100,32 @@ EventList filtered_events(const StatEventOption& option, EventCatalogue& catalog
   return events;
 }
 
-void choose_events(StatSetup& setup, const StatOptions& options, const StatMachine& machine) {
-  EventCatalogue catalogue(machine.described, machine.actual);
+void choose_events(StatSetup& setup, const StatOptions& options, const StatMachine& machine,
+                   EventCatalogue& catalogue) {
+  const std::string core_pmu = chosen_core_pmu(options, catalogue);
   MetricModel model;
   if (!options.metrics_file.empty() || !options.metrics.empty()) {
     model = load_metrics_or_built_in(options.metrics_file);
     if (!options.events.empty()) define_events(model, catalogue);
   }
+  std::size_t without_cgroup = 0;
   for (const StatEventOption& option : options.events) {
-    setup.events.append(filtered_events(option, catalogue));
+    setup.events.append(filtered_events(option, catalogue, core_pmu));
+    if (option.cgroups.empty()) continue;
+    setup.cgroups.assign(option.cgroups, setup.events, without_cgroup);
+    without_cgroup = setup.events.size();
   }
   if (options.events.empty() && options.metrics.empty() && !options.no_events) {
     const char* clock = asks_cpu_wide(options) ? "cpu-clock" : "task-clock";
-    setup.events = parse_events(fmt::format("{},{}", clock, kDefaultEvents), catalogue);
+    setup.events =
+        parse_events_for(fmt::format("{},{}", clock, kDefaultEvents), catalogue, core_pmu);
   }
   for (std::size_t level = 0; level < std::min(options.detail, kDetailEvents.size()); ++level) {
-    setup.events.append(parse_events(kDetailEvents[level], catalogue));
+    setup.events.append(parse_events_for(kDetailEvents[level], catalogue, core_pmu));
   }
   if (options.metrics.empty()) return;
-  // As in perf and `perfrig metrics`, -C without -a is not system-wide.
-  const bool system_wide = asks_cpu_wide(options) && (options.all_cpus || !options.cpus) &&
-                           options.breakdown != StatBreakdown::kThread;
-  MetricFacts facts = read_metric_facts(tree_with_topology(machine), system_wide, options.cpus);
-  add_host_facts(facts);
-  setup.metrics =
-      plan_metrics(model, join(options.metrics, ","), std::move(facts), catalogue, setup.events);
+  setup.metrics = plan_metrics(model, join(options.metrics, ","), facts_of_count(options, machine),
+                               catalogue, setup.events);
 }
 
 std::string task_id_list(const std::vector<pid_t>& ids) {
@@ -141,75 +194,102 @@ void choose_target(StatSetup& setup, const StatOptions& options, const StatMachi
           fmt::format("{}-{}", name_of_thread(thread).value_or("unknown"), thread);
     }
   } else if (options.breakdown != StatBreakdown::kNone && setup.target.cpus.empty()) {
-    throw InputError("rows by CPU, core, die, socket or node need -a or -C, without -p and -t");
+    throw InputError("rows by CPU or by part of the machine need -a or -C, without -p and -t");
   }
 }
 
-// Null for rows that need no topology.
-const Units* units_of_breakdown(const Topology& topology, StatBreakdown breakdown) {
-  switch (breakdown) {
-    case StatBreakdown::kCore:
-      return &topology.cores;
-    case StatBreakdown::kDie:
-      return &dies_or_packages(topology);
-    case StatBreakdown::kSocket:
-      return &topology.packages;
-    case StatBreakdown::kNode:
-      return &topology.nodes;
-    default:
-      return nullptr;
-  }
+bool rows_need_topology(const StatOptions& options) {
+  return options.breakdown >= StatBreakdown::kCore;
 }
 
-void load_needed_topology(StatSetup& setup, const StatOptions& options,
-                          const StatMachine& machine) {
-  const bool per_package = std::any_of(setup.events.begin(), setup.events.end(),
-                                       [](const Event& event) { return event.per_package; });
-  if (!per_package && units_of_breakdown({}, options.breakdown) == nullptr) return;
+void load_needed_topology(StatSetup& setup, const StatOptions& options, const StatMachine& machine,
+                          EventCatalogue& catalogue) {
+  const auto any = [&](auto test) { return std::ranges::any_of(setup.events, test); };
+  const bool per_package = any(&Event::per_package);
+  const bool per_core = options.breakdown == StatBreakdown::kCpu && any(&Event::per_core);
+  const bool has_uncore = !setup.target.cpus.empty() && any(&Event::needs_cpu);
+  const bool by_place = has_uncore && options.breakdown != StatBreakdown::kNone;
+  const bool narrowed =
+      has_uncore &&
+      (options.cpus || any([](const Event& event) { return event.chosen_cpus.has_value(); }));
+  if (!per_package && !per_core && !by_place && !narrowed && !rows_need_topology(options)) return;
   setup.topology = load_topology(tree_with_topology(machine));
   if (per_package && !dies_or_packages(*setup.topology).known()) {
     setup.notes.emplace_back(
         "sysfs does not give every CPU's package; per-package events take those CPUs as one");
   }
+  if (by_place) {
+    MetricFacts facts;
+    add_host_facts(facts);
+    place_boxes_in_nodes(setup.events, catalogue, *setup.topology, facts.cpuid);
+  }
+  if (narrowed) place_uncore_events(setup.events, setup.target.cpus, *setup.topology);
 }
 
-std::vector<Aggregate> aggregates_of_sites(const StatSetup& setup, StatBreakdown breakdown,
+// Where the kernel names no dies, or no clusters, the next larger part is the only one.
+std::vector<Aggregate> aggregates_below_package(const Topology& topology, StatBreakdown breakdown,
+                                                const std::vector<Site>& sites) {
+  const bool by_cluster = breakdown == StatBreakdown::kCluster;
+  if (by_cluster && !topology.clusters.empty()) return aggregate_by_unit(sites, topology.clusters);
+  std::vector<Aggregate> aggregates = aggregate_by_unit(sites, dies_or_packages(topology));
+  for (Aggregate& part : aggregates) {
+    part.label.append(topology.dies.known() ? "" : "-D0").append(by_cluster ? "-CLS0" : "");
+  }
+  return aggregates;
+}
+
+std::vector<Aggregate> aggregates_of_sites(const StatSetup& setup, const StatOptions& options,
                                            const std::vector<Site>& sites) {
-  if (breakdown == StatBreakdown::kCpu || breakdown == StatBreakdown::kThread) {
+  if (!rows_need_topology(options)) {
     std::vector<Aggregate> aggregates = aggregate_by_site(sites);
     for (std::size_t site = 0; site < sites.size(); ++site) {
       if (sites[site].thread) aggregates[site].label = setup.thread_labels.at(*sites[site].thread);
     }
     return aggregates;
   }
-  // A kernel without NUMA has no node folders.
-  if (breakdown == StatBreakdown::kNode && setup.topology->nodes.empty()) {
-    return {{"N0", aggregate_all(sites).sites}};
+  const Topology& topology = setup.topology.value();
+  switch (options.breakdown) {
+    case StatBreakdown::kCore:
+      return aggregate_by_unit(sites, topology.cores);
+    case StatBreakdown::kSocket:
+      return aggregate_by_unit(sites, topology.packages);
+    case StatBreakdown::kCache:
+      return aggregate_by_cache(sites, topology, options.cache_level);
+    case StatBreakdown::kNode:
+      // A kernel without NUMA has no node folders.
+      if (topology.nodes.empty()) return {{"N0", aggregate_all(sites).sites}};
+      return aggregate_by_unit(sites, topology.nodes);
+    default:
+      return aggregates_below_package(topology, options.breakdown, sites);
   }
-  auto aggregates = aggregate_by_unit(sites, *units_of_breakdown(*setup.topology, breakdown));
-  if (breakdown == StatBreakdown::kDie && !setup.topology->dies.known()) {
-    for (Aggregate& package : aggregates) package.label += "-D0";
-  }
-  return aggregates;
 }
 
 }  // namespace
 
 StatSetup prepare_stat(const StatOptions& options, const StatMachine& machine) {
   StatSetup setup;
-  choose_events(setup, options, machine);
+  EventCatalogue catalogue(machine.described, machine.actual);
+  choose_events(setup, options, machine, catalogue);
+  limit_levels(setup.events, options.levels);
+  fill_in_constants(setup, options, machine);
+  if (!options.each_cgroup.empty()) {
+    setup.cgroups.repeat_for_each(options.each_cgroup, setup.events, setup.metrics);
+  }
   choose_target(setup, options, machine);
-  load_needed_topology(setup, options, machine);
+  if (!setup.cgroups.empty() && setup.target.cpus.empty()) {
+    throw InputError("a cgroup is counted on CPUs, so it needs -a or -C, without -p and -t");
+  }
+  load_needed_topology(setup, options, machine, catalogue);
   return setup;
 }
 
-std::vector<Aggregate> stat_aggregates(const StatSetup& setup, StatBreakdown breakdown,
+std::vector<Aggregate> stat_aggregates(const StatSetup& setup, const StatOptions& options,
                                        const std::vector<Site>& sites) {
-  if (breakdown == StatBreakdown::kNone) return {aggregate_all(sites)};
-  if (!sites.empty()) return aggregates_of_sites(setup, breakdown, sites);
+  if (options.breakdown == StatBreakdown::kNone) return {aggregate_all(sites)};
+  if (!sites.empty()) return aggregates_of_sites(setup, options, sites);
   const Site first = setup.target.cpus.empty() ? Site{.thread = setup.target.threads.at(0)}
                                                : Site{.cpu = setup.target.cpus.front()};
-  return {{.label = aggregates_of_sites(setup, breakdown, {first}).front().label}};
+  return {{.label = aggregates_of_sites(setup, options, {first}).front().label}};
 }
 
 bool leave_out_kernel(EventList& events) {
@@ -217,10 +297,7 @@ bool leave_out_kernel(EventList& events) {
   for (Event& event : events) {
     if (event.tool || event.exclude_user || event.exclude_kernel || event.exclude_hv) continue;
     event.exclude_kernel = event.exclude_hv = changed = true;
-    const auto colons = std::count(event.name.begin(), event.name.end(), ':');
-    const bool at_modifiers = event.name.find('/') != std::string::npos ||
-                              colons > (event.type == PERF_TYPE_TRACEPOINT ? 1 : 0);
-    event.name += at_modifiers ? "u" : ":u";
+    add_modifier_to_name(event, 'u');
   }
   return changed;
 }

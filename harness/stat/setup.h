@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/stat/cgroups.h"
 #include "harness/stat/options.h"
 #include "perfrig/kernel/executor.h"
 #include "perfrig/kernel/kernel.h"
@@ -30,7 +31,8 @@ struct StatSetup {
   std::vector<BoundMetric> metrics;
   // If it names no CPU and no thread, each run's workload is counted.
   Target target;
-  // Only for a per-package event, or rows by core, die, socket or node.
+  StatCgroups cgroups;
+  // Only if an event or the rows need it.
   std::optional<Topology> topology;
   // Only for rows by thread: "name-id", by id.
   std::map<pid_t, std::string> thread_labels;
@@ -45,7 +47,7 @@ struct StatSetup {
 StatSetup prepare_stat(const StatOptions& options, const StatMachine& machine);
 
 // The rows' sites. Never empty, since tool events have no site and yet need a row.
-std::vector<Aggregate> stat_aggregates(const StatSetup& setup, StatBreakdown breakdown,
+std::vector<Aggregate> stat_aggregates(const StatSetup& setup, const StatOptions& options,
                                        const std::vector<Site>& sites);
 
 // Limits to user space the events that name no privilege level, and adds ":u" to their names.

@@ -1,9 +1,25 @@
 #include "harness/stat/signal_watch.h"
 
+#include <poll.h>
+#include <sys/signalfd.h>
+
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
+#include "perfrig/support/descriptor.h"
+#include "perfrig/support/error.h"
+
 namespace perfrig::harness {
+namespace {
+
+timespec time_left(StatClock::time_point until) {
+  const auto left = std::max(until - StatClock::now(), StatClock::duration::zero());
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(left);
+  return {seconds.count(), std::chrono::nanoseconds(left - seconds).count()};
+}
+
+}  // namespace
 
 SignalWatch::SignalWatch() {
   ::sigemptyset(&awaited_);
@@ -29,14 +45,20 @@ SignalWatch::~SignalWatch() {
 
 std::optional<SignalWatch::Arrival> SignalWatch::wait(StatClock::time_point until) const {
   while (true) {
-    const auto left = std::max(until - StatClock::now(), StatClock::duration::zero());
-    const auto seconds = std::chrono::floor<std::chrono::seconds>(left);
-    const timespec limit{seconds.count(), std::chrono::nanoseconds(left - seconds).count()};
+    const timespec limit = time_left(until);
     siginfo_t info{};
     const int signal = ::sigtimedwait(&awaited_, &info, &limit);
     if (signal > 0) return Arrival{signal, info.si_code == SI_KERNEL};
     if (errno != EINTR) return std::nullopt;
   }
+}
+
+bool SignalWatch::wait_for_input(int descriptor, StatClock::time_point until) const {
+  const Descriptor signals(::signalfd(-1, &awaited_, SFD_CLOEXEC));
+  if (!signals) throw_errno("cannot wait for signals");
+  std::array<pollfd, 2> sources{{{descriptor, POLLIN}, {signals.get(), POLLIN}}};
+  const timespec limit = time_left(until);
+  return ::ppoll(sources.data(), sources.size(), &limit, nullptr) > 0 && sources[0].revents != 0;
 }
 
 void SignalWatch::restore() const {

@@ -26,6 +26,10 @@ class SignalWatch {
   // The next SIGINT, SIGTERM, SIGHUP or SIGCHLD; nothing if the time comes first.
   std::optional<Arrival> wait(StatClock::time_point until) const;
 
+  // Waits until then for `descriptor` to have input, and gives whether it has. It also returns
+  // when a signal is due, which it leaves for wait().
+  bool wait_for_input(int descriptor, StatClock::time_point until) const;
+
   // Puts back what the caller had set. Async-signal-safe.
   void restore() const;
 

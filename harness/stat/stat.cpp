@@ -1,5 +1,9 @@
 #include "harness/stat/stat.h"
 
+#include <fmt/core.h>
+
+#include <utility>
+
 #include "harness/stat/stat_run.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/error.h"
@@ -7,31 +11,55 @@
 namespace perfrig::harness {
 namespace {
 
-void print_total(StatSession& session, const StatTally& tally, StatRun& run) {
+void print_total(StatSession& session, const StatTally& tally, std::optional<CpuTimes> workload) {
   if (session.options.interval.count() > 0 && !session.options.summary) return;
   StatPage page = lay_out_page(tally, session.setup, session.options);
-  if (session.options.runs <= 1) page.workload_times = run.workload_times();
+  page.workload_times = workload;
   session.output.print(std::move(page));
+}
+
+// Gives its status.
+int run_hook(StatSession& session, std::string_view option, const std::string& command) {
+  if (command.empty()) return 0;
+  StatWorkload hook({"/bin/sh", "-c", command}, session.signals, session.descriptor_limit);
+  hook.release();
+  const int status = hook.await_end(StatClock::time_point::max()).value().status;
+  if (status != 0) {
+    session.output.note(fmt::format("{} ended with status {}, so no run follows", option, status));
+  }
+  return status;
 }
 
 int run_and_repeat(StatSession& session) {
   const std::size_t runs = session.options.runs;
   StatMean mean;
+  const auto print_mean = [&] {
+    if (!mean.empty()) print_total(session, std::exchange(mean, {}).result(), std::nullopt);
+  };
   int status = 0;
   bool last = false;
   for (std::size_t done = 1; !last; ++done) {
+    if (const int failed = run_hook(session, "--pre", session.options.before_run)) {
+      status = failed;
+      break;
+    }
     StatRun run(session);
     const std::optional<StatTally> tally = run.count();
     last = !tally || run.interruption() != 0 || done == runs;
     if (runs > 1) {
       // A run that was cut short would pull the mean down.
       if (tally && (run.interruption() == 0 || mean.empty())) mean.add(*tally);
-      if (last && !mean.empty()) print_total(session, mean.result(), run);
+      if (last) print_mean();
     } else if (tally) {
-      print_total(session, *tally, run);
+      print_total(session, *tally, run.workload_times());
     }
     if (const int ended = run.finish(); ended != 0) status = ended;
+    if (const int failed = run_hook(session, "--post", session.options.after_run)) {
+      status = failed;
+      break;
+    }
   }
+  print_mean();
   return status;
 }
 

@@ -37,11 +37,13 @@ Counters StatRun::open_counters() {
   Target target = setup.target;
   if (setup.counts_workload()) {
     target.threads = {workload_->pid()};
-    target.enable_on_exec = options_.delay.count() == 0;
+    target.enable_on_exec = options_.delay == std::chrono::milliseconds(0);
   }
   const auto open = [&] {
-    return Counters(setup.events, target, options_.counting, session_.machine.kernel,
-                    session_.machine.executor);
+    Counters counters(setup.events, target, options_.counting, session_.machine.kernel,
+                      session_.machine.executor);
+    if (!std::ranges::equal(counters.events(), setup.events)) setup.events = counters.events();
+    return counters;
   };
   try {
     return open();
@@ -61,8 +63,7 @@ std::optional<StatTally> StatRun::count() {
   const bool timed = options_.timeout.count() > 0;
   Wake wake = start_counting();
   if (wake == Wake::kTime) {
-    wake = intervals ? count_intervals()
-                     : wait(timed ? clock_.started() + options_.timeout : kNoDeadline);
+    wake = intervals ? count_intervals() : wait(timed ? started_ + options_.timeout : kNoDeadline);
   }
   // After the last of --interval-count intervals, the total is exactly their sum.
   const bool has_rest = !intervals || wake != Wake::kTime;
@@ -90,13 +91,14 @@ StatRun::Wake StatRun::start_counting() {
     workload_.reset();
     return Wake::kInterrupted;
   }
-  const bool delayed = options_.delay.count() > 0;
+  const bool delayed = options_.delay > std::chrono::milliseconds(0);
   if (delayed) {
     if (workload_) workload_->release();
-    if (const Wake wake = wait(StatClock::now() + options_.delay); wake != Wake::kTime) return wake;
+    if (const Wake wake = wait(StatClock::now() + *options_.delay); wake != Wake::kTime)
+      return wake;
   }
-  counters_.enable();
-  clock_.start();
+  if (options_.delay) obey({ControlCommand::Kind::kEnable});
+  started_ = StatClock::now();
   if (workload_ && !delayed) workload_->release();
   return Wake::kTime;
 }
@@ -105,8 +107,8 @@ StatRun::Wake StatRun::start_counting() {
 StatRun::Wake StatRun::count_intervals() {
   for (std::size_t done = 0; options_.interval_count == 0 || done < options_.interval_count;
        ++done) {
-    const auto periods = (StatClock::now() - clock_.started()) / options_.interval + 1;
-    const Wake wake = wait(clock_.started() + periods * options_.interval);
+    const auto periods = (StatClock::now() - started_) / options_.interval + 1;
+    const Wake wake = wait(started_ + periods * options_.interval);
     if (wake != Wake::kTime) return wake;
     const Readings& readings = counters_.read();
     const ToolTimes times = clock_.read();
@@ -123,7 +125,7 @@ StatRun::Wake StatRun::wait(StatClock::time_point until) {
     const bool ended = target_has_ended();
     if (ended) until = StatClock::now();
     const auto arrival =
-        session_.signals.wait(polls ? std::min(until, StatClock::now() + kTaskPollPeriod) : until);
+        await_signal(polls ? std::min(until, StatClock::now() + kTaskPollPeriod) : until);
     if (arrival && arrival->signal != SIGCHLD) {
       interruption_ = arrival->signal;
       if (workload_) workload_->pass_on(*arrival);
@@ -134,6 +136,41 @@ StatRun::Wake StatRun::wait(StatClock::time_point until) {
   }
 }
 
+// Obeys --control meanwhile, and may then return early. Commands that were sent before the start
+// wait for it.
+std::optional<SignalWatch::Arrival> StatRun::await_signal(StatClock::time_point until) {
+  StatControl& control = session_.control;
+  const std::optional<int> channel = control.descriptor();
+  if (!channel || until <= StatClock::now()) return session_.signals.wait(until);
+  if (session_.signals.wait_for_input(*channel, until)) control.receive();
+  while (const std::optional<ControlCommand> command = control.next()) {
+    obey(*command);
+    if (command->kind != ControlCommand::Kind::kUnknown) control.acknowledge();
+  }
+  return session_.signals.wait(StatClock::now());
+}
+
+void StatRun::obey(const ControlCommand& command) {
+  using enum ControlCommand::Kind;
+  if (command.kind == kUnknown) {
+    session_.output.note(fmt::format("--control: '{}' is not a command", command.argument));
+  }
+  if (command.kind != kEnable && command.kind != kDisable) return;
+  const bool on = command.kind == kEnable;
+  if (command.argument.empty()) {
+    on ? counters_.enable() : counters_.disable();
+    return on ? clock_.start() : clock_.stop();
+  }
+  const EventList& events = counters_.events();
+  if (std::ranges::count(events, command.argument, &Event::name) == 0) {
+    return session_.output.note(fmt::format("--control: no event is named '{}'", command.argument));
+  }
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    if (events[event].name == command.argument) counters_.switch_group(event, on);
+  }
+  if (on) clock_.start();
+}
+
 bool StatRun::target_has_ended() {
   if (workload_) return workload_->end().has_value();
   const std::vector<pid_t>& threads = session_.setup.target.threads;
@@ -141,11 +178,14 @@ bool StatRun::target_has_ended() {
 }
 
 void StatRun::print_interval(const Readings& readings, const ToolTimes& times) {
+  // The tool's clock leaves out the pauses, and an interval's stamp must not.
+  const bool may_pause = !options_.control.empty() || !options_.delay;
+  const std::chrono::nanoseconds time = may_pause ? StatClock::now() - started_ : times.elapsed;
   const StatTally tally =
       tally_readings(readings_between(earlier_readings_, readings, counters_.events()), counters_,
                      tool_times_between(earlier_times_, times), session_.setup, options_);
   StatPage page = lay_out_page(tally, session_.setup, options_);
-  page.time = times.elapsed;
+  page.time = time;
   session_.output.print(std::move(page));
   earlier_readings_ = readings;
   earlier_times_ = times;

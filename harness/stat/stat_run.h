@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "harness/stat/control.h"
 #include "harness/stat/output.h"
 #include "harness/stat/tool_clock.h"
 
@@ -14,6 +15,7 @@ struct StatSession {
   const StatMachine& machine;
   StatSetup setup;
   StatOutput output{options};
+  StatControl control{options.control};
   SignalWatch signals;
   // As the caller had it.
   rlimit descriptor_limit{};
@@ -40,6 +42,8 @@ class StatRun {
   Wake start_counting();
   Wake count_intervals();
   Wake wait(StatClock::time_point until);
+  std::optional<SignalWatch::Arrival> await_signal(StatClock::time_point until);
+  void obey(const ControlCommand& command);
   bool target_has_ended();
   void print_interval(const Readings& readings, const ToolTimes& times);
   void note_missing_counts();
@@ -49,6 +53,8 @@ class StatRun {
   std::optional<StatWorkload> workload_;
   Counters counters_;
   ToolClock clock_;
+  // Intervals and the timeout run from here.
+  StatClock::time_point started_ = StatClock::now();
   // As of the last interval.
   Readings earlier_readings_;
   ToolTimes earlier_times_;

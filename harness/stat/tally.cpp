@@ -27,50 +27,52 @@ struct TimedAggregate {
   std::size_t timed_sites = 1;
 };
 
-void add_cpu_times(CpuTimes& sum, const CpuTimes& more) {
-  sum.user += more.user;
-  sum.system += more.system;
-}
-
 // Each CPU or thread of the target has CPU time, also where no counter is open.
 std::vector<TimedAggregate> timed_parts_of_target(const ToolTimes& times, const StatSetup& setup,
-                                                  StatBreakdown breakdown) {
+                                                  const StatOptions& options) {
   std::vector<Site> sites;
   for (const Cpu cpu : setup.target.cpus) sites.push_back({.cpu = cpu});
   for (const auto& [thread, label] : setup.thread_labels) sites.push_back({.thread = thread});
   std::vector<TimedAggregate> rows;
-  for (const Aggregate& part : stat_aggregates(setup, breakdown, sites)) {
+  for (const Aggregate& part : stat_aggregates(setup, options, sites)) {
     rows.push_back({.aggregate = {.label = part.label}, .timed_sites = part.sites.size()});
     for (const std::size_t at : part.sites) {
       const auto found = times.cpu.find(sites[at].cpu ? number(*sites[at].cpu) : *sites[at].thread);
-      if (found != times.cpu.end()) add_cpu_times(rows.back().cpu, found->second);
+      if (found != times.cpu.end()) rows.back().cpu += found->second;
     }
   }
   return rows;
 }
 
 std::vector<TimedAggregate> timed_aggregates(const std::vector<Site>& sites, const ToolTimes& times,
-                                             const StatSetup& setup, StatBreakdown breakdown) {
+                                             const StatSetup& setup, const StatOptions& options) {
   std::vector<TimedAggregate> rows;
-  if (breakdown != StatBreakdown::kNone &&
+  if (options.breakdown != StatBreakdown::kNone &&
       std::any_of(setup.events.begin(), setup.events.end(), is_cpu_time_event)) {
-    rows = timed_parts_of_target(times, setup, breakdown);
+    rows = timed_parts_of_target(times, setup, options);
   }
   std::map<std::string, std::size_t> row_of_label;
   for (std::size_t row = 0; row < rows.size(); ++row) row_of_label[rows[row].aggregate.label] = row;
-  for (Aggregate& counted : stat_aggregates(setup, breakdown, sites)) {
+  for (Aggregate& counted : stat_aggregates(setup, options, sites)) {
     const auto row = row_of_label.find(counted.label);
     (row == row_of_label.end() ? rows.emplace_back() : rows[row->second]).aggregate =
         std::move(counted);
   }
-  if (breakdown == StatBreakdown::kNone) {
-    for (const auto& [id, spent] : times.cpu) add_cpu_times(rows.front().cpu, spent);
+  if (options.breakdown == StatBreakdown::kNone) {
+    for (const auto& [id, spent] : times.cpu) rows.front().cpu += spent;
   }
   return rows;
 }
 
-StatCell cell_of_tool_event(ToolEvent tool, const TimedAggregate& row,
+StatCell cell_of_tool_event(const Event& event, const TimedAggregate& row,
                             std::chrono::nanoseconds elapsed) {
+  const ToolEvent tool = event.tool.value();
+  if (tool == ToolEvent::kConstant) {
+    if (!event.constant) return {.state = CellState::kNotCounted, .sites = 1};
+    StatCell cell = cell_of_time({}, elapsed);
+    cell.value = *event.constant;
+    return cell;
+  }
   if (tool == ToolEvent::kDuration) return cell_of_time(elapsed, elapsed);
   StatCell cell =
       cell_of_time(tool == ToolEvent::kUserTime ? row.cpu.user : row.cpu.system, elapsed);
@@ -108,6 +110,23 @@ StatCell cell_of_events(const Readings& readings, const Counters& counters,
           .sites = count.sites};
 }
 
+Aggregate core_around(const Aggregate& cpu, const std::vector<Aggregate>& cores) {
+  const auto found = std::ranges::find_if(cores, [&](const Aggregate& core) {
+    return !cpu.sites.empty() && std::ranges::count(core.sites, cpu.sites.front()) > 0;
+  });
+  return found == cores.end() ? Aggregate{} : *found;
+}
+
+// A `slots` that was added is at the end of the list, and is shown before what needed it.
+void show_slots_first(std::vector<StatLine>& lines, const EventList& events) {
+  const auto has = [&](TopdownRole role) {
+    return [&events, role](const StatLine& line) { return events[line.events[0]].topdown == role; };
+  };
+  const auto fraction = std::ranges::find_if(lines, has(TopdownRole::kFraction));
+  const auto slots = std::ranges::find_if(lines, has(TopdownRole::kSlots));
+  if (slots != lines.end() && slots > fraction) std::rotate(fraction, slots, slots + 1);
+}
+
 }  // namespace
 
 std::vector<StatLine> stat_lines(const EventList& events, bool merge_pmus) {
@@ -120,6 +139,7 @@ std::vector<StatLine> stat_lines(const EventList& events, bool merge_pmus) {
       for (const std::size_t event : set) lines.push_back({{event}, event});
     }
   }
+  show_slots_first(lines, events);
   return lines;
 }
 
@@ -133,18 +153,24 @@ StatTally tally_readings(Readings readings, const Counters& counters, const Tool
   std::vector<StatLine> lines = stat_lines(events, options.merge_pmus);
   std::erase_if(lines, [&](const StatLine& line) { return line.column < events.size(); });
   for (StatLine& line : lines) drop_unrequested_pmus(line, events, setup.target.cpus);
-  for (const auto& row : timed_aggregates(readings.sites(), times, setup, options.breakdown)) {
+  std::vector<Aggregate> cores;
+  if (options.breakdown == StatBreakdown::kCpu && setup.topology) {
+    cores = aggregate_by_unit(readings.sites(), setup.topology->cores);
+  }
+  for (const auto& row : timed_aggregates(readings.sites(), times, setup, options)) {
     const Aggregate& aggregate = tally.aggregates.emplace_back(row.aggregate);
     std::vector<StatCell>& cells = tally.cells.emplace_back();
-    for (std::size_t event = 0; event < events.size(); ++event) {
-      cells.push_back(
-          events[event].tool
-              ? cell_of_tool_event(*events[event].tool, row, times.elapsed)
-              : cell_of_events(readings, counters, {&event, 1}, aggregate, options.scaling));
-    }
-    for (const StatLine& line : lines) {
-      cells.push_back(cell_of_events(readings, counters, line.events, aggregate, options.scaling));
-    }
+    const Aggregate& core = tally.cores.emplace_back(core_around(aggregate, cores));
+    const auto cell_of = [&](std::span<const std::size_t> line) {
+      const Event& event = events[line.front()];
+      if (event.tool) return cell_of_tool_event(event, row, times.elapsed);
+      const bool by_core = event.per_core && !core.sites.empty();
+      return cell_of_events(readings, counters, line, by_core ? core : aggregate, options.scaling);
+    };
+    cells.reserve(events.size() + lines.size());
+    for (std::size_t event = 0; event < events.size(); ++event)
+      cells.push_back(cell_of({&event, 1}));
+    for (const StatLine& line : lines) cells.push_back(cell_of(line.events));
   }
   return tally;
 }
@@ -174,6 +200,7 @@ void StatMean::add(const StatTally& run) {
     spreads_.assign(run.cells.size(), std::vector<Spread>(run.cells.front().size()));
   }
   elapsed_.add(mean_->elapsed, run.elapsed);
+  mean_->each_elapsed.push_back(static_cast<double>(run.elapsed.value));
   for (std::size_t row = 0; row < spreads_.size(); ++row) {
     for (std::size_t column = 0; column < spreads_[row].size(); ++column) {
       spreads_[row][column].add(mean_->cells[row][column], run.cells.at(row).at(column));

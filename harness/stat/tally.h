@@ -32,14 +32,14 @@ struct StatCell {
 
 // What the tool events count.
 struct ToolTimes {
-  // Zero if counting never started.
+  // How long counting was on.
   std::chrono::nanoseconds elapsed{};
   CpuTimesById cpu;
 };
 
 // user_time or system_time.
 inline bool is_cpu_time_event(const Event& event) {
-  return event.tool && event.tool != ToolEvent::kDuration;
+  return event.tool == ToolEvent::kUserTime || event.tool == ToolEvent::kSystemTime;
 }
 
 // One event, or one on several numbered PMUs.
@@ -52,11 +52,15 @@ std::vector<StatLine> stat_lines(const EventList& events, bool merge_pmus);
 
 struct StatTally {
   std::vector<Aggregate> aggregates;
+  // By aggregate. In rows by CPU, the core whose sum a `percore` event has; else without sites.
+  std::vector<Aggregate> cores;
   // By aggregate, then by column: one for each event of the list, then one for each merged line.
   std::vector<std::vector<StatCell>> cells;
   // In nanoseconds.
   StatCell elapsed;
   std::size_t runs = 1;
+  // Of a mean: each run's, in nanoseconds.
+  std::vector<double> each_elapsed;
 };
 
 // `readings` are totals or an interval's deltas, with per-package duplicates still in them.

@@ -16,6 +16,11 @@ namespace perfrig::harness {
 struct CpuTimes {
   std::chrono::nanoseconds user{};
   std::chrono::nanoseconds system{};
+
+  void operator+=(const CpuTimes& more) {
+    user += more.user;
+    system += more.system;
+  }
 };
 
 // By a CPU's number or a task's id.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/stat/formats.h"
 
@@ -24,6 +25,7 @@ class TextTable {
       place_width_ = std::max(place_width_, row.place.size());
       unit_width_ = std::max(unit_width_, row.unit.size());
       event_width_ = std::max(event_width_, row.event.size());
+      cgroup_width_ = std::max(cgroup_width_, row.cgroup.size());
     }
   }
 
@@ -54,6 +56,8 @@ class TextTable {
       const bool with_count = at == 0 && !row.event.empty();
       std::string line = lead + (with_count ? count(stat_count_text(row), row.unit, row.event)
                                             : count("", "", ""));
+      if (page_.has_cgroups)
+        line += fmt::format("{:<{}} ", with_count ? row.cgroup : "", cgroup_width_);
       line += fmt::format("{:<36}", at < row.figures.size() ? remark(row.figures[at]) : "");
       add_text_line(out, with_count ? line + reliability(row.count) : line);
     }
@@ -93,12 +97,27 @@ class TextTable {
   std::size_t place_width_ = 0;
   std::size_t unit_width_ = 4;
   std::size_t event_width_ = 32;
+  std::size_t cgroup_width_ = 0;
 };
+
+// Each run's time, its distance from the mean, and a bar of one mark for each 5% of that distance.
+std::string table_of_runs(const StatPage& page) {
+  if (page.each_elapsed.empty()) return "";
+  const auto mean = static_cast<double>(page.elapsed.value);
+  std::string table = fmt::format("\n{:7}# Table of individual measurements:\n", "");
+  for (const double run : page.each_elapsed) {
+    const double marks = mean > 0 ? std::min(std::abs(run - mean) / mean * 20, 39.0) : 0;
+    table += fmt::format("{:18.9f} ({:+.9f}) {}\n", run / 1e9, (run - mean) / 1e9,
+                         std::string(1 + static_cast<std::size_t>(marks), '#'));
+  }
+  return table + fmt::format("\n{:7}# Final result:", "");
+}
 
 std::string text_footer(const StatPage& page) {
   const double seconds = static_cast<double>(page.elapsed.value) / 1e9;
   if (page.runs > 1) {
-    return fmt::format("\n{:18.9f} +- {:.9f} seconds time elapsed  ( +-{:6.2f}% )\n\n", seconds,
+    return table_of_runs(page) +
+           fmt::format("\n{:18.9f} +- {:.9f} seconds time elapsed  ( +-{:6.2f}% )\n\n", seconds,
                        seconds * page.elapsed.noise, 100 * page.elapsed.noise);
   }
   std::string footer = fmt::format("\n{:18.9f} seconds time elapsed\n\n", seconds);

@@ -11,13 +11,22 @@ ToolClock::ToolClock(const StatSetup& setup, const StatOptions& options, StatWor
       needs_cpu_times_(std::any_of(setup.events.begin(), setup.events.end(), is_cpu_time_event)) {}
 
 void ToolClock::start() {
+  if (started_) return;
   at_start_ = read_cpu_times();
   started_ = StatClock::now();
 }
 
+void ToolClock::stop() {
+  earlier_ = read();
+  started_.reset();
+}
+
 ToolTimes ToolClock::read() {
-  if (!started_) return {};
-  return tool_times_between({.cpu = at_start_}, {StatClock::now() - *started_, read_cpu_times()});
+  if (!started_) return earlier_;
+  ToolTimes times = tool_times_between(
+      {.cpu = at_start_}, {earlier_.elapsed + (StatClock::now() - *started_), read_cpu_times()});
+  for (const auto& [id, spent] : earlier_.cpu) times.cpu[id] += spent;
+  return times;
 }
 
 const CpuTimesById& ToolClock::read_cpu_times() {

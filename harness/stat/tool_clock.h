@@ -11,9 +11,10 @@ class ToolClock {
   // `workload` may be null. All three must outlive it.
   ToolClock(const StatSetup& setup, const StatOptions& options, StatWorkload* workload);
 
+  // Each does nothing if the clock is already so.
   void start();
-  StatClock::time_point started() const { return started_.value(); }
-  // Since start(); all zero before it. /proc is read only if the list has a CPU time event.
+  void stop();
+  // While it ran; all zero before start(). /proc is read only if the list has a CPU time event.
   ToolTimes read();
 
  private:
@@ -23,8 +24,11 @@ class ToolClock {
   const StatOptions& options_;
   StatWorkload* workload_;
   bool needs_cpu_times_;
+  // Of the stretch under way.
   std::optional<StatClock::time_point> started_;
   CpuTimesById at_start_;
+  // Of those that have ended.
+  ToolTimes earlier_;
   // A task that has ended, or a CPU that went offline, keeps the times that it was last seen with.
   CpuTimesById last_seen_;
 };

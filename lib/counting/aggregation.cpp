@@ -44,6 +44,35 @@ std::vector<Aggregate> aggregate_by_unit(const std::vector<Site>& sites, const U
   return aggregates;
 }
 
+std::vector<Aggregate> aggregate_by_cache(const std::vector<Site>& sites, const Topology& topology,
+                                          std::optional<int> level) {
+  std::vector<Aggregate> aggregates;
+  Aggregate unknown{.label = "unknown"};
+  std::map<const Unit*, std::size_t> positions;
+  for (std::size_t site = 0; site < sites.size(); ++site) {
+    const Unit* cache = nullptr;
+    for (const CacheLevel& caches : topology.cache_levels) {
+      const bool wanted = caches.type != "Instruction" && (!level || caches.level == level);
+      const Unit* own = wanted && sites[site].cpu ? caches.caches.find(*sites[site].cpu) : nullptr;
+      if (own != nullptr) cache = own;
+    }
+    if (cache == nullptr) {
+      unknown.sites.push_back(site);
+      continue;
+    }
+    const auto [entry, is_new] = positions.try_emplace(cache, aggregates.size());
+    if (is_new) {
+      // perf numbers a cache by its first CPU.
+      const Cpu first = cache->cpus.empty() ? *sites[site].cpu : cache->cpus.front();
+      aggregates.push_back({.label = cache->label.substr(0, cache->label.rfind("-ID") + 3) +
+                                     std::to_string(number(first))});
+    }
+    aggregates[entry->second].sites.push_back(site);
+  }
+  if (!unknown.sites.empty()) aggregates.push_back(std::move(unknown));
+  return aggregates;
+}
+
 std::vector<std::vector<std::size_t>> merged_events(const EventList& events) {
   std::vector<std::vector<std::size_t>> sets;
   std::map<std::tuple<std::size_t, double, std::string>, std::size_t> set_of_key;

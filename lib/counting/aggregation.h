@@ -9,7 +9,7 @@
 
 #include "perfrig/counting/readings.h"
 #include "perfrig/events/event_list.h"
-#include "perfrig/topology/units.h"
+#include "perfrig/topology/topology.h"
 
 namespace perfrig {
 
@@ -29,6 +29,11 @@ std::vector<Aggregate> aggregate_by_site(const std::vector<Site>& sites);
 
 // One for each unit that has a site, in the units' order. Sites in no unit come last, as "unknown".
 std::vector<Aggregate> aggregate_by_unit(const std::vector<Site>& sites, const Units& units);
+
+// One for each cache of this level that has a site or, without a level, for each CPU's last cache.
+// Sites without such a cache come last, as "unknown".
+std::vector<Aggregate> aggregate_by_cache(const std::vector<Site>& sites, const Topology& topology,
+                                          std::optional<int> level = std::nullopt);
 
 // The positions of the events that add up to one count, such as one event on each numbered PMU, in
 // the list's order. Every event is in exactly one set; those of a set have one scale and unit.

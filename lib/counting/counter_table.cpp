@@ -1,5 +1,6 @@
 #include "perfrig/counting/counter_table.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <thread>
@@ -38,8 +39,12 @@ perf_event_attr CounterTable::attributes(const Batch& batch, std::size_t event,
   attr.exclude_user = wanted.exclude_user;
   attr.exclude_kernel = wanted.exclude_kernel;
   attr.exclude_hv = wanted.exclude_hv;
+  attr.exclude_guest = wanted.sides == GuestSides::kHost;
+  attr.exclude_host = wanted.sides == GuestSides::kGuest;
   attr.pinned = wanted.pinned;
-  attr.read_format = batch.group_read ? kGroupReadFormat : kSingleReadFormat;
+  attr.read_format = !batch.group_read ? kSingleReadFormat
+                     : batch.by_id     ? kGroupReadFormat
+                                       : kOrderedReadFormat;
   attr.inherit = site.thread && target_.inherit;
   attr.enable_on_exec = leads && site.thread && target_.enable_on_exec;
   // Members follow their leader. A hidden group shares its leader's times, so it starts only when
@@ -52,14 +57,21 @@ perf_event_attr CounterTable::attributes(const Batch& batch, std::size_t event,
 int CounterTable::open(std::size_t site, const Batch& batch, std::size_t event) {
   const std::size_t leader = batch.events.front();
   const perf_event_attr attr = attributes(batch, event, sites()[site]);
-  const int fd = kernel_.open(attr, sites()[site],
-                              event == leader ? std::nullopt : std::optional(at(leader, site).fd));
+  const auto group = event == leader ? std::nullopt : std::optional(at(leader, site).fd);
+  const Event& wanted = events_[event];
+  OpenExtras extras{wanted.config3, wanted.config4};
+  if (wanted.cgroup) extras.cgroup = wanted.cgroup->descriptor;
+  const int fd = extras == OpenExtras{}
+                     ? kernel_.open(attr, sites()[site], group)
+                     : kernel_.open_with_extras(attr, extras, sites()[site], group);
   Counter& counter = at(event, site);
   if (fd < 0) return counter.refusal = static_cast<std::int16_t>(-fd);
   counter = {.fd = fd, .on = !attr.disabled || attr.enable_on_exec};
-  if (batch.group_read) note(site, Failure::Call::kGetId, event, kernel_.get_id(fd, counter.id));
-  if (const std::string& filter = events_[event].filter; !filter.empty()) {
-    note(site, Failure::Call::kSetFilter, event, kernel_.set_filter(fd, filter.c_str()));
+  if (batch.group_read && batch.by_id) {
+    note(site, Failure::Call::kGetId, event, kernel_.get_id(fd, counter.id));
+  }
+  if (!wanted.filter.empty()) {
+    note(site, Failure::Call::kSetFilter, event, kernel_.set_filter(fd, wanted.filter.c_str()));
   }
   return 0;
 }
@@ -101,17 +113,23 @@ std::span<const std::uint64_t> CounterTable::read_words(std::size_t site, std::s
 void CounterTable::read_group(std::size_t site, const Batch& batch) {
   std::array<std::uint64_t, kLargestReadWords> buffer;
   std::span<const std::uint64_t> words = read_words(site, batch.events.front(), buffer);
+  const auto members = static_cast<std::size_t>(std::ranges::count_if(
+      batch.events, [&](std::size_t event) { return at(event, site).fd >= 0; }));
   std::size_t position = 0;
   for (const std::size_t event : batch.events) {
     const Counter& counter = at(event, site);
     if (counter.fd < 0) continue;
     std::optional<Reading>& reading = readings_.at(event, site);
-    reading = words.empty() ? std::nullopt : find_member(words, counter.id, position++);
+    const auto find = [&](std::size_t place, std::size_t among) -> std::optional<Reading> {
+      if (words.empty()) return std::nullopt;
+      return batch.by_id ? find_member(words, counter.id, place) : member_at(words, place, among);
+    };
+    reading = find(position++, members);
     if (reading || words.empty()) continue;
     // Each member is now a group of one, and still holds what it had counted.
     states_[site].dissolved = true;
-    words = read_words(site, event, buffer);
-    if (!words.empty()) reading = find_member(words, counter.id, 0);
+    if (position > 1) words = read_words(site, event, buffer);
+    reading = find(0, 1);
   }
 }
 

@@ -9,21 +9,29 @@
 
 namespace perfrig {
 
+namespace {
+
+PlanOptions plan_options(const CountingOptions& options) {
+  const Strategy& strategy = find_strategy(options.strategy);
+  return {strategy.group_read, strategy.merges && options.merge_groups, strategy.asks_ids};
+}
+
+}  // namespace
+
 class Counters::Session {
  public:
   Session(EventList list, Target wanted, const CountingOptions& options, Kernel& used,
           Executor& executor)
       : events(std::move(list)),
+        // The plan may add events, so it comes before the table.
+        opened{.batches = plan_batches(events, wanted, plan_options(options))},
         target_(std::move(wanted)),
         kernel_(used),
         table_(used, events, target_, options.open_enabled),
         stopped_(table_.sites().size()) {
-    const Strategy& strategy = find_strategy(options.strategy);
-    passes_.emplace(table_, strategy.make_schedule(kernel_, executor));
-    opened =
-        open_batches(plan_batches(events, target_,
-                                  {strategy.group_read, strategy.merges && options.merge_groups}),
-                     table_, *passes_, kernel_, target_, options.open_enabled);
+    passes_.emplace(table_, find_strategy(options.strategy).make_schedule(kernel_, executor));
+    opened = open_batches(std::move(opened.batches), events, table_, *passes_, kernel_, target_,
+                          options.open_enabled);
     if (options.open_enabled) enable();
   }
 
@@ -32,10 +40,24 @@ class Counters::Session {
     if (!on_since_) on_since_ = kernel_.now();
   }
 
-  void disable() {
+  void disable(const std::vector<Batch>& batches) {
     counted_before_ = time_counted();
     on_since_.reset();
-    passes().switch_to(false, opened.batches);
+    passes().switch_to(false, batches);
+  }
+
+  void switch_group(std::size_t event, bool on) {
+    for (const Batch& batch : opened.batches) {
+      if (std::ranges::count(batch.events, event) == 0) continue;
+      if (batch.kind == Batch::Kind::kHidden) {
+        throw InputError("cannot switch " + events[event].name + " alone: turn merge_groups off");
+      }
+      if (on) {
+        passes().switch_to(true, {batch});
+      } else {
+        disable({batch});
+      }
+    }
   }
 
   const Readings& read() {
@@ -52,7 +74,7 @@ class Counters::Session {
     // Taken out first, so that the workers end and nothing runs twice, however this goes.
     if (std::optional<Passes> last = std::move(passes_)) {
       passes_.reset();
-      last->close(opened.batches);
+      last->close(opened.batches, true);
     }
   }
 
@@ -65,7 +87,7 @@ class Counters::Session {
     return CpuMap(std::move(lost));
   }
 
-  const EventList events;
+  EventList events;
   Opened opened;
 
  private:
@@ -87,6 +109,8 @@ class Counters::Session {
     bool any = false;
     for (std::size_t event = 0; event < events.size(); ++event) {
       const std::optional<Reading>& reading = table_.readings().at(event, site);
+      // A cgroup's clock runs only while one of its tasks does.
+      if (events[event].cgroup) continue;
       if (reading && std::cmp_greater_equal(reading->enabled, least)) return false;
       any = any || reading;
     }
@@ -137,7 +161,8 @@ Counters::~Counters() {
 }
 
 void Counters::enable() { session_->enable(); }
-void Counters::disable() { session_->disable(); }
+void Counters::disable() { session_->disable(session_->opened.batches); }
+void Counters::switch_group(std::size_t event, bool on) { session_->switch_group(event, on); }
 const Readings& Counters::read() { return session_->read(); }
 void Counters::close() { session_->close(); }
 const EventList& Counters::events() const { return session_->events; }

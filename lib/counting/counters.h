@@ -43,11 +43,15 @@ class Counters {
 
   void enable();
   void disable();
+  // Starts or stops the group of this event alone. Throws InputError if that is a hidden group.
+  void switch_group(std::size_t event, bool on);
   // The result is overwritten by the next call.
   const Readings& read();
   // As the destructor does, but reports a failure. Only the queries below may follow it.
   void close();
 
+  // As they are counted. A `slots` that topdown events lacked is at the end, and an event that its
+  // PMU takes only for the host has the modifier H.
   const EventList& events() const;
   const EventStatus& status(std::size_t event) const;
   // CPUs that were offline at open, or that a read found to have stopped counting. The kernel does

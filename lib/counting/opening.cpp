@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
 #include <utility>
 
+#include "perfrig/counting/topdown_groups.h"
+#include "perfrig/events/generic.h"
+#include "perfrig/events/qualifiers.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig {
@@ -17,8 +21,9 @@ struct Refusal {
 
 class Opener {
  public:
-  Opener(CounterTable& table, Passes& passes, Kernel& kernel, const Target& target)
-      : table_(table), passes_(passes), kernel_(kernel), target_(target) {
+  Opener(EventList& events, CounterTable& table, Passes& passes, Kernel& kernel,
+         const Target& target)
+      : events_(events), table_(table), passes_(passes), kernel_(kernel), target_(target) {
     opened_.statuses.resize(table.events().size());
     opened_.dropped.resize(sites());
   }
@@ -35,12 +40,13 @@ class Opener {
       }
     }
     explain_the_rest();
+    name_the_changed();
     return std::move(opened_);
   }
 
  private:
   std::size_t sites() const { return table_.sites().size(); }
-  const std::string& name(std::size_t event) const { return table_.events()[event].name; }
+  const std::string& name(std::size_t event) const { return events_[event].name; }
 
   template <typename Visit>
   void for_each_counter(Visit visit) {
@@ -52,7 +58,7 @@ class Opener {
   }
 
   void split(const Batch& batch) {
-    for (const std::size_t event : batch.events) opened_.batches.push_back({.events = {event}});
+    for (Batch& part : break_up(batch, events_)) opened_.batches.push_back(std::move(part));
   }
 
   void give_up(const Batch& batch, const std::string& reason) {
@@ -106,7 +112,7 @@ class Opener {
   }
 
   [[noreturn]] void refuse_for_rights(std::size_t event, const Site& site, int code) {
-    const bool user_only = table_.events()[event].exclude_kernel;
+    const bool user_only = events_[event].exclude_kernel;
     const int highest_allowed = site.cpu ? 0 : user_only ? 2 : 1;
     const std::string action =
         site.cpu ? "cannot count CPU-wide" : "cannot count " + name(event) + describe_site(site);
@@ -144,7 +150,7 @@ class Opener {
 
   // For each event, the refusal at its lowest site. Clears them all.
   std::vector<std::optional<Refusal>> take_refusals() {
-    std::vector<std::optional<Refusal>> refusals(table_.events().size());
+    std::vector<std::optional<Refusal>> refusals(events_.size());
     for_each_counter([&](std::size_t event, std::size_t site, CounterTable::Counter& counter) {
       const int code = std::exchange(counter.refusal, 0);
       if (code != 0 && !refusals[event]) refusals[event] = {event, site, code};
@@ -181,6 +187,10 @@ class Opener {
       opened_.batches.push_back({batch.events, batch.kind, false});
       return true;
     }
+    if (ask_for_less(refusal)) {
+      opened_.batches.push_back(batch);
+      return true;
+    }
     if (batch.kind == Batch::Kind::kHidden ||
         (batch.kind == Batch::Kind::kWeak && batch.events.size() > 1)) {
       split(batch);
@@ -188,26 +198,77 @@ class Opener {
     }
     const std::string reason =
         with_errno("the kernel refused " + name(refusal.event) + describe_site(site), refusal.code);
-    const std::string advice = "; a group counts whole or not at all, unless it is weak (:W)";
-    give_up(batch, reason + advice);
+    const bool rest_goes_on = batch.kind == Batch::Kind::kTopdown && !by_leader;
+    const std::string advice = batch.kind == Batch::Kind::kTopdown
+                                   ? ""
+                                   : "; a group counts whole or not at all, unless it is weak (:W)";
+    if (rest_goes_on) {
+      std::erase(opened_.batches.emplace_back(batch).events, refusal.event);
+    } else {
+      give_up(batch, reason + advice);
+    }
     opened_.statuses[refusal.event] = {EventStatus::State::kNotSupported,
-                                       reason + (!by_leader               ? advice
-                                                 : refusal.code == ENODEV ? "; is the CPU offline?"
-                                                                          : ""),
+                                       reason + (by_leader ? likely_cause(refusal) : advice),
                                        refusal.code};
-    return false;
+    return rest_goes_on;
+  }
+
+  bool lacks_extended_type(const Refusal& refusal) const {
+    const Event& event = events_[refusal.event];
+    return refusal.code == ENOENT && is_generic_hardware(event) && event.config > kGenericEventBits;
+  }
+
+  std::string likely_cause(const Refusal& refusal) const {
+    if (refusal.code == ENODEV) return "; is the CPU offline?";
+    if (!lacks_extended_type(refusal)) return "";
+    return "; if this kernel cannot aim a generic event at one kind of core, count CPU-wide, or "
+           "name one of the PMU's own events";
+  }
+
+  // Changes the event to a form that some kernels or PMUs insist on. Gives whether there is one.
+  bool ask_for_less(const Refusal& refusal) {
+    Event& event = events_[refusal.event];
+    // Apple's PMUs cannot count guests, nor can a host that has lent its PMU to one.
+    const bool host_only = refusal.code == EOPNOTSUPP && event.sides == GuestSides::kUnsaid;
+    // Without an extended type the CPU picks the PMU. For a thread the first PMU would take the
+    // event, and one kind of core's count would pass for another's.
+    const bool by_cpu =
+        lacks_extended_type(refusal) && event.cpus && table_.sites()[refusal.site].cpu;
+    if (!host_only && !by_cpu) return false;
+    as_asked_.try_emplace(refusal.event, event);
+    if (host_only) event.sides = GuestSides::kHost;
+    if (by_cpu) event.config &= kGenericEventBits;
+    return true;
+  }
+
+  void name_the_changed() {
+    for (auto& [position, asked] : as_asked_) {
+      Event& event = events_[position];
+      if (opened_.statuses[position].state != EventStatus::State::kOpen) {
+        event = std::move(asked);
+      } else if (event.sides != asked.sides) {
+        add_modifier_to_name(event, 'H');
+      }
+    }
   }
 
   // Gives a status to the events that were never refused, and yet have no counter.
   void explain_the_rest() {
-    std::vector<bool> has_counter(table_.events().size());
+    std::vector<bool> has_counter(events_.size());
     for_each_counter([&](std::size_t event, std::size_t, const CounterTable::Counter& counter) {
       if (counter.fd >= 0) has_counter[event] = true;
     });
     for (const Batch& batch : opened_.batches) {
       for (const std::size_t event : batch.events) {
         if (has_counter[event]) continue;
-        const bool cpu_wide = target_.threads.empty() || table_.events()[event].needs_cpu;
+        const Event& wanted = events_[event];
+        const bool cpu_wide = target_.threads.empty() || wanted.needs_cpu;
+        if (!cpu_wide && (wanted.chosen_cpus || wanted.cgroup)) {
+          opened_.statuses[event] = {
+              EventStatus::State::kNotCounted,
+              name(event) + " is limited to some CPUs or a cgroup, so it counts only CPU-wide"};
+          continue;
+        }
         opened_.statuses[event] = {
             EventStatus::State::kNotCounted,
             cpu_wide ? name(event) + " counts on none of the requested CPUs that are online"
@@ -217,6 +278,9 @@ class Opener {
     }
   }
 
+  EventList& events_;
+  // By position: how the events that were changed for another try were asked for.
+  std::map<std::size_t, Event> as_asked_;
   CounterTable& table_;
   Passes& passes_;
   Kernel& kernel_;
@@ -226,9 +290,9 @@ class Opener {
 
 }  // namespace
 
-Opened open_batches(std::vector<Batch> batches, CounterTable& table, Passes& passes, Kernel& kernel,
-                    const Target& target, bool enabled) {
-  return Opener(table, passes, kernel, target).open(std::move(batches), enabled);
+Opened open_batches(std::vector<Batch> batches, EventList& events, CounterTable& table,
+                    Passes& passes, Kernel& kernel, const Target& target, bool enabled) {
+  return Opener(events, table, passes, kernel, target).open(std::move(batches), enabled);
 }
 
 }  // namespace perfrig

@@ -18,8 +18,9 @@ struct Opened {
   std::vector<bool> dropped;
 };
 
-// If it throws, what it had opened is still in `table`.
-Opened open_batches(std::vector<Batch> batches, CounterTable& table, Passes& passes, Kernel& kernel,
-                    const Target& target, bool enabled);
+// `events` are those of `table`; one that opens only in another form is left in that form. If it
+// throws, what it had opened is still in `table`.
+Opened open_batches(std::vector<Batch> batches, EventList& events, CounterTable& table,
+                    Passes& passes, Kernel& kernel, const Target& target, bool enabled);
 
 }  // namespace perfrig

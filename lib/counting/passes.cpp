@@ -80,6 +80,23 @@ void Passes::run(Pass pass) {
   if (first) throw_failure(*first, table_.events()[first->event], table_.sites()[first_site]);
 }
 
+bool Passes::is_crowded(const std::vector<Batch>& batches, bool with_members) const {
+  for (std::size_t site = 0; site < operations_.size(); ++site) {
+    bool taken = false;
+    for (const Batch& batch : batches) {
+      for (const std::size_t event : batch.events) {
+        if (!table_.is_wanted(event, site)) continue;
+        const Event& wanted = table_.events()[event];
+        if (wanted.type == PERF_TYPE_SOFTWARE && wanted.config == PERF_COUNT_SW_DUMMY) return true;
+        if ((with_members || event == batch.events.front()) && std::exchange(taken, true)) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 int Passes::open(const std::vector<Batch>& batches, const std::vector<bool>& dropped,
                  bool enabled) {
   const std::vector<Member> members = members_of(batches);
@@ -87,6 +104,7 @@ int Passes::open(const std::vector<Batch>& batches, const std::vector<bool>& dro
     const std::size_t event = members[step].event;
     return !dropped[site] && table_.at(event, site).fd < 0 && table_.is_wanted(event, site);
   };
+  crowded_ = is_crowded(batches, false);
   std::vector<const Batch*> refused(operations_.size());
   std::atomic<int> ending = 0;
   const auto open_one = [&](std::size_t site, std::size_t step) {
@@ -99,16 +117,20 @@ int Passes::open(const std::vector<Batch>& batches, const std::vector<bool>& dro
   run({.steps = members.size(),
        .interrupts = enabled,
        .descriptors = count_operations(members.size(), is_due),
+       .crowded = is_crowded(batches, true),
        .run = std::cref(open_one)});
   return ending;
 }
 
-void Passes::close(const std::vector<Batch>& batches) {
+void Passes::close(const std::vector<Batch>& batches, bool last) {
   const std::vector<Member> members = members_of(batches);
   count_operations(members.size(), [&](std::size_t site, std::size_t step) {
     return table_.at(members[step].event, site).fd >= 0;
   });
-  run({.steps = members.size(), .run = [&](std::size_t site, std::size_t step) {
+  run({.steps = members.size(),
+       .crowded = crowded_,
+       .last = last,
+       .run = [&](std::size_t site, std::size_t step) {
          table_.close(site, members[step].event);
        }});
 }
@@ -121,7 +143,7 @@ void Passes::switch_to(bool on, const std::vector<Batch>& batches) {
   const auto switch_one = [&](std::size_t site, std::size_t step) {
     table_.switch_to(on, site, batches[step]);
   };
-  run({.steps = batches.size(), .run = std::cref(switch_one)});
+  run({.steps = batches.size(), .crowded = crowded_, .run = std::cref(switch_one)});
 }
 
 void Passes::read(const std::vector<Batch>& batches, bool counting) {
@@ -133,7 +155,10 @@ void Passes::read(const std::vector<Batch>& batches, bool counting) {
   const auto read_one = [&](std::size_t site, std::size_t step) {
     table_.read(site, batches[step]);
   };
-  run({.steps = batches.size(), .interrupts = counting, .run = std::cref(read_one)});
+  run({.steps = batches.size(),
+       .interrupts = counting,
+       .crowded = crowded_,
+       .run = std::cref(read_one)});
 }
 
 }  // namespace perfrig

@@ -19,7 +19,7 @@ class Passes {
   // once. Gives the errno, if any, that no other counter could have escaped, and that ended the
   // pass early.
   int open(const std::vector<Batch>& batches, const std::vector<bool>& dropped, bool enabled);
-  void close(const std::vector<Batch>& batches);
+  void close(const std::vector<Batch>& batches, bool last = false);
   void switch_to(bool on, const std::vector<Batch>& batches);
   // Allocates nothing. `counting` is whether the counters are on.
   void read(const std::vector<Batch>& batches, bool counting);
@@ -28,11 +28,14 @@ class Passes {
   template <typename Count>
   std::size_t count_operations(std::size_t steps, Count count);
   void run(Pass pass);
+  bool is_crowded(const std::vector<Batch>& batches, bool with_members) const;
 
   CounterTable& table_;
   std::unique_ptr<Schedule> schedule_;
   // By site.
   std::vector<std::size_t> operations_;
+  // Once the batches are open.
+  bool crowded_ = false;
 };
 
 // " on CPU 3" or " in thread 41".

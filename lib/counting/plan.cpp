@@ -5,6 +5,8 @@
 #include <set>
 #include <tuple>
 
+#include "perfrig/counting/topdown_groups.h"
+
 namespace perfrig {
 namespace {
 
@@ -25,9 +27,10 @@ std::vector<Site> plan_sites(const EventList& events, const Target& target) {
   CpuMap cpus;
   for (const Event& event : events) {
     if (event.tool || (!cpu_wide && !event.needs_cpu)) continue;
-    const CpuMap& wanted = event.cpus ? *event.cpus : target.cpus;
-    if (cpus == wanted) continue;
-    cpus = merge(cpus, cpu_wide ? intersect(wanted, target.cpus) : wanted);
+    const CpuMap& possible = event.cpus ? *event.cpus : target.cpus;
+    if (cpus == possible) continue;
+    const CpuMap wanted = cpu_wide ? intersect(possible, target.cpus) : possible;
+    cpus = merge(cpus, event.chosen_cpus ? intersect(wanted, *event.chosen_cpus) : wanted);
   }
   std::vector<Site> sites;
   for (const Cpu cpu : cpus) sites.push_back({.cpu = cpu});
@@ -39,13 +42,13 @@ std::vector<Site> plan_sites(const EventList& events, const Target& target) {
 }
 
 bool counts_at(const Event& event, const Site& site, const Target& target) {
-  if (!site.cpu) return !event.needs_cpu;
+  if (!site.cpu) return !event.needs_cpu && !event.chosen_cpus && !event.cgroup;
+  if (event.chosen_cpus && !event.chosen_cpus->contains(*site.cpu)) return false;
   if (!target.threads.empty() && !event.needs_cpu) return false;
   return !event.cpus || event.cpus->contains(*site.cpu);
 }
 
-std::vector<Batch> plan_batches(const EventList& events, const Target& target,
-                                PlanOptions options) {
+std::vector<Batch> plan_batches(EventList& events, const Target& target, PlanOptions options) {
   // The kernel refuses a group read while any child's copy of the group differs from it. That is so
   // for a moment as each child exits, and for the whole life of one that was forked while the group
   // was being opened, which a thread that is already running may do.
@@ -57,7 +60,9 @@ std::vector<Batch> plan_batches(const EventList& events, const Target& target,
   }
   std::vector<Batch> batches;
   // For each kind of mergeable event, the batch that takes the next one.
-  std::map<std::tuple<std::uint32_t, bool, std::optional<CpuMap>>, std::size_t> filling;
+  using Kind = std::tuple<std::uint32_t, bool, std::optional<CpuMap>, std::optional<CpuMap>,
+                          std::optional<Cgroup>>;
+  std::map<Kind, std::size_t> filling;
   for (const EventGroup& group : events.groups()) {
     Batch batch{.kind = group.weak ? Batch::Kind::kWeak : Batch::Kind::kStrong};
     for (std::size_t event = group.first; event < group.first + group.size; ++event) {
@@ -66,8 +71,9 @@ std::vector<Batch> plan_batches(const EventList& events, const Target& target,
     if (batch.events.empty()) continue;
     const Event& first = events[group.first];
     if (options.merge && group.size == 1 && can_merge(first)) {
-      const auto [entry, is_new] =
-          filling.try_emplace({first.type, first.needs_cpu, first.cpus}, batches.size());
+      const auto [entry, is_new] = filling.try_emplace(
+          {first.type, first.needs_cpu, first.cpus, first.chosen_cpus, first.cgroup},
+          batches.size());
       if (!is_new && batches[entry->second].events.size() < kHiddenGroupSize) {
         batches[entry->second].events.push_back(group.first);
         batches[entry->second].kind = Batch::Kind::kHidden;
@@ -77,7 +83,11 @@ std::vector<Batch> plan_batches(const EventList& events, const Target& target,
     }
     batches.push_back(std::move(batch));
   }
-  for (Batch& batch : batches) batch.group_read = options.group_read && batch.events.size() > 1;
+  gather_topdown(batches, events);
+  for (Batch& batch : batches) {
+    batch.group_read = options.group_read && batch.events.size() > 1;
+    batch.by_id = options.by_id;
+  }
   return batches;
 }
 

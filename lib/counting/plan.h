@@ -17,16 +17,21 @@ struct Batch {
     kWeak,
     // Single events that the plan merged. Nothing that the user sees may depend on it.
     kHidden,
+    // `slots`, and single events that need it. One that is refused leaves the others counting.
+    kTopdown,
   };
   // Positions in the event list.
   std::vector<std::size_t> events;
   Kind kind = Kind::kStrong;
   bool group_read = false;
+  // A group read is matched to the members by their ids, not by their order.
+  bool by_id = true;
 };
 
 struct PlanOptions {
   bool group_read = false;
   bool merge = false;
+  bool by_id = true;
 };
 
 // The union of the events' CPUs in ascending order, then the target's threads.
@@ -36,7 +41,7 @@ std::vector<Site> plan_sites(const EventList& events, const Target& target);
 bool counts_at(const Event& event, const Site& site, const Target& target);
 
 // Every event but the tool's own is in one batch. An option is left unused where `target` makes it
-// unsafe.
-std::vector<Batch> plan_batches(const EventList& events, const Target& target, PlanOptions options);
+// unsafe. Adds to `events` each `slots` that a topdown event lacks.
+std::vector<Batch> plan_batches(EventList& events, const Target& target, PlanOptions options);
 
 }  // namespace perfrig

@@ -23,6 +23,10 @@ struct Pass {
   bool interrupts = true;
   // How many descriptors the pass opens.
   std::size_t descriptors = 0;
+  // Whether some CPU has two groups, or a dummy event. Until they are open, two events will do.
+  bool crowded = false;
+  // No pass follows it.
+  bool last = false;
   // Never throws.
   std::function<void(std::size_t site, std::size_t step)> run;
 
@@ -45,6 +49,8 @@ class Schedule {
 std::unique_ptr<Schedule> make_in_place_schedule(Kernel& kernel, Executor& executor);
 // CPU by CPU, moving the caller to each.
 std::unique_ptr<Schedule> make_affinity_schedule(Kernel& kernel, Executor& executor);
+// One of those two for each pass, as perf 7.3 chooses.
+std::unique_ptr<Schedule> make_selective_schedule(Kernel& kernel, Executor& executor);
 // A worker on every CPU, in parallel.
 std::unique_ptr<Schedule> make_workers_schedule(Kernel& kernel, Executor& executor);
 // A worker where one pays, and never a wait for a CPU that does not run it.

@@ -21,7 +21,9 @@ constexpr std::array kStrategies{
              .group_read = true,
              .merges = true,
              .threaded = true,
-             .make_schedule = make_adaptive_schedule},
+             .make_schedule = make_adaptive_schedule,
+             .asks_ids = false},
+    Strategy{.name = "selective", .group_read = true, .make_schedule = make_selective_schedule},
 };
 
 }  // namespace

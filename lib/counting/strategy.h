@@ -22,6 +22,8 @@ struct Strategy {
   // May start workers, whose system calls vary from run to run on a real kernel.
   bool threaded;
   std::unique_ptr<Schedule> (*make_schedule)(Kernel&, Executor&);
+  // Asks for each member's id, as perf does. That is one more system call for each counter.
+  bool asks_ids = true;
 };
 
 // Oldest first.

@@ -109,14 +109,12 @@ std::vector<const Pmu*> EventCatalogue::core_pmus() {
 }
 
 std::optional<FormatField> EventCatalogue::field(const Pmu& pmu, std::string_view term) {
-  if (term == "config") return FormatField{&Event::config};
-  if (term == "config1") return FormatField{&Event::config1};
-  if (term == "config2") return FormatField{&Event::config2};
+  if (const auto word = FormatField::whole_word(term)) return word;
   const std::string path = pmu_path(pmu.name, "format/").append(term);
   const auto& text = read(path);
   if (!text) return std::nullopt;
   const auto parsed = FormatField::parse(*text);
-  if (!parsed) refuse_pmu_file(path, *text, "bits of config, config1 or config2");
+  if (!parsed) refuse_pmu_file(path, *text, "bits of config, or of config1 to config4");
   return parsed;
 }
 

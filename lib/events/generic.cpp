@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -53,12 +54,24 @@ constexpr auto kCacheOperations =
 constexpr auto kCacheResults =
     std::to_array<Spellings>({{"refs", "Reference", "ops", "access"}, {"misses", "miss"}});
 
+// `slots` is a fact only as tool/slots/, since a core PMU has an event of that name.
+constexpr auto kFactNames = std::to_array<std::string_view>(
+    {"core_wide", "has_pmem", "num_cores", "num_cpus", "num_cpus_online", "num_dies",
+     "num_packages", "slots", "smt_on", "system_tsc_freq", "target_cpu"});
+
+bool opens_with(std::string_view text, std::string_view spelling, LetterCase letters) {
+  if (spelling.empty() || text.size() < spelling.size()) return false;
+  return letters == LetterCase::kExact
+             ? text.starts_with(spelling)
+             : to_lower(text.substr(0, spelling.size())) == to_lower(spelling);
+}
+
 // Takes a spelling from the table off the front of `text`, where a dash or the end follows it.
-std::optional<std::uint64_t> take_spelling(std::string_view& text,
-                                           std::span<const Spellings> table) {
+std::optional<std::uint64_t> take_spelling(std::string_view& text, std::span<const Spellings> table,
+                                           LetterCase letters) {
   for (std::size_t number = 0; number < table.size(); ++number) {
     for (const std::string_view spelling : table[number]) {
-      if (spelling.empty() || !text.starts_with(spelling)) continue;
+      if (!opens_with(text, spelling, letters)) continue;
       const std::string_view rest = text.substr(spelling.size());
       if (!rest.empty() && (rest.front() != '-' || rest.size() == 1)) continue;
       text = rest.substr(rest.empty() ? 0 : 1);
@@ -69,8 +82,9 @@ std::optional<std::uint64_t> take_spelling(std::string_view& text,
 }
 
 std::optional<std::uint64_t> number_of_spelling(std::string_view name,
-                                                std::span<const Spellings> table) {
-  const auto number = take_spelling(name, table);
+                                                std::span<const Spellings> table,
+                                                LetterCase letters) {
+  const auto number = take_spelling(name, table, letters);
   return name.empty() ? number : std::nullopt;
 }
 
@@ -81,20 +95,20 @@ bool cache_has_operation(std::uint64_t cache, std::uint64_t operation) {
 }
 
 // A cache, then an operation and a result in either order; they default to reads and accesses.
-std::optional<std::uint64_t> cache_event_config(std::string_view name) {
-  const auto cache = take_spelling(name, kCacheNames);
+std::optional<std::uint64_t> cache_event_config(std::string_view name, LetterCase letters) {
+  const auto cache = take_spelling(name, kCacheNames, letters);
   if (!cache) return std::nullopt;
-  auto result = take_spelling(name, kCacheResults);
-  const std::uint64_t operation = take_spelling(name, kCacheOperations).value_or(0);
-  if (!result) result = take_spelling(name, kCacheResults);
+  auto result = take_spelling(name, kCacheResults, letters);
+  const std::uint64_t operation = take_spelling(name, kCacheOperations, letters).value_or(0);
+  if (!result) result = take_spelling(name, kCacheResults, letters);
   if (!name.empty() || !cache_has_operation(*cache, operation)) return std::nullopt;
   return *cache | operation << 8 | result.value_or(0) << 16;
 }
 
 }  // namespace
 
-std::optional<Event> generic_event(std::string_view name) {
-  if (const auto config = number_of_spelling(name, kSoftwareNames)) {
+std::optional<Event> generic_event(std::string_view name, LetterCase letters) {
+  if (const auto config = number_of_spelling(name, kSoftwareNames, letters)) {
     Event event{.type = PERF_TYPE_SOFTWARE, .config = *config, .pmu = "software"};
     if (*config <= PERF_COUNT_SW_TASK_CLOCK) {
       event.unit = "msec";
@@ -102,19 +116,26 @@ std::optional<Event> generic_event(std::string_view name) {
     }
     return event;
   }
-  if (const auto config = number_of_spelling(name, kHardwareNames)) {
+  if (const auto config = number_of_spelling(name, kHardwareNames, letters)) {
     return Event{.type = PERF_TYPE_HARDWARE, .config = *config, .pmu = "cpu"};
   }
-  if (const auto tool = tool_event(name)) return Event{.tool = tool, .pmu = "tool", .unit = "ns"};
-  if (const auto config = cache_event_config(name)) {
+  if (const auto tool = tool_event(name, letters))
+    return Event{.tool = tool, .pmu = "tool", .unit = "ns"};
+  if (const auto config = cache_event_config(name, letters)) {
     return Event{.type = PERF_TYPE_HW_CACHE, .config = *config, .pmu = "cpu"};
   }
   return std::nullopt;
 }
 
-std::optional<ToolEvent> tool_event(std::string_view name) {
-  const auto number = number_of_spelling(name, kToolNames);
+std::optional<ToolEvent> tool_event(std::string_view name, LetterCase letters) {
+  const auto number = number_of_spelling(name, kToolNames, letters);
   return number ? std::optional(static_cast<ToolEvent>(*number)) : std::nullopt;
+}
+
+std::optional<Event> fact_event(std::string_view name) {
+  const std::string fact = to_lower(name);
+  if (std::ranges::count(kFactNames, fact) == 0) return std::nullopt;
+  return Event{.tool = ToolEvent::kConstant, .pmu = "tool", .fact = "#" + fact};
 }
 
 std::optional<std::uint64_t> raw_event_config(std::string_view name) {
@@ -141,6 +162,10 @@ std::vector<std::string> generic_event_names() {
     }
   }
   return names;
+}
+
+bool is_generic_hardware(const Event& event) {
+  return !event.tool && (event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE);
 }
 
 bool is_clock_event(const Event& event) {

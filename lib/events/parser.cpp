@@ -46,7 +46,7 @@ std::vector<PmuShare> share_out(std::vector<EventInstances>& members) {
   std::set<std::string_view> core_pmus;
   for (const EventInstances& instances : members) {
     for (const Event& event : instances) {
-      if (event.cpus && !event.needs_cpu) core_pmus.insert(event.pmu);
+      if (event.cpus && !event.needs_cpu && !event.tool) core_pmus.insert(event.pmu);
     }
   }
   std::vector<PmuShare> shares;
@@ -104,8 +104,13 @@ void add_written_group(EventList& list, const GroupSyntax& group, EventResolver&
 }  // namespace
 
 EventList parse_events(std::string_view text, EventCatalogue& catalogue) {
+  return parse_events_for(text, catalogue, {});
+}
+
+EventList parse_events_for(std::string_view text, EventCatalogue& catalogue,
+                           std::string_view core_pmu) {
   EventList list;
-  EventResolver resolver(text, catalogue);
+  EventResolver resolver(text, catalogue, true, core_pmu);
   const std::vector<GroupSyntax> groups = bounded_syntax(text);
   list.reserve(std::min(groups.size(), kMostEvents));
   for (const GroupSyntax& group : groups) add_written_group(list, group, resolver, text);

@@ -17,6 +17,9 @@ inline constexpr std::size_t kMostEvents = 65536;
 // The events and groups of one -e option. Throws ParseError, with the nearest known name, and
 // Unavailable for a tracepoint where tracefs cannot be read.
 EventList parse_events(std::string_view text, EventCatalogue& catalogue);
+// The same, but an event that several kinds of core have is counted on that of `core_pmu` alone.
+EventList parse_events_for(std::string_view text, EventCatalogue& catalogue,
+                           std::string_view core_pmu);
 
 // What one written event stands for: an Event on each numbered or hybrid PMU that has it.
 using EventInstances = std::vector<Event>;

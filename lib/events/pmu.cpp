@@ -47,17 +47,21 @@ bool pmu_matches(std::string_view pattern, std::string_view pmu) {
   return suffix.empty() || (is_instance_suffix(suffix) && (!numbered || suffix.front() == '_'));
 }
 
+std::optional<FormatField> FormatField::whole_word(std::string_view name) {
+  if (name == "config") return FormatField{&Event::config};
+  if (name == "config1") return FormatField{&Event::config1};
+  if (name == "config2") return FormatField{&Event::config2};
+  if (name == "config3") return FormatField{&Event::config3};
+  if (name == "config4") return FormatField{&Event::config4};
+  return std::nullopt;
+}
+
 std::optional<FormatField> FormatField::parse(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, ':');
   if (parts.size() != 2) return std::nullopt;
-  FormatField field{.mask = 0};
-  if (parts[0] == "config1") {
-    field.word = &Event::config1;
-  } else if (parts[0] == "config2") {
-    field.word = &Event::config2;
-  } else if (parts[0] != "config") {
-    return std::nullopt;
-  }
+  const std::optional<FormatField> word = whole_word(parts[0]);
+  if (!word) return std::nullopt;
+  FormatField field{word->word, 0};
   for (const std::string_view range : split(parts[1], ',')) {
     const auto mask = bit_range_mask(range);
     if (!mask) return std::nullopt;

@@ -34,6 +34,8 @@ struct EventDefinition {
   double scale = 1;
   bool per_package = false;
   bool snapshot = false;
+  // In cycles. It is the event's value under the modifier R.
+  std::optional<double> mean_latency;
 };
 
 // Whether `pattern` names the PMU: "uncore_imc_0" answers to itself, "imc_0", "uncore_imc", "imc"
@@ -46,6 +48,8 @@ struct FormatField {
   std::uint64_t mask = ~std::uint64_t{0};
 
   static std::optional<FormatField> parse(std::string_view text);
+  // For "config" and "config1" to "config4".
+  static std::optional<FormatField> whole_word(std::string_view name);
   std::uint64_t largest() const;
   // Spreads the bits of `value` over the mask, lowest first. Fields may overlap, so it clears none.
   void store(Event& event, std::uint64_t value) const;

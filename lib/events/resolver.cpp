@@ -6,14 +6,13 @@
 #include <utility>
 
 #include "perfrig/events/generic.h"
+#include "perfrig/events/qualifiers.h"
+#include "perfrig/events/topdown.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig {
 namespace {
-
-// p, P and S concern sampling, and change nothing in a count.
-constexpr std::string_view kTakenModifiers = "ukhDWpPS";
 
 std::string in_quotes(std::string_view text) { return "'" + std::string(text) + "'"; }
 
@@ -28,9 +27,11 @@ bool is_tracepoint_syntax(const EventSyntax& syntax) {
          !raw_event_config(syntax.name);
 }
 
-// A term that sets no bit of the event.
-bool is_label_term(const TermSyntax& term) {
-  return term.name == "name" || term.name == "metric-id" || term.name == "period";
+// perf's terms for a generic event's number.
+std::optional<std::uint32_t> type_of_legacy_term(std::string_view name) {
+  if (name == "legacy-hardware-config") return PERF_TYPE_HARDWARE;
+  if (name == "legacy-cache-config") return PERF_TYPE_HW_CACHE;
+  return std::nullopt;
 }
 
 // A term without a value is 1.
@@ -61,10 +62,6 @@ void bind_to_pmu(Event& event, const Pmu& pmu) {
   event.pmu = pmu.name;
   event.cpus = pmu.cpus;
   event.needs_cpu = pmu.uncore;
-}
-
-bool is_generic_hardware(const Event& event) {
-  return !event.tool && (event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE);
 }
 
 // Where there are several core PMUs, the upper half of a generic event's config picks one.
@@ -104,24 +101,27 @@ std::vector<EventInstances> EventResolver::resolve(const EventSyntax& syntax,
     for (Event& event : events) {
       if (label != nullptr) event.name = *label->value;
       if (event.name.empty()) event.name = syntax.text;
-      apply_modifiers(event, modifiers, group_modifiers);
+      apply_modifiers(event, modifiers, group_modifiers, text_);
+      mark_topdown(event);
     }
   }
   return resolved;
 }
 
 std::vector<EventInstances> EventResolver::tracepoints(const EventSyntax& syntax) {
-  refuse_pmu_terms(syntax);
+  Event event{.type = PERF_TYPE_TRACEPOINT, .pmu = "tracepoint"};
+  apply_only_qualifiers(event, syntax);
   const std::string_view modifiers = modifiers_of(syntax);
   const std::string suffix = modifiers.empty() ? "" : ":" + std::string(modifiers);
   std::vector<EventInstances> found;
   for (const auto& [name, id] : catalogue_.tracepoints(syntax.name, syntax.parts[0])) {
-    found.push_back({Event{
-        .name = name + suffix, .type = PERF_TYPE_TRACEPOINT, .config = id, .pmu = "tracepoint"}});
+    event.name = name + suffix;
+    event.config = id;
+    found.push_back({event});
   }
   if (!found.empty()) return found;
   if (!catalogue_.pmus_with_alias(syntax.name).empty() || generic_event(syntax.name)) {
-    refuse_event(text_, syntax.parts[0], "expected modifiers: u, k, h, D or W");
+    refuse_event(text_, syntax.parts[0], "expected modifiers: u, k, h, G, H, R, D or W");
   }
   const std::string name = std::string(syntax.name) + ":" + std::string(syntax.parts[0]);
   if (!catalogue_.has_tracepoints()) {
@@ -137,17 +137,14 @@ std::vector<EventInstances> EventResolver::tracepoints(const EventSyntax& syntax
 }
 
 EventInstances EventResolver::instances(const EventSyntax& syntax) {
-  if (auto event = generic_event(syntax.name)) {
-    refuse_pmu_terms(syntax);
-    if (is_generic_hardware(*event)) return on_core_pmus(std::move(*event), syntax);
-    return {std::move(*event)};
-  }
+  if (auto event = generic_event(syntax.name)) return without_pmu(std::move(*event), syntax);
   if (syntax.terms) {
+    if (syntax.name == "tool") return {of_tool_pmu(syntax)};
     const auto pmus = catalogue_.pmus(syntax.name);
     if (!pmus.empty()) return on_pmus(pmus, *syntax.terms);
   }
   // An alias goes before a raw event, since "read" spells both.
-  if (const auto pmus = catalogue_.pmus_with_alias(syntax.name); !pmus.empty()) {
+  if (const auto pmus = wanted_among(catalogue_.pmus_with_alias(syntax.name)); !pmus.empty()) {
     Terms terms = syntax.terms.value_or(Terms());
     terms.push_back({.name = syntax.name});
     EventInstances events = on_pmus(pmus, terms);
@@ -159,17 +156,44 @@ EventInstances EventResolver::instances(const EventSyntax& syntax) {
     }
     return events;
   }
+  auto event = generic_event(syntax.name, LetterCase::kAny);
+  if (!event && to_lower(syntax.name) != "slots") event = fact_event(syntax.name);
+  if (event) return without_pmu(std::move(*event), syntax);
   const auto config = raw_event_config(syntax.name);
   if (!config) refuse_name(syntax);
-  refuse_pmu_terms(syntax);
-  return on_core_pmus({.type = PERF_TYPE_RAW, .config = *config, .pmu = "cpu"}, syntax);
+  return without_pmu({.type = PERF_TYPE_RAW, .config = *config, .pmu = "cpu"}, syntax);
 }
 
-EventInstances EventResolver::on_core_pmus(Event event, const EventSyntax& syntax) {
-  const std::vector<const Pmu*> pmus = catalogue_.core_pmus();
-  if (pmus.size() < 2) return {std::move(event)};
+// An event that only another kind of core has is still counted there: it was asked for by name.
+std::vector<const Pmu*> EventResolver::wanted_among(std::vector<const Pmu*> pmus) const {
+  const auto unwanted = [&](const Pmu* pmu) { return pmu->core && pmu->name != core_pmu_; };
+  if (!core_pmu_.empty() && !std::ranges::all_of(pmus, unwanted)) std::erase_if(pmus, unwanted);
+  return pmus;
+}
+
+Event EventResolver::of_tool_pmu(const EventSyntax& syntax) {
+  EventSyntax rest = syntax;
+  const auto named = std::ranges::find_if_not(*rest.terms, is_qualifier_term);
+  const std::string_view name = named == rest.terms->end() ? syntax.name : named->name;
+  auto event =
+      tool_event(name, LetterCase::kAny) ? generic_event(name, LetterCase::kAny) : fact_event(name);
+  if (!event) {
+    refuse_event(text_, name, "expected one of the tool's events, such as tool/duration_time/");
+  }
+  rest.terms->erase(named);
+  apply_only_qualifiers(*event, rest);
+  return *event;
+}
+
+EventInstances EventResolver::without_pmu(Event event, const EventSyntax& syntax) {
+  apply_only_qualifiers(event, syntax);
+  const bool on_cores = is_generic_hardware(event) || event.type == PERF_TYPE_RAW;
   EventInstances events;
-  for (const Pmu* pmu : pmus) {
+  if (!on_cores || catalogue_.core_pmus().size() < 2) {
+    events.push_back(std::move(event));
+    return events;
+  }
+  for (const Pmu* pmu : wanted_among(catalogue_.core_pmus())) {
     Event& instance = events.emplace_back(event);
     aim_at_hybrid_pmu(instance, *pmu);
     instance.name =
@@ -198,10 +222,11 @@ Event EventResolver::encode(const Pmu& pmu, const Terms& terms) {
   bind_to_pmu(event, pmu);
   std::optional<std::string_view> named;
   for (const TermSyntax& term : terms) {
-    if (is_label_term(term)) continue;
+    if (take_qualifier(event, pmu, term, text_)) continue;
     if (term_number(*find_term(terms, term.name)) != term_number(term)) {
       refuse_event(text_, term.name, in_quotes(term.name) + " is given two values");
     }
+    if (take_legacy_term(event, pmu, term, text_)) continue;
     const bool names_alias =
         term.name == "event" && term.value && catalogue_.alias(pmu, *term.value);
     if (const auto field = names_alias ? std::nullopt : catalogue_.field(pmu, term.name)) {
@@ -217,8 +242,29 @@ Event EventResolver::encode(const Pmu& pmu, const Terms& terms) {
   return event;
 }
 
+bool EventResolver::take_qualifier(Event& event, const Pmu& pmu, const TermSyntax& term,
+                                   std::string_view text) {
+  if (!is_qualifier_term(term)) return false;
+  if ((term.name == "cpu" || term.name == "percore") && catalogue_.field(pmu, term.name)) {
+    return false;
+  }
+  apply_qualifier_term(event, term, catalogue_, text);
+  return true;
+}
+
+bool EventResolver::take_legacy_term(Event& event, const Pmu& pmu, const TermSyntax& term,
+                                     std::string_view text) {
+  const auto type = type_of_legacy_term(term.name);
+  if (!type || !pmu.core) return false;
+  event.type = *type;
+  store_term(event, {.mask = kGenericEventBits}, term, text);
+  if (catalogue_.core_pmus().size() > 1) aim_at_hybrid_pmu(event, pmu);
+  return true;
+}
+
 void EventResolver::apply_named_event(Event& event, const Pmu& pmu, std::string_view name,
                                       const Terms& given) {
+  const auto generic = generic_event(name, LetterCase::kAny);
   if (const auto alias = catalogue_.alias(pmu, name)) {
     try {
       apply_alias(event, pmu, *alias, given);
@@ -231,8 +277,11 @@ void EventResolver::apply_named_event(Event& event, const Pmu& pmu, std::string_
     }
   } else if (const auto config = raw_event_config(name)) {
     event.config |= *config;
-  } else if (const auto generic = generic_event(name);
-             generic && pmu.core && is_generic_hardware(*generic)) {
+  } else if (generic && generic->type == PERF_TYPE_SOFTWARE && pmu.type == PERF_TYPE_SOFTWARE) {
+    event.config |= generic->config;
+    event.unit = generic->unit;
+    event.scale = generic->scale;
+  } else if (generic && pmu.core && is_generic_hardware(*generic)) {
     event.type = generic->type;
     event.config |= generic->config;
     if (catalogue_.core_pmus().size() > 1) aim_at_hybrid_pmu(event, pmu);
@@ -245,7 +294,10 @@ void EventResolver::apply_alias(Event& event, const Pmu& pmu, const EventDefinit
                                 const Terms& given) {
   for (const TermSyntax& term : parse_term_syntax(alias.terms)) {
     const TermSyntax* own = find_term(given, term.name);
-    if (is_label_term(term) || (own != nullptr && term_number(*own))) continue;
+    if ((own != nullptr && term_number(*own)) || take_qualifier(event, pmu, term, alias.terms) ||
+        take_legacy_term(event, pmu, term, alias.terms)) {
+      continue;
+    }
     if (term.value == "?") {
       refuse_event(alias.terms, term.name, "give a value for " + in_quotes(term.name));
     }
@@ -259,34 +311,32 @@ void EventResolver::apply_alias(Event& event, const Pmu& pmu, const EventDefinit
   event.scale = alias.scale;
   event.per_package = alias.per_package;
   event.snapshot = alias.snapshot;
+  event.constant = alias.mean_latency;
 }
 
-void EventResolver::apply_modifiers(Event& event, std::string_view own,
-                                    std::string_view group) const {
-  for (const std::string_view letters : {own, group}) {
-    const std::size_t bad = letters.find_first_not_of(kTakenModifiers);
-    if (bad == std::string_view::npos) continue;
-    refuse_event(text_, letters.substr(bad),
-                 in_quotes(letters.substr(bad, 1)) + " is not one of the modifiers u, k, h, D, W");
-  }
-  const auto has = [&](char letter) {
-    return own.find(letter) != std::string_view::npos ||
-           group.find(letter) != std::string_view::npos;
-  };
-  if (has('u') || has('k') || has('h')) {
-    event.exclude_user = !has('u');
-    event.exclude_kernel = !has('k');
-    event.exclude_hv = !has('h');
-  }
-  event.pinned = own.find('D') != std::string_view::npos;
-}
-
-void EventResolver::refuse_pmu_terms(const EventSyntax& syntax) const {
+// For an event whose name says all that there is to encode.
+void EventResolver::apply_only_qualifiers(Event& event, const EventSyntax& syntax) {
   if (!syntax.terms) return;
   for (const TermSyntax& term : *syntax.terms) {
-    if (is_label_term(term)) continue;
-    refuse_event(text_, term.name,
-                 in_quotes(syntax.name) + " takes no term but name=; for others, name its PMU");
+    if (!is_qualifier_term(term)) {
+      refuse_event(text_, term.name,
+                   in_quotes(syntax.name) +
+                       " takes no term but name=, cpu= and percore; for others, name its PMU");
+    }
+    apply_qualifier_term(event, term, catalogue_, text_);
+  }
+}
+
+// The codes are the same on every processor that has them, but mean other events on older ones.
+void EventResolver::mark_topdown(Event& event) {
+  const bool is_fraction = (event.config & ~kTopdownFractionIndex) == kTopdownFractions;
+  if (event.tool || event.type != PERF_TYPE_RAW || event.config1 != 0 ||
+      (!is_fraction && event.config != kTopdownSlots)) {
+    return;
+  }
+  for (const Pmu* pmu : catalogue_.core_pmus()) {
+    if (pmu->type != PERF_TYPE_RAW || !catalogue_.alias(*pmu, "slots")) continue;
+    event.topdown = is_fraction ? TopdownRole::kFraction : TopdownRole::kSlots;
   }
 }
 
@@ -317,7 +367,8 @@ void EventResolver::refuse_term(const Pmu& pmu, std::string_view name) {
   std::string advice;
   if (suggests_) {
     std::vector<std::string> terms = catalogue_.field_names(pmu);
-    extend_names(terms, {"config", "config1", "config2", "name"});
+    extend_names(terms,
+                 {"config", "config1", "config2", "config3", "config4", "name", "cpu", "percore"});
     std::vector<std::string> known = terms;
     extend_names(known, catalogue_.alias_names(pmu));
     advice = suggest(name, known);

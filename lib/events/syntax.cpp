@@ -110,7 +110,7 @@ void refuse_event(std::string_view text, std::string_view place, std::string_vie
 }
 
 bool is_event_modifiers(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("ukhHGIpPSDWebR") == std::string_view::npos;
+  return !text.empty() && text.find_first_not_of("ukhHGIpPSDWebRX") == std::string_view::npos;
 }
 
 std::vector<GroupSyntax> parse_event_syntax(std::string_view text) {

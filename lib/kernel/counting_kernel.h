@@ -13,6 +13,10 @@ class CountingKernel : public Kernel {
   int open(const perf_event_attr& attr, const Site& site, std::optional<int> leader) override {
     return tallied(Syscall::kOpen).open(attr, site, leader);
   }
+  int open_with_extras(const perf_event_attr& attr, const OpenExtras& extras, const Site& site,
+                       std::optional<int> leader) override {
+    return tallied(Syscall::kOpen).open_with_extras(attr, extras, site, leader);
+  }
   int enable(int fd) override { return tallied(Syscall::kIoctl).enable(fd); }
   int disable(int fd) override { return tallied(Syscall::kIoctl).disable(fd); }
   int set_filter(int fd, const char* filter) override {

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
+#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -22,6 +23,16 @@ struct Site {
   friend bool operator==(const Site&, const Site&) = default;
 };
 
+// What an open may ask for beyond the perf_event_attr of older headers.
+struct OpenExtras {
+  std::uint64_t config3 = 0;
+  std::uint64_t config4 = 0;
+  // A cgroup's descriptor. The site is then a CPU.
+  std::optional<int> cgroup;
+
+  friend bool operator==(const OpenExtras&, const OpenExtras&) = default;
+};
+
 struct DescriptorLimit {
   std::uint64_t soft = 0;
   std::uint64_t hard = 0;
@@ -34,6 +45,11 @@ class Kernel {
   virtual ~Kernel() = default;
 
   virtual int open(const perf_event_attr& attr, const Site& site, std::optional<int> leader) = 0;
+  // Called in place of open() for an event that has any extras.
+  virtual int open_with_extras(const perf_event_attr& /*attr*/, const OpenExtras& /*extras*/,
+                               const Site& /*site*/, std::optional<int> /*leader*/) {
+    return -ENOSYS;
+  }
   virtual int enable(int fd) = 0;
   virtual int disable(int fd) = 0;
   virtual int set_filter(int fd, const char* filter) = 0;

@@ -4,7 +4,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstring>
 
 #include "perfrig/kernel/affinity_mask.h"
 #include "perfrig/kernel/kernel.h"
@@ -29,14 +32,36 @@ std::size_t probe_mask_bits() {
   return bits;
 }
 
+constexpr std::size_t kBytesBeforeConfig3 = 128;
+
+int open_event(void* attr, int task_or_cgroup, const Site& site, std::optional<int> leader,
+               unsigned long flags) {
+  return static_cast<int>(or_minus_errno(
+      ::syscall(SYS_perf_event_open, attr, task_or_cgroup, site.cpu ? number(*site.cpu) : -1,
+                leader.value_or(-1), flags | PERF_FLAG_FD_CLOEXEC)));
+}
+
 class LinuxKernel final : public Kernel {
  public:
   int open(const perf_event_attr& attr, const Site& site, std::optional<int> leader) override {
     // The kernel writes its own size into the attributes when it answers E2BIG.
     perf_event_attr copy = attr;
-    return static_cast<int>(or_minus_errno(
-        ::syscall(SYS_perf_event_open, &copy, site.thread.value_or(-1),
-                  site.cpu ? number(*site.cpu) : -1, leader.value_or(-1), PERF_FLAG_FD_CLOEXEC)));
+    return open_event(&copy, site.thread.value_or(-1), site, leader, 0);
+  }
+  int open_with_extras(const perf_event_attr& attr, const OpenExtras& extras, const Site& site,
+                       std::optional<int> leader) override {
+    // Laid out by hand, since the build's headers may be older than the kernel. An older kernel
+    // takes the longer attributes as long as what it does not know is 0.
+    struct {
+      std::array<std::byte, kBytesBeforeConfig3> older{};
+      std::uint64_t config3;
+      std::uint64_t config4;
+    } longer{.config3 = extras.config3, .config4 = extras.config4};
+    perf_event_attr sized = attr;
+    sized.size = sizeof longer;
+    std::memcpy(longer.older.data(), &sized, std::min(sizeof sized, longer.older.size()));
+    return open_event(&longer, extras.cgroup.value_or(site.thread.value_or(-1)), site, leader,
+                      extras.cgroup ? PERF_FLAG_PID_CGROUP : 0);
   }
   int enable(int fd) override { return or_minus_errno(::ioctl(fd, PERF_EVENT_IOC_ENABLE, 0)); }
   int disable(int fd) override { return or_minus_errno(::ioctl(fd, PERF_EVENT_IOC_DISABLE, 0)); }

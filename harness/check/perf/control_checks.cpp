@@ -35,14 +35,14 @@ std::string expect_switched(Lab& lab, const Words& options, const Words& command
 }
 
 PERF_CHECK(
-    control_checks, "control-fifo", {kCounting, kPerfItself},
+    control_checks, "control-fifo", {kCounting},
     "With `-D -1` and `--control fifo:`, only what lies between `enable` and `disable` counts") {
   const Words options = kByFifo + kStartDisabled;
   return {expect_switched(lab, options, {"enable", "disable", "enable", "disable"}, 1000),
           expect_switched(lab, options, {"disable", "enable", "enable"}, 1200)};
 }
 
-PERF_CHECK(control_checks, "control-descriptors", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "control-descriptors", {kCounting},
            "`--control fd:` takes commands and answers on the descriptors that it names") {
   const Words options = kStartDisabled + Words{"--control", "fd:9,8"};
   const Launch launch{{"fifos", "open-as", "9", "ctl", "open-as", "8", "ack"}};
@@ -50,7 +50,7 @@ PERF_CHECK(control_checks, "control-descriptors", {kCounting, kPerfItself},
           expect_switched(lab, options, {"disable", "enable"}, 400, launch)};
 }
 
-PERF_CHECK(control_checks, "control-without-delay", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "control-without-delay", {kCounting},
            "Without `-D`, counting is on until `disable`") {
   const auto count = [&](const Words& commands) {
     return run_stat(lab, kByFifo + Words{"-e", "page-faults"},
@@ -62,14 +62,14 @@ PERF_CHECK(control_checks, "control-without-delay", {kCounting, kPerfItself},
           expect_with_start(count({"disable", "enable"}), 3500, "around the pause")};
 }
 
-PERF_CHECK(control_checks, "control-other-commands", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "control-other-commands", {kCounting},
            "`ping` and `evlist` are answered, and switch nothing") {
   const Words options = kByFifo + kStartDisabled;
   return {expect_switched(lab, options, {"ping", "enable", "evlist", "disable"}, 1200),
           expect_switched(lab, options, {"evlist -v", "enable", "ping"}, 1200)};
 }
 
-PERF_CHECK(control_checks, "control-one-event", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "control-one-event", {kCounting},
            "`enable NAME` and `disable NAME` switch that event alone") {
   const StatOutput output = run_stat(
       lab, kByFifo + kStartDisabled + Words{"-e", "page-faults:u,minor-faults:u"},
@@ -79,7 +79,7 @@ PERF_CHECK(control_checks, "control-one-event", {kCounting, kPerfItself},
           expect_exactly(output.count("page-faults:u"), 1200, "for the other")};
 }
 
-PERF_CHECK(control_checks, "control-group", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "control-group", {kCounting},
            "`enable` and `disable` switch a group's members, in every thread of `-p`") {
   const StatOutput output = run_stat(
       lab,
@@ -91,7 +91,7 @@ PERF_CHECK(control_checks, "control-group", {kCounting, kPerfItself},
           expect_exactly(output.count("major-faults"), 0, "for the leader")};
 }
 
-PERF_CHECK(control_checks, "control-cpu-wide", {kCpuWide, kPerfItself},
+PERF_CHECK(control_checks, "control-cpu-wide", {kCpuWide},
            "`enable` and `disable` switch every CPU") {
   const StatOutput output =
       run_stat(lab, kByFifo + kStartDisabled + Words{"-a", "-A", "-e", "cpu-clock,cs"},
@@ -106,7 +106,7 @@ PERF_CHECK(control_checks, "control-cpu-wide", {kCpuWide, kPerfItself},
   return {seen, "the workload slept 45 ms"};
 }
 
-PERF_CHECK(control_checks, "control-intervals", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "control-intervals", {kCounting},
            "Under `-I`, the intervals add up to what lies between `enable` and `disable`") {
   const StatOutput output =
       run_stat(lab, kByFifo + kStartDisabled + Words{"-I", "10000", "-e", "page-faults"},
@@ -121,7 +121,7 @@ PERF_CHECK(control_checks, "control-intervals", {kCounting, kPerfItself},
   return {expect_exactly(sum, 1000, "in all intervals"), "they are " + join(seen, ", ")};
 }
 
-PERF_CHECK(control_checks, "control-keeps-time", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "control-keeps-time", {kCounting},
            "A stream of `ping`s neither holds up the intervals of `-I` nor brings them on") {
   return with_retries([&](int stretch) -> Judgement {
     const int period = 40 * stretch;
@@ -139,7 +139,7 @@ PERF_CHECK(control_checks, "control-keeps-time", {kCounting, kPerfItself},
   });
 }
 
-PERF_CHECK(control_checks, "delay-disabled", {kCounting, kPerfItself},
+PERF_CHECK(control_checks, "delay-disabled", {kCounting},
            "With `-D -1` alone, nothing is counted") {
   const StatRow row = run_stat(lab, kStartDisabled + Words{"-e", "page-faults"}, {"faults", "1000"})
                           .rows("page-faults", 1)

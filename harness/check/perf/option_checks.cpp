@@ -32,7 +32,7 @@ PERF_CHECK(option_checks, "default-events", {kCounting},
           "-e replaces them"};
 }
 
-PERF_CHECK(option_checks, "all-user-kernel", {kKernel, kPerfItself},
+PERF_CHECK(option_checks, "all-user-kernel", {kKernel},
            "`--all-user` and `--all-kernel` each count their own side") {
   return {fmt::format("{:.0f} page faults with --all-user",
                       expect_faults(lab, {"--all-user"}, kThousand, 1000)),
@@ -41,7 +41,7 @@ PERF_CHECK(option_checks, "all-user-kernel", {kKernel, kPerfItself},
               0, "with --all-kernel")};
 }
 
-PERF_CHECK(option_checks, "hide-zero", {kCounting, kPerfItself},
+PERF_CHECK(option_checks, "hide-zero", {kCounting},
            "`--hide-zero-events` hides the rows of 0 alone") {
   const Words events{"-e", "page-faults,alignment-faults,minor-faults"};
   const StatOutput hidden = run_stat(lab, events + Words{"--hide-zero-events"}, kThousand);
@@ -53,7 +53,7 @@ PERF_CHECK(option_checks, "hide-zero", {kCounting, kPerfItself},
   return {"no row for a count of 0", "one without the option"};
 }
 
-PERF_CHECK(option_checks, "cgroup-labels", {kCpuWide, kCgroups, kPerfItself},
+PERF_CHECK(option_checks, "cgroup-labels", {kCpuWide, kCgroups},
            "`-G` and `--for-each-cgroup` give their cgroups to the right events") {
   const auto expect_labels = [&](const Words& options, const Words& right) {
     const StatOutput output = run_stat(lab, Words{"-a"} + options);
@@ -74,7 +74,7 @@ PERF_CHECK(option_checks, "cgroup-labels", {kCpuWide, kCgroups, kPerfItself},
           expect_labels({"-e", "page-faults", "-G", "/", "-e", "cs"}, {"/", ""})};
 }
 
-PERF_CHECK(option_checks, "cgroup-formats", {kCpuWide, kCgroups, kPerfItself},
+PERF_CHECK(option_checks, "cgroup-formats", {kCpuWide, kCgroups},
            "A row names its cgroup in text, in JSON, and by socket") {
   const auto expect_label = [&](const Words& options, const std::string& label) {
     const std::string text = lab.perf(Words{"stat", "-a", "-e", "page-faults,minor-faults"} +
@@ -117,7 +117,7 @@ PERF_CHECK(option_checks, "log-descriptor", {kCounting},
   return {expect_rows({}, 1), expect_rows({"--append"}, 2)};
 }
 
-PERF_CHECK(option_checks, "quiet-output", {kCounting, kPerfItself},
+PERF_CHECK(option_checks, "quiet-output", {kCounting},
            "`--quiet` runs the command and prints nothing") {
   const Finished quiet =
       lab.perf({"stat", "--quiet", "-e", "page-faults", "--", kWorkload, "write", "runs", "x"});

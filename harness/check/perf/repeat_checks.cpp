@@ -144,7 +144,7 @@ std::vector<std::vector<double>> table_rows(const std::string& text) {
   return rows;
 }
 
-PERF_CHECK(repeat_checks, "repeat-table", {kCounting, kPerfItself},
+PERF_CHECK(repeat_checks, "repeat-table", {kCounting},
            "`--table` has each run's time, and the result is their mean and standard error") {
   const std::vector<double> sleeps{0.02, 0.05, 0.005};
   const StatOutput output{lab.perf({"stat", "-r", "3", "--table", "--null", "--", kWorkload, "each",
@@ -245,13 +245,13 @@ PERF_CHECK(repeat_checks, "repeat-interval-counts", {kCpuWide},
   return {intervals_of(3), once};
 }
 
-PERF_CHECK(repeat_checks, "hooks-intervals", {kCounting, kPerfItself},
+PERF_CHECK(repeat_checks, "hooks-intervals", {kCounting},
            "`-I` prints intervals after `--pre` too") {
   const std::string plain = expect_intervals_in_each_run(lab, {}, 1);
   return {expect_intervals_in_each_run(lab, {"--pre", "true"}, 1), plain};
 }
 
-PERF_CHECK(repeat_checks, "hooks-order", {kCounting, kPerfItself},
+PERF_CHECK(repeat_checks, "hooks-order", {kCounting},
            "`--pre` and `--post` run around each run, and are not counted") {
   const Words hooks{"--pre", kWorkload + " faults 1000 write order '('", "--post",
                     kWorkload + " faults 1000 write order ')'"};
@@ -262,7 +262,7 @@ PERF_CHECK(repeat_checks, "hooks-order", {kCounting, kPerfItself},
           fmt::format("{:.0f} page faults, without the hooks' 2000", faults)};
 }
 
-PERF_CHECK(repeat_checks, "hooks-failure", {kCounting, kPerfItself},
+PERF_CHECK(repeat_checks, "hooks-failure", {kCounting},
            "The command does not run if `--pre` fails") {
   const auto runs_after = [&](const char* hook) {
     lab.attempt({"stat", "--pre", hook, "-e", "page-faults", "--", kWorkload, "write", "runs", "x"},

@@ -207,7 +207,7 @@ std::string expect_facts(Lab& lab, const Words& options,
   return join(seen, ", ");
 }
 
-PERF_CHECK(tool_event_checks, "machine-events", {kCpuWide, kTwoCpus, kPerfItself},
+PERF_CHECK(tool_event_checks, "machine-events", {kCpuWide, kTwoCpus},
            "`num_cores`, `num_dies`, `num_packages` and `smt_on` describe the machine") {
   const std::size_t cpus = real_online_cpus().size();
   const auto expect_shape = [&](Layout layout, std::size_t packages, std::size_t cores) {
@@ -230,12 +230,12 @@ Judgement expect_cpu_numbers(Lab& lab, const Words& options, const Launch& launc
           expect_facts(lab, options, {{"num_packages", 1}}, launch)};
 }
 
-PERF_CHECK(tool_event_checks, "cpus-event-attached", {kKernel, kTwoCpus, kPerfItself},
+PERF_CHECK(tool_event_checks, "cpus-event-attached", {kKernel, kTwoCpus},
            "With `-p`, `num_cpus_online` is the number of online CPUs") {
   return expect_cpu_numbers(lab, {"-p", "@0"}, {{"targets", "0+0+0"}});
 }
 
-PERF_CHECK(tool_event_checks, "cpus-event-cpu-wide", {kCpuWide, kTwoCpus, kPerfItself},
+PERF_CHECK(tool_event_checks, "cpus-event-cpu-wide", {kCpuWide, kTwoCpus},
            "With `-a`, `num_cpus_online` is the number of online CPUs") {
   return expect_cpu_numbers(lab, {"-a"});
 }

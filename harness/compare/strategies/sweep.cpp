@@ -27,15 +27,17 @@ std::vector<int> given_or(std::vector<int> given, std::vector<int> otherwise) {
   return given;
 }
 
-std::vector<Side> sides_for(const Sweep& sweep, int group) {
+std::vector<Side> sides_for(const Sweep& sweep, int events, int group) {
   std::vector<Side> sides;
   if (sweep.only_builds()) return sides;
   for (const std::string& name : strategy_names()) {
     const bool named = std::ranges::any_of(sweep.strategies, [&](const std::string& given) {
       return find_strategy(given).name == name;
     });
-    // Without groups, grouped is naive again.
-    if (sweep.strategies.empty() ? name == "grouped" && group == 1 : !named) continue;
+    // Without groups, grouped is naive again. With several, selective is nearly affinity.
+    const bool repeats = (name == "grouped" && group == 1) ||
+                         (name == "selective" && events > group && !sweep.all_strategies);
+    if (sweep.strategies.empty() ? repeats : !named) continue;
     const bool merges = find_strategy(name).merges;
     if (!merges || sweep.merge_groups) sides.push_back({name});
     // Only single events are ever merged.
@@ -62,7 +64,7 @@ Scenario make_scenario(const Sweep& sweep, Place on, int cpus, int events, int g
                     group,
                     load,
                     {.opened_enabled = sweep.open_enabled},
-                    sides_for(sweep, group)};
+                    sides_for(sweep, events, group)};
   for (const Subject& build : sweep.builds) {
     if (with_builds) scenario.sides.push_back({build.name});
   }

@@ -230,7 +230,7 @@ TEST_F(Events, MistakeGetsItsPlaceAndCause) {
       {"{}", 2, "expected an event's name"},
       {"{cs}:", 6, "expected modifiers"},
       {"cs:ux", 5, "'x' is not one of the modifiers"},
-      {"{cs}:G", 6, "'G' is not one of the modifiers"},
+      {"{cs}:I", 6, "'I' is not one of the modifiers"},
       {"mem-loads:x", 11, "expected modifiers"},
       {"cs:u/name=a/", 4, "after the closing '/'"},
       {"cs,instuctions", 4, "did you mean 'instructions'"},

@@ -34,6 +34,19 @@ TEST(StatOptions, EndAtTheFirstOtherWord) {
   EXPECT_THAT(options_of("-- -a").workload, testing::ElementsAre("-a"));
 }
 
+TEST(StatOptions, ProgramNamedRecordIsCountedAfterTwoDashes) {
+  EXPECT_THAT(options_of("-- record").workload, testing::ElementsAre("record"));
+}
+
+TEST(StatOptions, AbbreviationsOutliveTheOptionsThatCameLater) {
+  const StatOptions options = options_of("--al --per-c --c 1 --cp=1 -e a:b --fil x --h");
+  EXPECT_TRUE(options.all_cpus && options.help);
+  EXPECT_EQ(options.breakdown, StatBreakdown::kCore);
+  EXPECT_EQ(options.cpus, CpuMap::of({1}));
+  EXPECT_EQ(options_of("--per-ca=l2").cache_level, 2);
+  EXPECT_EQ(options_of("--all-u").levels, StatLevels::kUser);
+}
+
 TEST(StatOptions, FilterBelongsToTheEventOptionBeforeIt) {
   const StatOptions options = options_of("-e a:b --filter x>1 --filter y<2 -e c:d");
   EXPECT_EQ(options.events.at(0).filter, "(x>1) && (y<2)");
@@ -54,7 +67,16 @@ TEST(StatOptions, MistakeNamesTheOption) {
       {"-e", "--event: needs a value"},
       {"--summary=1", "--summary: takes no value"},
       {"-I 1.5", "--interval-print: expected a whole number"},
-      {"-D -1", "--delay: expected a whole number from 0"},
+      {"-D -2", "--delay: expected a whole number from -1"},
+      {"--per-cache=3", "from L1 to L4"},
+      {"--table", "needs -r"},
+      {"--all-user --all-kernel", "exclude each other"},
+      {"-G a -e cs", "must follow the -e"},
+      {"-e cs -G a --for-each-cgroup b", "does not go with"},
+      {"--bpf-counters true", "no BPF counters"},
+      {"-b 12", "no BPF counters"},
+      {"record true", "has no 'record'"},
+      {"-e cs report", "has no 'report'"},
       {"-p 0", "--pid: expected a whole number from 1"},
       {"-C 1-", "--cpu: CPU list, position"},
       {"--cpu=", "the list is empty"},

@@ -45,6 +45,34 @@ TEST(SimulatedStat, RowsFollowTheTopology) {
   EXPECT_THAT(run("-C 2 --per-node"), ElementsAre(row_with_sum("N0,1,", kSwitches, {2})));
 }
 
+TEST(SimulatedStat, RowsFollowCachesAndClusters) {
+  SimulatedStat stat({.dies = 2, .cores = 2});
+  const auto run = [&](const std::string& more) {
+    return stat.run("-x, -e cs --timeout 1 -C 1-3 " + more);
+  };
+  EXPECT_THAT(run("--per-cache"), ElementsAre(row_with_sum("S0-D0-L3-ID0,1,", kSwitches, {1}),
+                                              row_with_sum("S0-D1-L3-ID2,2,", kSwitches, {2, 3})));
+  EXPECT_EQ(run("--per-cache=L2").size(), 3);
+  EXPECT_THAT(run("--per-cache=L4"), ElementsAre(row_with_sum("unknown,3,", kSwitches, {1, 2, 3})));
+  EXPECT_THAT(run("--per-cluster"), ElementsAre(row_with_sum("S0-D0-CLS0,1,", kSwitches, {1}),
+                                                row_with_sum("S0-D1-CLS0,2,", kSwitches, {2, 3})));
+}
+
+TEST(SimulatedStat, PercoreEventHasARowForEachCoreAmongRowsByCpu) {
+  SimulatedStat stat({.cores = 2, .threads = 2});
+  EXPECT_THAT(stat.run("-x, -C 0-2 -A -e cs/percore/,cs/cpu=1/ --timeout 1"),
+              ElementsAre(row_with_sum("S0-D0-C0,", kSwitches, {0, 2}),
+                          row_with_sum("S0-D0-C1,", kSwitches, {1}),
+                          row_with_sum("CPU1,", kSwitches, {1})));
+}
+
+TEST(SimulatedStat, UncoreEventCountsOnceOnTheUsersCpus) {
+  SimulatedStat stat({.packages = 2, .cores = 3});
+  add_made_up_pmu(stat, "box", "0,3");
+  EXPECT_THAT(stat.run("-x, -C 1-2,5 -A -e box/e/ --timeout 1"),
+              ElementsAre(row_with_sum("CPU1,", 3, {1}), row_with_sum("CPU5,", 3, {5})));
+}
+
 TEST(SimulatedStat, PerPackageEventCountsOnceASocket) {
   SimulatedStat stat({.packages = 2, .cores = 2});
   add_made_up_pmu(stat, "p", nullptr);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "harness/system/process.h"
 #include "perfrig/support/text.h"
@@ -286,6 +287,24 @@ class CaseMaker {
 }  // namespace
 
 Case make_case(const Recipe& recipe, const Build& build) { return CaseMaker(recipe, build).make(); }
+
+CpuMap Case::cpus_of(const Part& part) const {
+  if (part.is_uncore() && build.is_newest() && has(Feature::kOneCpu)) return cpus;
+  if (!part.is_uncore() || !build.self) return intersect(part.cpus, cpus);
+  std::vector<Cpu> chosen;
+  for (const Cpu home : part.cpus) {
+    const auto closeness = [&](Cpu cpu) {
+      const auto shares = [&](Feature unit) {
+        return hardware->label(cpu, unit) == hardware->label(home, unit);
+      };
+      const bool is_served = part.pmu->home_of(cpu) == home && shares(Feature::kPerSocket);
+      return std::tuple(is_served, cpu == home, shares(Feature::kPerNode));
+    };
+    const Cpu closest = std::ranges::max(cpus, {}, closeness);
+    if (std::get<0>(closeness(closest))) chosen.push_back(closest);
+  }
+  return CpuMap(chosen);
+}
 
 std::vector<std::string> Case::command(const std::string& program) const {
   std::vector<std::string> words{program};

@@ -44,12 +44,8 @@ struct Case {
 
   bool has(Feature feature) const { return features.has(feature); }
   // Where an event must count. The newest perf counts an uncore event on the CPU that -C names,
-  // whatever its PMU's mask.
-  CpuMap cpus_of(const Part& part) const {
-    const bool is_uncore = part.pmu != nullptr && part.pmu->kind == SimPmu::Kind::kUncore;
-    return is_uncore && build.is_newest() && has(Feature::kOneCpu) ? cpus
-                                                                   : intersect(part.cpus, cpus);
-  }
+  // whatever its PMU's mask, and the reference on one such CPU for each box.
+  CpuMap cpus_of(const Part& part) const;
 
   // What runs on the machine.
   std::vector<std::string> command(const std::string& program) const;

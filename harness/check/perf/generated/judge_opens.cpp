@@ -99,10 +99,7 @@ class OpenJudge {
       if (site.cpu && !site.thread) list.push_back(*site.cpu);
     }
     const CpuMap seen(list);
-    const bool may_follow_list =
-        event.is_uncore() && made_.build.self && made_.features.has_any({kCpuList, kOneCpu});
-    const bool right = seen == made_.cpus_of(part) || (may_follow_list && seen == made_.cpus);
-    hold(right && seen.size() == counted.size(), event, Question::kPlacement,
+    hold(seen == made_.cpus_of(part) && seen.size() == counted.size(), event, Question::kPlacement,
          "an event is on the wrong CPUs", [&] {
            return fmt::format("expected CPUs '{}', got '{}' and {} other counters",
                               made_.cpus_of(part).to_string(), seen.to_string(),

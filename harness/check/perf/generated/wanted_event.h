@@ -19,6 +19,8 @@ struct Part {
   CpuMap cpus;
   // Parts with the same number must have one leader on each CPU.
   std::optional<int> group;
+
+  bool is_uncore() const { return pmu != nullptr && pmu->kind == SimPmu::Kind::kUncore; }
 };
 
 // An event that has a rule of its own.
@@ -51,9 +53,7 @@ struct WantedEvent {
   // -e does not name it: a metric or perf's defaults bring it in, any number of times.
   bool implied = false;
 
-  bool is_uncore() const {
-    return parts.front().pmu != nullptr && parts.front().pmu->kind == SimPmu::Kind::kUncore;
-  }
+  bool is_uncore() const { return parts.front().is_uncore(); }
   std::string spelt(const std::string& letters) const {
     return text + (letters.empty() || text.ends_with('/') ? "" : ":") + letters;
   }
