@@ -5,6 +5,7 @@
 
 #include "harness/check/fleet/snapshots.h"
 #include "harness/check/machine/guest_machine.h"
+#include "harness/check/machine/rules.h"
 #include "harness/check/machine/verify.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/guest_options.h"
@@ -77,8 +78,12 @@ int machine_show(const MachineArguments& arguments) {
   std::vector<std::string> command{"show"};
   if (arguments.scope.system_wide) command.emplace_back("-a");
   if (arguments.scope.list) command.insert(command.end(), {"-C", *arguments.scope.list});
-  return run_on_machine(command, arguments,
-                        [&] { return machine_summary(read_machine(arguments), arguments.scope); });
+  return run_on_machine(command, arguments, [&] {
+    const Machine machine = read_machine(arguments);
+    Results results = machine_summary(machine, arguments.scope);
+    results += Results{.notes = machine_checks::doubts_about(*machine.sysfs, machine.topology)};
+    return results;
+  });
 }
 
 int machine_verify(const MachineArguments& given) {

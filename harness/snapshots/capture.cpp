@@ -82,6 +82,7 @@ class MachineCopier {
     files(folder,
           {"online", "cpu_capacity", "cpufreq/base_frequency", "regs/identification/midr_el1"});
     numbered_folders(folder, "node");
+    files(folder + "/topology", {"book_id", "drawer_id"});
     for (const SiblingLevel& level : {kCoreLevel, kClusterLevel, kDieLevel, kPackageLevel}) {
       files(folder + "/topology", {level.id});
       sets(folder + "/topology", level.sets);

@@ -76,6 +76,7 @@ class TopologyLoader {
       if (topology_.online.contains(Cpu{n})) described_.push_back(Cpu{n});
     }
     topology_.packages = siblings(kPackageLevel, [](Cpu) { return "S"; });
+    if (packages_are_placeholders()) topology_.packages = {};
     topology_.dies = siblings(kDieLevel, [&](Cpu cpu) { return package_label(cpu) + "-D"; });
     topology_.clusters = siblings(kClusterLevel, [&](Cpu cpu) { return die_label(cpu) + "-CLS"; });
     topology_.cores = siblings(kCoreLevel, [&](Cpu cpu) { return die_label(cpu) + "-C"; });
@@ -89,6 +90,18 @@ class TopologyLoader {
   std::optional<CpuMap> stated_cpus(const std::string& name) const {
     std::optional<CpuMap> cpus = read_cpu_file(sysfs_, kCpuFolder + "/" + name);
     return cpus && !cpus->empty() ? cpus : std::nullopt;
+  }
+
+  // Where firmware hides the packages, Linux gives each CPU the id -1 and its own core as the set.
+  bool packages_are_placeholders() {
+    const auto is_a_core = [&](const Unit& package) {
+      const std::string folder = cpu_folder(package.witnesses.front().cpu) + "/topology";
+      if (package.id || read_integer(sysfs_, folder + "/physical_package_id") != -1) return false;
+      const std::optional<NamedSet> core = sets_.read_first(folder, kCoreFiles);
+      return core && *core->cpus == package.cpus;
+    };
+    return topology_.packages.size() > 1 &&
+           std::all_of(topology_.packages.begin(), topology_.packages.end(), is_a_core);
   }
 
   std::string package_label(Cpu cpu) const {
@@ -114,7 +127,8 @@ class TopologyLoader {
       std::optional<NamedSet> set = sets_.read_first(folder, level.sets);
       if (!set) continue;
       const auto id = [&] { return read_integer(sysfs_, folder + "/" + std::string(level.id)); };
-      if (level.optional && set->cpus->size() == 1 && id() == -1) continue;
+      // The placeholder is the CPU alone or, on POWER, its NUMA node.
+      if (level.optional && !found.by_set.contains(set->cpus) && id() == -1) continue;
       if (found.add(cpu, *std::move(set), sets_)) {
         found.units.back().id = unless_negative(id());
         found.units.back().label = prefix(cpu);
@@ -231,7 +245,8 @@ class TopologyLoader {
   std::vector<CacheLevel> cache_levels() {
     struct Found {
       UnitCollector caches;
-      std::vector<std::optional<std::uint64_t>> sizes;
+      // All that each cache's CPUs give.
+      std::vector<std::set<std::uint64_t>> sizes;
       bool known = true;
       std::optional<Cpu> last;
     };
@@ -247,20 +262,31 @@ class TopologyLoader {
         // Without their types, a CPU's two caches of one level cannot be told apart.
         const bool twice = std::exchange(kind.last, cpu) == cpu;
         if (!set || !level || (twice && type.empty())) kind.known = false;
-        if (!set || !kind.caches.add(cpu, *std::move(set), sets_)) continue;
+        if (!set) continue;
+        const CpuMap* sharers = set->cpus;
+        const bool added = kind.caches.add(cpu, *std::move(set), sets_);
+        kind.sizes.resize(kind.caches.units.size());
+        if (const auto size = parse_cache_size(sysfs_.read(folder + "/size").value_or(""))) {
+          kind.sizes[kind.caches.by_set.at(sharers)].insert(*size);
+        }
+        if (!added) continue;
         Unit& cache = kind.caches.units.back();
         cache.id = unless_negative(read_integer(sysfs_, folder + "/id"));
         cache.label = die_label(cpu) + "-L" + std::to_string(level.value_or(0)) + "-ID";
-        kind.sizes.push_back(parse_cache_size(sysfs_.read(folder + "/size").value_or("")));
       }
     }
     std::vector<CacheLevel> levels;
     const bool whole = kinds.empty() || every_cpu_was_copied();
     for (auto& [key, kind] : kinds) {
       number_labels(kind.caches.units);
+      std::vector<std::optional<std::uint64_t>> sizes;
+      sizes.reserve(kind.sizes.size());
+      for (const std::set<std::uint64_t>& given : kind.sizes) {
+        sizes.push_back(given.size() == 1 ? std::optional(*given.begin()) : std::nullopt);
+      }
       levels.push_back({key.first, key.second,
                         Units(std::move(kind.caches.units), whole && kind.known),
-                        std::move(kind.sizes)});
+                        std::move(sizes)});
     }
     return levels;
   }

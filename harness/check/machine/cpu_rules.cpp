@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "harness/check/machine/rules.h"
@@ -25,8 +26,8 @@ SYSFS_RULE(cpu_rules, "cpu-lists", "online, present and possible CPUs agree") {
     if (!bounds) return;
     faults.looked = true;
     if (cpus.is_subset_of(*bounds)) return;
-    faults.found.push_back(fmt::format("cpu/{} has {}, which cpu/{} lacks", inner,
-                                       name_cpus(subtract(cpus, *bounds)), outer));
+    faults.add(fmt::format("cpu/{} has {}, which cpu/{} lacks", inner,
+                           name_cpus(subtract(cpus, *bounds)), outer));
   };
   expect_within("online", topology.online, "present", topology.present);
   expect_within(topology.present ? "present" : "online", topology.present.value_or(topology.online),
@@ -37,8 +38,8 @@ SYSFS_RULE(cpu_rules, "cpu-lists", "online, present and possible CPUs agree") {
     if (!flag) continue;
     faults.looked = true;
     if ((*flag != 0) == topology.online.contains(Cpu{n})) continue;
-    faults.found.push_back(fmt::format("cpu{}/online is {}, but cpu/online names {}", n, *flag,
-                                       name_cpus(topology.online)));
+    faults.add(fmt::format("cpu{}/online is {}, but cpu/online names {}", n, *flag,
+                           name_cpus(topology.online)));
   }
   return faults.judge(Result::kFail, "second list of CPUs",
                       "perf -a opens counters on CPUs that are gone, or leaves some out");
@@ -54,8 +55,15 @@ SYSFS_RULE(cpu_rules, "cpus-described", "every online CPU names its siblings") {
     }
     const CpuMap silent = subtract(topology.online, CpuMap(std::move(described)));
     if (silent.empty()) continue;
-    faults.found.push_back(fmt::format("topology/{} is missing or empty for online {}",
-                                       level.sets.front().name, name_cpus(silent)));
+    faults.add(fmt::format("topology/{} is missing or empty for online {}", level.sets.front().name,
+                           name_cpus(silent)));
+  }
+  const std::string package_id =
+      cpu_folder(topology.online.front()) + "/topology/physical_package_id";
+  if (topology.packages.empty() && read_integer(sysfs, package_id) == -1) {
+    faults.add(short_path(package_id) + " is -1, and no package set is wider than a core",
+               "firmware of POWER and s390 may hide the packages, so their number is unknown, and "
+               "perf's #num_packages is not to be trusted");
   }
   return faults.judge(Result::kWarn, "sibling sets",
                       "--per-core and --per-socket have no place for those CPUs' counts");
@@ -78,9 +86,13 @@ SYSFS_RULE(cpu_rules, "sibling-nesting", "cores lie in one die, and dies in one 
 }
 
 SYSFS_RULE(cpu_rules, "sibling-ids", "ids tell the same units apart as sets do") {
-  faults.expect_ids_match(sysfs, topology.packages, kPackageLevel.id);
-  faults.expect_ids_match(sysfs, topology.dies, kDieLevel.id, &topology.packages);
-  faults.expect_ids_match(sysfs, topology.cores, kCoreLevel.id, &dies_or_packages(topology));
+  const Habits habits(sysfs, topology);
+  faults.expect_ids_match(sysfs, topology.packages, kPackageLevel.id, nullptr,
+                          std::bind_front(&Habits::of_package_ids, &habits));
+  faults.expect_ids_match(sysfs, topology.dies, kDieLevel.id, &topology.packages,
+                          std::bind_front(&Habits::of_die_ids, &habits));
+  faults.expect_ids_match(sysfs, topology.cores, kCoreLevel.id, &dies_or_packages(topology),
+                          std::bind_front(&Habits::of_core_ids, &habits));
   return faults.judge(
       Result::kWarn, "core or package ids",
       "perf goes by ids, so --per-core, --per-die and --per-socket merge or split these units");
@@ -99,16 +111,19 @@ SYSFS_RULE(cpu_rules, "lists-and-masks", "files that spell one set agree") {
 SYSFS_RULE(cpu_rules, "offline-siblings", "sets name only online CPUs") {
   SetReader reader(sysfs, topology.online);
   std::set<const CpuMap*> told;
-  const auto expect_online = [&](const std::vector<NamedSet>& sets) {
-    faults.looked = true;
-    const NamedSet& set = sets.front();
-    if (!set.names_offline || !told.insert(set.cpus).second) return;
-    faults.found.push_back(fmt::format("{} names offline CPUs beside online {}",
-                                       short_path(set.path), name_cpus(*set.cpus)));
-  };
   // Not nodes or caches: an offline CPU in those changes none of perf's numbers.
   for (const auto& [level, units] : sibling_levels(topology)) {
-    for_each_spelling(reader, units, level.sets, expect_online);
+    const Habit habit = &units == &topology.cores ? ""
+                                                  : "some kernels keep offline CPUs in sets wider "
+                                                    "than a core, and perf only counts those sets";
+    for_each_spelling(reader, units, level.sets, [&](const std::vector<NamedSet>& sets) {
+      faults.looked = true;
+      const NamedSet& set = sets.front();
+      if (!set.names_offline || !told.insert(set.cpus).second) return;
+      faults.add(fmt::format("{} names offline CPUs beside online {}", short_path(set.path),
+                             name_cpus(*set.cpus)),
+                 habit);
+    });
   }
   return faults.judge(
       Result::kWarn, "sibling sets",
@@ -120,8 +135,9 @@ SYSFS_RULE(cpu_rules, "smt-flag", "cpu/smt/active agrees with the cores") {
   if (faults.looked && smt_on(topology) != topology.smt_active) {
     const Unit& widest = *std::ranges::max_element(
         topology.cores, {}, [](const Unit& core) { return core.cpus.size(); });
-    faults.found.push_back(fmt::format("cpu/smt/active is {:d}, but {}, and no core has more",
-                                       *topology.smt_active, quote_set(widest)));
+    faults.add(fmt::format("cpu/smt/active is {:d}, but {}, and no core has more",
+                           *topology.smt_active, quote_set(widest)),
+               *topology.smt_active ? "" : Habits(sysfs, topology).of_inactive_smt());
   }
   return faults.judge(
       Result::kWarn, "cpu/smt/active beside sibling sets",

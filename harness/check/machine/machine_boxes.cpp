@@ -25,7 +25,7 @@ struct MachineBox {
   CpuMap cpus;
   std::size_t rank = 0;
   MachineBox* parent = nullptr;
-  // Caches that have the same CPUs.
+  // Caches that have the same CPUs, and emulated nodes.
   std::vector<const MachineUnit*> bars;
   std::vector<MachineBox*> children;
 
@@ -69,7 +69,8 @@ void nest_boxes(std::vector<MachineBox>& boxes, MachineBox& root) {
     while (box.parent != &root && !box.cpus.is_subset_of(box.parent->cpus)) {
       box.parent = box.parent->parent;
     }
-    if (box.is_cache() && box.parent != &root && box.cpus == box.parent->cpus) {
+    const bool alike = box.parent != &root && box.cpus == box.parent->cpus;
+    if (alike && (box.is_cache() || box.rank == box.parent->rank)) {
       box.parent->bars.push_back(box.unit);
       continue;
     }
@@ -87,6 +88,7 @@ pugi::xml_node add_box_part(pugi::xml_node parent, const char* tag, const std::s
 }
 
 std::string cache_caption(const MachineUnit& cache) {
+  if (cache.kind == "node") return "also node " + cache.label;
   return cache.bytes ? cache.kind + " " + format_cache_size(*cache.bytes) : cache.kind;
 }
 

@@ -24,6 +24,10 @@ std::string short_path(std::string_view path) {
   return std::string(path);
 }
 
+std::string beside(const Witness& witness, std::string_view name) {
+  return witness.path.substr(0, witness.path.rfind('/') + 1).append(name);
+}
+
 std::string name_cpus(const CpuMap& cpus) {
   constexpr std::size_t kLongest = 80;
   if (cpus.empty()) return "no online CPU";
@@ -34,6 +38,33 @@ std::string name_cpus(const CpuMap& cpus) {
 
 std::string quote_set(const Unit& unit) { return quote_file(unit.witnesses.front(), unit); }
 
+std::vector<std::string> doubts_about(const Sysfs& sysfs, const Topology& topology) {
+  std::map<Result, std::vector<std::string>> names;
+  try {
+    for (const Rules* topic : {&cpu_rules, &sharing_rules, &pmu_rules}) {
+      for (const auto& rule : *topic) {
+        Faults faults;
+        names[rule.judge(sysfs, topology, faults).result].push_back(rule.name);
+      }
+    }
+  } catch (const InputError& error) {
+    return {fmt::format("`machine verify` refuses this machine: {}.", error.what())};
+  }
+  std::vector<std::string> doubts;
+  if (!names[Result::kFail].empty()) {
+    doubts.push_back("Sysfs contradicts itself, so this may be wrong; `machine verify` fails " +
+                     join(names[Result::kFail], ", ") + ".");
+  }
+  if (!names[Result::kWarn].empty()) {
+    doubts.push_back("`machine verify` warns of " + join(names[Result::kWarn], ", ") + ".");
+  }
+  return doubts;
+}
+
+void Faults::add(std::string finding, Habit habit) {
+  (habit.empty() ? found_ : noted_[habit]).push_back(std::move(finding));
+}
+
 void Faults::expect_symmetric(const Units& units) {
   std::unordered_map<Cpu, std::pair<const Unit*, const Witness*>> claims;
   for (const Unit& unit : units) {
@@ -41,7 +72,7 @@ void Faults::expect_symmetric(const Units& units) {
     for (const Witness& witness : unit.witnesses) {
       claims.emplace(witness.cpu, std::pair(&unit, &witness));
       if (unit.cpus.contains(witness.cpu)) continue;
-      found.push_back(quote_file(witness, unit) + ", and leaves out its own CPU");
+      add(quote_file(witness, unit) + ", and leaves out its own CPU");
     }
   }
   for (const Unit& unit : units) {
@@ -56,12 +87,13 @@ void Faults::expect_symmetric(const Units& units) {
       const auto [other, witness] = claim->second;
       if (std::ranges::find(told, other) != told.end()) continue;
       told.push_back(other);
-      found.push_back(quote_set(unit) + ", but " + quote_file(*witness, *other));
+      add(quote_set(unit) + ", but " + quote_file(*witness, *other));
     }
   }
 }
 
-void Faults::expect_inside(const Units& inner, const Units& outer) {
+void Faults::expect_inside(const Units& inner, const Units& outer,
+                           const std::function<Habit(const Unit&)>& habit) {
   for (const Unit& unit : inner) {
     const Unit* home = nullptr;
     for (const Cpu cpu : unit.cpus) {
@@ -71,33 +103,44 @@ void Faults::expect_inside(const Units& inner, const Units& outer) {
     looked = true;
     const auto strays = [&](Cpu cpu) { return !home->cpus.contains(cpu) && outer.find(cpu); };
     if (std::ranges::any_of(unit.cpus, strays)) {
-      found.push_back(quote_set(unit) + ", but " + quote_set(*home));
+      add(quote_set(unit) + ", but " + quote_set(*home), habit ? habit(unit) : "");
     }
   }
 }
 
 void Faults::expect_ids_match(const Sysfs& sysfs, const Units& units, std::string_view id_file,
-                              const Units* scopes) {
-  std::map<std::pair<std::optional<std::size_t>, int>, std::pair<std::string, const Unit*>> owners;
+                              const Units* scopes,
+                              const std::function<Habit(const Unit&, const Unit&)>& habit) {
+  // Of an id's owners, each pair is a habit. Only so many are kept, or the work would be quadratic.
+  constexpr std::size_t kMostOwners = 64;
+  using Owner = std::pair<std::string, const Unit*>;
+  std::map<std::pair<std::optional<std::size_t>, int>, std::vector<Owner>> owners_by_id;
   for (const Unit& unit : units) {
     std::optional<std::pair<int, std::string>> first;
     for (const Witness& witness : unit.witnesses) {
-      std::string path = witness.path.substr(0, witness.path.rfind('/') + 1).append(id_file);
+      const std::string path = beside(witness, id_file);
       const std::optional<int> id = read_integer(sysfs, path);
       if (!id || *id < 0 || (first && first->first == *id)) continue;
       looked = true;
       if (first) {
-        found.push_back(fmt::format("{} is {} and {} is {}, but {}", short_path(first->second),
-                                    first->first, short_path(path), *id, quote_set(unit)));
+        add(fmt::format("{} is {} and {} is {}, but {}", short_path(first->second), first->first,
+                        short_path(path), *id, quote_set(unit)),
+            habit(unit, unit));
         break;
       }
       first = {*id, path};
       const auto scope = scopes != nullptr ? scopes->index_of(witness.cpu) : std::nullopt;
-      const auto [owner, added] = owners.try_emplace({scope, *id}, path, &unit);
-      if (added) continue;
-      const auto& [owners_path, owners_unit] = owner->second;
-      found.push_back(fmt::format("{} and {} are both {}, but {} and {}", short_path(owners_path),
-                                  short_path(path), *id, quote_set(*owners_unit), quote_set(unit)));
+      std::vector<Owner>& owners = owners_by_id[{scope, *id}];
+      const auto rival = std::ranges::find_if(
+          owners, [&](const Owner& owner) { return habit(*owner.second, unit).empty(); });
+      const bool excused = rival == owners.end();
+      if (!owners.empty()) {
+        const auto& [owners_path, owners_unit] = excused ? owners.front() : *rival;
+        add(fmt::format("{} and {} are both {}, but {} and {}", short_path(owners_path),
+                        short_path(path), *id, quote_set(*owners_unit), quote_set(unit)),
+            habit(*owners_unit, unit));
+      }
+      if (excused && owners.size() < kMostOwners) owners.emplace_back(path, &unit);
     }
   }
 }
@@ -118,29 +161,40 @@ void for_each_spelling(SetReader& reader, const Units& units, std::span<const Se
   }
 }
 
-void Faults::expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files) {
+void Faults::expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files,
+                            const std::function<Habit(const CpuMap&, const CpuMap&)>& habit) {
   for_each_spelling(reader, units, files, [&](const std::vector<NamedSet>& sets) {
     looked = looked || sets.size() > 1;
     const NamedSet& first = sets.front();
     const auto other =
         std::ranges::find_if(sets, [&](const NamedSet& set) { return set.cpus != first.cpus; });
     if (other == sets.end()) return;
-    found.push_back(fmt::format("{} names {}, but {} names {}", short_path(first.path),
-                                name_cpus(*first.cpus), short_path(other->path),
-                                name_cpus(*other->cpus)));
+    add(fmt::format("{} names {}, but {} names {}", short_path(first.path), name_cpus(*first.cpus),
+                    short_path(other->path), name_cpus(*other->cpus)),
+        habit ? habit(*first.cpus, *other->cpus) : "");
   });
 }
 
 Judgement Faults::judge(Result result, const std::string& files, std::string_view effect) const {
   constexpr std::size_t kMostInDetail = 8;
-  if (found.empty())
-    return looked ? Result::kPass : Judgement(Result::kSkip, "sysfs has no " + files);
-  if (found.size() <= kMostInDetail) return with_effect(result, join(found, ";\n"), effect);
-  std::vector<std::string> first(found.begin(), found.begin() + kMostInDetail);
+  if (found_.empty()) {
+    if (!looked) return {Result::kSkip, "sysfs has no " + files};
+    std::vector<std::string> notes;
+    notes.reserve(noted_.size());
+    for (const auto& [habit, findings] : noted_) {
+      const std::size_t more = findings.size() - 1;
+      notes.push_back(fmt::format("Note: {}{}. That is normal: {}.", findings.front(),
+                                  more > 0 ? fmt::format(", and {} more like it", more) : "",
+                                  habit));
+    }
+    return {Result::kPass, join(notes, "\n")};
+  }
+  if (found_.size() <= kMostInDetail) return with_effect(result, join(found_, ";\n"), effect);
+  std::vector<std::string> first(found_.begin(), found_.begin() + kMostInDetail);
   first.push_back(
-      fmt::format("and {} more, which --html and --json list", found.size() - kMostInDetail));
+      fmt::format("and {} more, which --html and --json list", found_.size() - kMostInDetail));
   Judgement judgement = with_effect(result, join(first, ";\n"), effect);
-  judgement.attachment = join(found, "\n");
+  judgement.attachment = join(found_, "\n");
   return judgement;
 }
 

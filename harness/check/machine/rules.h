@@ -1,10 +1,14 @@
-// The rules that a machine's sysfs should obey. A contradiction fails; an oddity that real machines
-// also have is a warning. To add one, write a SYSFS_RULE in the file of its topic.
+// The rules that a machine's sysfs should obey. A contradiction fails; an oddity that misleads perf
+// is a warning; a platform's habit passes, with a note. To add one, write a SYSFS_RULE in the file
+// of its topic.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <span>
 
 #include "harness/check/framework/definition.h"
+#include "harness/check/machine/habits.h"
 #include "perfrig/kernel/sysfs.h"
 #include "perfrig/topology/set_reader.h"
 #include "perfrig/topology/sibling_files.h"
@@ -19,23 +23,32 @@ namespace perfrig::harness::machine_checks {
 
 // What one rule finds. Each fault names the files that disagree.
 struct Faults {
+  // A fault, unless it is a `habit`.
+  void add(std::string finding, Habit habit = {});
+
   // A CPU's set must have the CPU, and every other CPU in it must name the same set.
   void expect_symmetric(const Units& units);
   // Each of `inner` must lie within one of `outer`.
-  void expect_inside(const Units& inner, const Units& outer);
+  void expect_inside(const Units& inner, const Units& outer,
+                     const std::function<Habit(const Unit&)>& habit = {});
   // The CPUs of a unit must give it one id, which no other unit in the same one of `scopes` has.
   void expect_ids_match(const Sysfs& sysfs, const Units& units, std::string_view id_file,
-                        const Units* scopes = nullptr);
+                        const Units* scopes,
+                        const std::function<Habit(const Unit&, const Unit&)>& habit);
   // All of `files` that a unit's folder has must name one set.
-  void expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files);
+  void expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files,
+                      const std::function<Habit(const CpuMap&, const CpuMap&)>& habit = {});
 
-  // `result` with the first few faults and their `effect`; without any, a pass; but a skip if
-  // sysfs has no `files`.
+  // `result` with the first few faults and their `effect`; without any, a pass that notes
+  // each habit; but a skip if sysfs has no `files`.
   Judgement judge(Result result, const std::string& files, std::string_view effect) const;
 
   // Whether the machine has the files that the rule is about.
   bool looked = false;
-  std::vector<std::string> found;
+
+ private:
+  std::vector<std::string> found_;
+  std::map<Habit, std::vector<std::string>> noted_;
 };
 
 using Rules = std::vector<CheckDefinition<const Sysfs&, const Topology&, Faults&>>;
@@ -43,12 +56,18 @@ using Rules = std::vector<CheckDefinition<const Sysfs&, const Topology&, Faults&
 // The topics, each in the file of its name.
 extern Rules cpu_rules, sharing_rules, pmu_rules;
 
+// What `machine show` says beside its counts: the rules that `verify` does not pass, if any.
+std::vector<std::string> doubts_about(const Sysfs& sysfs, const Topology& topology);
+
 // For each folder that names one of `units`, what each of its `files` says.
 void for_each_spelling(SetReader& reader, const Units& units, std::span<const SetFile> files,
                        const std::function<void(const std::vector<NamedSet>&)>& visit);
 
 // A path as messages give it: "cpu3/topology/core_id", "node1/cpulist", "uncore_imc_0/cpumask".
 std::string short_path(std::string_view path);
+
+// The path of the file `name` beside the one in which a CPU names a set.
+std::string beside(const Witness& witness, std::string_view name);
 
 // "CPU 3", "CPUs 0-3" or "no online CPU". A very long list is cut short.
 std::string name_cpus(const CpuMap& cpus);

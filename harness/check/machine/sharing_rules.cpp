@@ -1,5 +1,9 @@
 // Rules about the NUMA nodes and the caches that CPUs share.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <unordered_map>
 
 #include "harness/check/machine/rules.h"
@@ -11,6 +15,7 @@ Rules sharing_rules;
 namespace {
 
 SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
+  const Habits habits(sysfs, topology);
   std::unordered_map<Cpu, const Unit*> homes;
   for (const Unit& node : topology.nodes) {
     std::vector<const Unit*> told;
@@ -19,7 +24,11 @@ SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
       const auto [home, added] = homes.emplace(cpu, &node);
       if (added || std::ranges::find(told, home->second) != told.end()) continue;
       told.push_back(home->second);
-      faults.found.push_back(quote_set(*home->second) + ", and " + quote_set(node));
+      const Habit habit = habits.of_overlapping_nodes(*home->second, node);
+      const bool unsure = habit.empty() && home->second->cpus == node.cpus;
+      faults.add(quote_set(*home->second) + ", and " + quote_set(node) +
+                     (unsure ? ", which is right only if the kernel has numa=fake" : ""),
+                 habit);
     }
   }
   return faults.judge(
@@ -27,14 +36,14 @@ SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
       "--per-node gives a shared CPU's counts to one of its nodes, and the others read too low");
 }
 
-SYSFS_RULE(sharing_rules, "node-coverage", "every core is in one NUMA node") {
+SYSFS_RULE(sharing_rules, "node-coverage", "every core lies whole in a NUMA node") {
   std::vector<Cpu> homeless;
   for (const Cpu cpu : topology.online) {
     if (topology.nodes.find(cpu) == nullptr) homeless.push_back(cpu);
   }
   faults.looked = homeless.size() < topology.online.size();
   if (faults.looked && !homeless.empty()) {
-    faults.found.push_back("no node's cpulist or cpumap has online " + name_cpus(CpuMap(homeless)));
+    faults.add("no node's cpulist or cpumap has online " + name_cpus(CpuMap(homeless)));
   }
   faults.expect_inside(topology.cores, topology.nodes);
   return faults.judge(Result::kWarn, "NUMA node with CPUs",
@@ -42,9 +51,12 @@ SYSFS_RULE(sharing_rules, "node-coverage", "every core is in one NUMA node") {
 }
 
 SYSFS_RULE(sharing_rules, "node-across-packages", "each NUMA node lies in one package") {
-  faults.expect_inside(topology.nodes, topology.packages);
-  return faults.judge(Result::kWarn, "sets of both nodes and packages",
-                      "--per-node adds up several packages, and hides traffic between them");
+  const Habits habits(sysfs, topology);
+  faults.expect_inside(topology.nodes, topology.packages,
+                       std::bind_front(&Habits::of_node_across_packages, &habits));
+  return faults.judge(
+      Result::kWarn, "sets of both nodes and packages",
+      "--per-node mixes parts of several packages, so uncore counts land in the wrong node");
 }
 
 SYSFS_RULE(sharing_rules, "cache-symmetry", "the CPUs of each cache name the same set") {
@@ -58,18 +70,45 @@ SYSFS_RULE(sharing_rules, "cache-symmetry", "the CPUs of each cache name the sam
 }
 
 SYSFS_RULE(sharing_rules, "cache-ids", "cache ids agree with sharing lists") {
+  const Habits habits(sysfs, topology);
   for (const CacheLevel& level : topology.cache_levels) {
-    if (level.level) faults.expect_ids_match(sysfs, level.caches, "id");
+    if (!level.level) continue;
+    faults.expect_ids_match(sysfs, level.caches, "id", nullptr,
+                            std::bind_front(&Habits::of_cache_ids, &habits, std::cref(level)));
   }
   return faults.judge(Result::kFail, "cache ids",
                       "--per-cache and resctrl disagree about which CPUs share a cache");
 }
 
-// Only a warning, since kernels for AMD's Bulldozer had such lists.
+SYSFS_RULE(sharing_rules, "cache-sizes", "the CPUs of each cache give it one size") {
+  for (const CacheLevel& level : topology.cache_levels) {
+    for (std::size_t i = 0; level.level && i < level.caches.size(); ++i) {
+      faults.looked = faults.looked || level.sizes[i];
+      // The loader gives no size where CPUs disagree. Untyped caches may be two taken for one.
+      if (level.sizes[i] || (level.type.empty() && !level.caches.known())) continue;
+      std::map<std::string, std::string> said;
+      for (const Witness& witness : level.caches[i].witnesses) {
+        const std::string path = beside(witness, "size");
+        const std::string size = sysfs.read(path).value_or("");
+        if (!size.empty() && !size.starts_with('0'))
+          said.try_emplace(size, short_path(path) + " is " + size);
+      }
+      if (said.size() < 2) continue;
+      faults.add(fmt::format("{} and {}, but {}", said.begin()->second, said.rbegin()->second,
+                             quote_set(level.caches[i])));
+    }
+  }
+  return faults.judge(Result::kWarn, "sizes of caches",
+                      "perf record's header lists the cache once for each size, and its CPUs may "
+                      "not really share it");
+}
+
 SYSFS_RULE(sharing_rules, "cache-lists-and-masks", "each cache's list and mask agree") {
+  const Habits habits(sysfs, topology);
   SetReader reader(sysfs, topology.online);
   for (const CacheLevel& level : topology.cache_levels) {
-    faults.expect_one_set(reader, level.caches, kCacheFiles);
+    faults.expect_one_set(reader, level.caches, kCacheFiles,
+                          std::bind_front(&Habits::of_cache_list_unlike_mask, &habits));
   }
   return faults.judge(
       Result::kWarn, "cache with both a list and a mask",
@@ -77,16 +116,22 @@ SYSFS_RULE(sharing_rules, "cache-lists-and-masks", "each cache's list and mask a
 }
 
 SYSFS_RULE(sharing_rules, "cache-across-packages", "each cache lies in one package") {
+  const Habits habits(sysfs, topology);
   for (const CacheLevel& level : topology.cache_levels) {
-    faults.expect_inside(level.caches, topology.packages);
+    faults.expect_inside(
+        level.caches, topology.packages,
+        std::bind_front(&Habits::of_cache_across_packages, &habits, std::cref(level)));
   }
   return faults.judge(Result::kWarn, "sets of both caches and packages",
                       "--per-cache shows one cache as a row in each package");
 }
 
 SYSFS_RULE(sharing_rules, "smt-private-l1", "the CPUs of a core share their L1") {
+  const Habits habits(sysfs, topology);
   for (const CacheLevel& level : topology.cache_levels) {
-    if (level.level == 1) faults.expect_inside(topology.cores, level.caches);
+    if (level.level != 1) continue;
+    faults.expect_inside(topology.cores, level.caches,
+                         std::bind_front(&Habits::of_core_with_several, &habits, std::cref(level)));
   }
   return faults.judge(
       Result::kWarn, "sets of both cores and L1 caches",

@@ -131,7 +131,7 @@ TEST(MachineVerify, WarningsExitWithZeroAndASnapshotsLiveChecksAreSkips) {
       run_perfrig({"machine", "verify", machine_fixture("odd-guest"), "--json", "-"});
   EXPECT_EQ(verified.status, 0);
   const std::vector<Check> checks = run_of(verified).checks;
-  EXPECT_EQ(std::ranges::count(checks, Result::kWarn, &Check::result), 3);
+  EXPECT_EQ(std::ranges::count(checks, Result::kWarn, &Check::result), 2);
   EXPECT_EQ(std::ranges::find(checks, "page-faults", &Check::name)->result, Result::kSkip);
 }
 
@@ -144,6 +144,8 @@ TEST(MachineVerify, AContradictionInSysfsPathExitsWithOneAndNamesTheFiles) {
                                          .environment = {{"SYSFS_PATH", scratch / "sys"}}});
   EXPECT_EQ(verified.status, 1);
   EXPECT_THAT(verified.out, AllOf(HasSubstr("node0/cpulist"), HasSubstr("node1/cpulist")));
+  EXPECT_THAT(run_machine({"show", scratch.path()}).notes,
+              testing::Contains(HasSubstr("`machine verify` fails node-overlap")));
 }
 
 TEST(MachineVerify, TellsTheBuggyPublicDumpFromItsSoundTwin) {

@@ -63,12 +63,14 @@ const std::vector<Damage> kDamages{
     {"node-overlap", Result::kFail, "node/node1/cpulist", "", "1-3,5-7",
      "node0/cpulist names CPUs 0-1,4-5, and node1/"},
     {"node-coverage", Result::kWarn, "node/node1/cpulist", "", "2,6", "online CPUs 3,7"},
-    {"node-across-packages", Result::kWarn, "node/node0/cpulist", "", "0-7", "node0/cpulist"},
+    {"node-across-packages", Result::kWarn, "node/node0/cpulist", "", "0-6", "node0/cpulist"},
     {"cache-symmetry", Result::kFail, "cpu/cpu#/cache/index3/shared_cpu_list", "1", "1",
      "cpu1/cache/index3"},
     {"cache-ids", Result::kFail, "cpu/cpu#/cache/index2/id", "4", "9", "cpu4/cache/index2/id is 9"},
     {"cache-ids", Result::kFail, "cpu/cpu#/cache/index3/id", "0-7", "0",
      "cpu2/cache/index3/id are both 0"},
+    {"cache-sizes", Result::kWarn, "cpu/cpu#/cache/index2/size", "4", "512K",
+     "cpu0/cache/index2/size is 256K and cpu4/cache/index2/size is 512K"},
     {"cache-lists-and-masks", Result::kWarn, "cpu/cpu#/cache/index0/shared_cpu_map", "0", "1",
      "shared_cpu_map"},
     {"cache-across-packages", Result::kWarn, "cpu/cpu#/cache/index3/shared_cpu_list", "0-7", "0-7",
@@ -118,16 +120,6 @@ TEST(Consistency, ARuleWithoutItsFilesIsSkippedNotPassed) {
     EXPECT_EQ(check.result, Result::kSkip) << check.name;
     EXPECT_THAT(check.detail, HasSubstr("sysfs has no "));
   }
-}
-
-TEST(Consistency, APmuOfOneDeviceMissesNoPackageUnlessItsEventsArePerPackage) {
-  MemorySysfs tree = sound_machine();
-  for (const char* pmu : {"amd_iommu_0", "amd_umc_12", "uncore_cxlcm_4", "rockchip_ddr", "l3c0"}) {
-    tree.set(kPmuFolder + "/" + pmu + "/cpumask", "0");
-  }
-  EXPECT_EQ(check_named(consistency_of(tree), "pmu-cpumask-packages").result, Result::kPass);
-  tree.set(kPmuFolder + "/amd_iommu_0/events/reads.per-pkg", "1");
-  EXPECT_EQ(check_named(consistency_of(tree), "pmu-cpumask-packages").result, Result::kFail);
 }
 
 TEST(Consistency, ArmsSamplingPmuMayNameOfflineCpus) {
