@@ -74,9 +74,16 @@ std::string with_plain_spaces(std::string_view text) {
   return std::string(trim(plain.append(text)));
 }
 
+bool has_csv_header(std::string_view text, const std::vector<std::string>& columns) {
+  CsvReader reader;
+  reader.rest_ = text;
+  reader.columns_ = columns;
+  return reader.find_header(columns.size());
+}
+
 CsvReader::CsvReader(std::string_view text, std::string origin, std::vector<std::string> columns,
-                     std::size_t required)
-    : rest_(text), origin_(std::move(origin)), columns_(std::move(columns)) {
+                     std::size_t required, CsvLeeway leeway)
+    : rest_(text), origin_(std::move(origin)), columns_(std::move(columns)), leeway_(leeway) {
   if (!find_header(required)) {
     columns_.resize(required);
     throw InputError(fmt::format(
@@ -93,16 +100,16 @@ CsvReader::CsvReader(std::string_view text, std::string origin, std::vector<std:
 bool CsvReader::find_header(std::size_t required) {
   while (!rest_.empty() && next_line_ <= kMostLinesAboveHeader) {
     line_ = next_line_++;
-    const std::string_view line = take_csv_line(rest_);
+    header_text_ = take_csv_line(rest_);
     for (const char separator : {',', ';', '\t', '|'}) {
       header_.clear();
-      for (const std::string_view cell : split(line, separator))
+      for (const std::string_view cell : split(header_text_, separator))
         header_.push_back(column_title(cell));
       const auto present = [&](const std::string& it) {
         return std::ranges::count(header_, it) > 0;
       };
       separator_ = separator;
-      if (std::all_of(columns_.data(), columns_.data() + required, present)) return true;
+      if (std::all_of(columns_.data() + leeway_.first_required, columns_.data() + required, present)) return true;
     }
   }
   return false;
@@ -119,8 +126,7 @@ bool CsvReader::next() {
     if (cells_.empty() || (cells_.size() == 1 && cells_[0].starts_with('#')) || is_header())
       continue;
     if (cells_.size() > header_.size() || header_[cells_.size() - 1].empty()) {
-      // A comment with many commas.
-      if (cells_[0].starts_with("# ")) continue;
+      if (leeway_.long_comments && cells_[0].starts_with("# ")) continue;
       refuse(
           fmt::format("cell {} has no column in the header; put quotes around text that holds '{}'",
                       cells_.size(), separator_));
@@ -132,7 +138,7 @@ bool CsvReader::next() {
 
 // As in files that were joined end to end.
 bool CsvReader::is_header() const {
-  const std::string_view first = (*this)[0];
+  const std::string_view first = (*this)[has(0) ? 0 : leeway_.first_required];
   if (first.empty() || (first.back() >= '0' && first.back() <= '9')) return false;
   return cells_.size() > 1 && cells_.size() <= header_.size() &&
          std::equal(cells_.begin(), cells_.end(), header_.begin(),
@@ -163,6 +169,7 @@ void CsvReader::read_row() {
   };
   line_ = next_line_;
   raw_cells_.clear();
+  row_text_ = rest_;
   for (row_ended_ = false; !row_ended_ && !rest_.empty();) {
     const std::string_view line = take_csv_line(rest_);
     for (auto left = feed(line, kStrict); !left.empty(); left = feed(left.substr(1), kStrict)) {
@@ -175,6 +182,7 @@ void CsvReader::read_row() {
       refuse(fmt::format("more than the limit of {} columns", kMostCsvColumns));
     }
   }
+  row_text_.remove_suffix(rest_.size());
   if (::csv_fini(&parser, add_cell, nullptr, this) != 0) refuse("a quote is never closed");
 }
 
@@ -197,6 +205,22 @@ std::string CsvReader::line_of(const std::vector<std::string>& values) const {
     }
   }
   return join(cells, std::string(1, separator_));
+}
+
+std::string CsvReader::row_with(std::size_t column, std::string_view value) const {
+  std::vector<std::string> cells(std::max(raw_cells_.size(), places_[column] + 1));
+  std::ranges::transform(raw_cells_, cells.begin(), [](const std::string& cell) { return csv_cell(without_guard(cell)); });
+  cells[places_[column]] = csv_cell(value);
+  return join(cells, std::string(1, separator_));
+}
+
+std::vector<std::string> CsvReader::titles() const {
+  CsvReader header = *this;
+  header.rest_ = header_text_.substr(header_text_.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  header.read_row();
+  std::vector<std::string>& titles = header.raw_cells_;
+  while (!titles.empty() && titles.back().empty()) titles.pop_back();
+  return titles;
 }
 
 std::vector<std::string> CsvReader::unknown_columns() const {

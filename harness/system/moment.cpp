@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <ctime>
+#include <map>
 
 #include "perfrig/support/text.h"
 
@@ -80,6 +81,27 @@ std::optional<std::int64_t> parse_day(std::string_view text, DateOrder order) {
   return !month_first || month_first == day_first ? day_first : std::nullopt;
 }
 
+// Minutes east of UTC, for the names that `date` prints. CST and IST mean several zones each, so
+// they are known only on a machine that is in one.
+std::optional<int> zone_named(std::string_view name) {
+  static const std::map<std::string_view, int> kZones = {
+      {"wet", 0}, {"west", 60}, {"bst", 60}, {"cet", 60}, {"met", 60}, {"cest", 120}, {"mest", 120}, {"eet", 120}, {"eest", 180},
+      {"msk", 180}, {"wat", 60}, {"cat", 120}, {"sast", 120}, {"eat", 180}, {"idt", 180}, {"pkt", 300}, {"wib", 420},
+      {"hkt", 480}, {"sgt", 480}, {"awst", 480}, {"jst", 540}, {"kst", 540}, {"acst", 570}, {"acdt", 630}, {"aest", 600},
+      {"aedt", 660}, {"nzst", 720}, {"nzdt", 780}, {"nst", -210}, {"ndt", -150}, {"ast", -240}, {"adt", -180},
+      {"est", -300}, {"edt", -240}, {"cdt", -300}, {"mst", -420}, {"mdt", -360}, {"pst", -480}, {"pdt", -420},
+      {"akst", -540}, {"akdt", -480}, {"hst", -600}};
+  if (const auto found = kZones.find(name); found != kZones.end()) return found->second;
+  const std::time_t now = std::time(nullptr);
+  for (const std::time_t season : {now, now - 182 * kSecondsPerDay}) {
+    std::tm local{};
+    if (::localtime_r(&season, &local) != nullptr && to_lower(local.tm_zone) == name) {
+      return static_cast<int>(local.tm_gmtoff / 60);
+    }
+  }
+  return std::nullopt;
+}
+
 // Seconds from the day's start in UTC.
 std::optional<int> parse_time(std::string text) {
   const std::size_t fraction = text.find_first_not_of("0123456789:");
@@ -95,8 +117,15 @@ std::optional<int> parse_time(std::string text) {
   const int sign = *rest == '-' ? -1 : 1;
   std::optional<std::tm> zone = std::tm{};
   if (*rest == '-' || *rest == '+') {
-    const bool packed = std::string_view(++rest).size() == 4;
+    const std::string_view offset = ++rest;
+    const bool packed = offset.substr(0, offset.find(' ')).size() == 4;
     zone = take_fields(rest, {"%H:%M", packed ? "%H%M" : "%H"});
+    // The zone's name may follow its offset.
+    const std::string_view after = rest;
+    if (after.starts_with(' ') && after.find_first_of(kDigits) == std::string_view::npos) rest += after.size();
+  } else if (const std::optional<int> minutes = *rest != '\0' ? zone_named(rest) : std::nullopt) {
+    zone->tm_min = *minutes;
+    rest = "";
   }
   if (!time || !zone || *rest != '\0' || time->tm_sec > 60 || zone->tm_hour > 14) return {};
   const auto seconds = [](const std::tm& it) {
@@ -105,23 +134,74 @@ std::optional<int> parse_time(std::string text) {
   return seconds(*time) - sign * seconds(*zone);
 }
 
+// As `date +%s`, with a fraction, in thousandths and finer, or as git's raw date.
+std::optional<Moment> parse_unix_time(std::string_view text) {
+  const bool marked = text.starts_with('@');
+  text.remove_prefix(marked ? 1 : 0);
+  const std::string_view digits = text.substr(0, text.find_first_not_of(kDigits));
+  const std::string_view rest = text.substr(digits.size());
+  const std::size_t mark = rest.starts_with('.') ? 1 : rest.starts_with(" +") || rest.starts_with(" -") ? 2 : 0;
+  const bool finer = rest.empty() && (digits.size() == 13 || digits.size() == 16 || digits.size() == 19);
+  if (rest.find_first_not_of(kDigits, mark) != std::string_view::npos || !(digits.size() == 10 || finer || (marked && digits.size() < 10))) return {};
+  const auto seconds = parse_number<std::uint32_t>(digits.substr(0, 10));
+  return seconds ? std::optional(Moment{*seconds, true}) : std::nullopt;
+}
+
+// A time as in file names and ISO 8601's short forms gets its colons: 20260314t233000z,
+// 20260314233000, 2026-03-14_23-30-00, and the 2026-03-14t23+01:00 of `date -Ihours`.
+void spell_out_time(std::string& text) {
+  const auto digits_at = [&](std::size_t at) {
+    return at > text.size() ? 0 : std::min(text.find_first_not_of(kDigits, at), text.size()) - at;
+  };
+  const std::size_t lead = digits_at(0);
+  if (lead == 12 || lead == 14) text.insert(8, "t");
+  if (lead < 4 || text.size() < 13) return;
+  const std::size_t gap = lead >= 8 ? 8 : 10;
+  const std::size_t hour = gap + 1;
+  if (std::string_view("t_- ").find(text[gap]) == std::string_view::npos || digits_at(gap - 2) != 2) return;
+  const std::size_t length = digits_at(hour);
+  if (length == 4 || length == 6) {
+    if (length == 6) text.insert(hour + 4, ":");
+    text.insert(hour + 2, ":");
+  } else if (length == 2 && text.size() >= hour + 8 && text[hour + 2] == '-' && text[hour + 5] == '-') {
+    text[hour + 2] = text[hour + 5] = ':';
+  } else if (length == 2 && text[gap] == 't' && text[hour + 2] != ':') {
+    text.insert(hour + 2, ":00");
+  }
+}
+
+// `date` and git put the year after the time. It is taken out, with the space before it.
+std::string take_year(std::string& time) {
+  for (const std::string_view word : words(time)) {
+    if (word.size() != 4 || word.find_first_not_of(kDigits) != std::string_view::npos) continue;
+    const auto start = static_cast<std::size_t>(word.data() - time.data()) - 1;
+    std::string year = time.substr(start, 5);
+    time.erase(start, 5);
+    return year;
+  }
+  return "";
+}
+
 }  // namespace
 
 std::optional<Moment> parse_moment(std::string_view text, DateOrder order) {
-  constexpr std::size_t kLongestMoment = 64;
+  constexpr std::size_t kLongestMoment = 80;
   constexpr std::int64_t kYear10000 = 253'402'300'800;
   text = trim(text);
   if (text.size() > kLongestMoment || text.find('\0') != std::string_view::npos) return {};
-  if (const auto seconds = parse_number<std::uint32_t>(text); seconds && text.size() == 10) {
-    return Moment{*seconds, true};
-  }
+  if (const std::optional<Moment> moment = parse_unix_time(text)) return moment;
   std::string date = to_lower(text);
+  // Mail and JavaScript name the zone once more, in brackets.
+  if (date.ends_with(')')) date.resize(std::min(date.rfind(" ("), date.size()));
+  spell_out_time(date);
   std::optional<int> time = 0;
   const std::size_t colon = date.find(':');
   if (colon != std::string::npos) {
     const std::size_t hour = std::string_view(date).substr(0, colon).find_last_not_of(kDigits) + 1;
-    time = parse_time(date.substr(hour));
+    std::string clock = date.substr(hour);
     date.resize(std::string_view(date).substr(0, hour).find_last_not_of(" t_-,") + 1);
+    date += take_year(clock);
+    time = parse_time(std::move(clock));
   }
   const std::optional<std::int64_t> day = parse_day(date, order);
   if (!day || !time) return {};

@@ -25,12 +25,15 @@ std::string export_csv(HistoryStore& store) {
                     : *exact ? "yes"
                              : "no");
     const std::string ratio_cells = cell(ratio.time) + ',' + cell(ratio.naive);
+    const std::string program_cell = cell(series.program);
     for (const auto& [when, value, build, spread] : series.points) {
       // Not format_to(), for which Clang 16 asks a name that a libfmt built by GCC lacks.
       csv += fmt::format("{},{},{},{},{},{},{},{},", to_string(when), series_cell, value,
                          cell(build->commit), trait_cells, cell(build->kernel), cell(build->perf),
                          ratio_cells);
-      csv += verbatim ? "yes\n" : "\n";
+      csv += verbatim ? "yes," : ",";
+      csv += spread.count > 0 ? fmt::format("{},{},", spread.count, spread.deviation) : ",,";
+      csv.append(program_cell) += '\n';
     }
   });
   return csv;

@@ -1,11 +1,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <unordered_map>
+#include <utility>
 
 #include "harness/system/csv.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/unicode.h"
 #include "harness/track/cell_formats.h"
+#include "harness/track/direction.h"
 #include "harness/track/history_csv.h"
 #include "harness/track/import.h"
 #include "harness/track/version1.h"
@@ -29,7 +33,10 @@ enum HistoryColumn : std::size_t {
   kPerfCell,
   kRatioOfCell,
   kRatioToCell,
-  kVerbatimCell
+  kVerbatimCell,
+  kRepetitionsCell,
+  kDeviationCell,
+  kProgramCell
 };
 
 constexpr std::ptrdiff_t kMostCsvLines = 12'000'000;
@@ -63,19 +70,22 @@ bool stands_for_no_value(std::string_view cell) {
 class CsvImporter {
  public:
   CsvImporter(std::string_view text, const std::string& origin, const ImportOptions& options)
-      : top_(text, origin, history_columns(), kCommitCell),
+      : top_(text, origin, history_columns(), kCommitCell, {.first_required = has_csv_header(text, {"date", "series", "value"}) ? kDateCell : kSeriesCell}),
         rows_(top_),
         limited_(!text.starts_with(kExportHeader)),
         options_(options),
         date_order_(options.date_order),
         decimal_mark_(options.decimal_mark ? options.decimal_mark : decimal_mark_shown(top_)) {
     batch_.origin = origin;
+    batch_.is_export = !limited_;
+    if (!rows_.has(kDateCell)) date_for_undated(origin, options, "has no column 'date'");
   }
 
   Batch import() && {
     while (rows_.next()) {
       throw_if_interrupted();
       read_point();
+      previous_width_ = rows_.width();
     }
     std::vector<std::string> gaps;
     gaps.reserve(blanks_.size());
@@ -84,6 +94,7 @@ class CsvImporter {
     note_names(batch_, "columns that are not tracked", rows_.unknown_columns());
     for (auto& [id, series] : batch_.series) {
       put_oldest_first(series.points);
+      series.likely_better = likely_better(id.name, series.traits.unit);
       if (!rows_.has(kRatioOfCell)) series.traits.ratio = version1_ratio_terms(id.name);
     }
     return std::move(batch_);
@@ -104,16 +115,44 @@ class CsvImporter {
     if (cell_in(kSeriesCell).empty()) rows_.refuse("the series has no name");
     const std::optional<double> value = read_value();
     if (!value) {
+      refuse_if_cut(nullptr);
       ++blanks_[text_in(kSeriesCell)];
       return;
     }
     HistorySeries& series = current_series();
     const double factor = read_traits(series.traits);
-    series.points.push_back({when, *value * factor, current_build()});
+    refuse_if_cut(&series);
+    if (series.program.empty()) series.program = text_in(kProgramCell);
+    series.points.push_back({when, *value * factor, current_build(), read_spread(factor)});
+  }
+
+  // A row may leave out cells at its end, but not where that looks like a writer that was stopped:
+  // at the end of a file without a line end, or where the series' row before had text.
+  void refuse_if_cut(const HistorySeries* series) {
+    std::size_t expected = rows_.ends_line() ? 0 : std::min(previous_width_, titles_);
+    if (series != nullptr) expected = std::max(expected, std::exchange(filled_[series], rows_.cells().size()));
+    if (rows_.width() < expected) {
+      rows_.refuse(fmt::format("the row is cut short after {} of {} cells; remove it, or add the empty cells if it is whole", rows_.width(), titles_));
+    }
+    const bool ends_in_value = series != nullptr && !rows_.ends_line() && rows_.row_text().ends_with(rows_[kValueCell]);
+    if (ends_in_value && !series->points.empty() && 5 * std::abs(*read_value()) < std::abs(series->points.back().value)) {
+      batch_.notes.push_back("it ends in the value " + quote_input(rows_[kValueCell]) + ", far below the one before and without a line end; was it cut short?");
+    }
+  }
+
+  Spread read_spread(double factor) const {
+    if (rows_[kRepetitionsCell].empty() || rows_[kDeviationCell].empty()) return {};
+    const std::optional<int> count = parse_number<int>(rows_[kRepetitionsCell]);
+    const std::optional<double> deviation = parse_localized_number(rows_[kDeviationCell], decimal_mark_.value_or('.'));
+    if (!count || *count < 0 || *count > kMostRepetitions || !deviation || *deviation < 0) {
+      rows_.refuse("repetition_count must be a count up to a million, and repetition_deviation a number, not below 0");
+    }
+    return *count < 2 ? Spread{} : Spread{*count, *deviation * factor};
   }
 
   Moment read_date() {
     const std::string_view cell = rows_[kDateCell];
+    if (cell.empty() && options_.date) return *options_.date;
     // Only a file with such dates is searched for their order.
     if (!sought_order_ && date_order_ == DateOrder::kUnknown && cell.find_first_of("/-") < 3) {
       date_order_ = date_order_shown(top_, kDateCell);
@@ -128,7 +167,7 @@ class CsvImporter {
     }
     rows_.refuse(quote_input(cell) + (parse_moment(cell)
                                           ? " has day and month in the other order"
-                                          : " is not a date; write it as 2026-03-04"));
+                                          : " is not a date; write it as 2026-03-04, or 2026-03-04T02:00+01:00"));
   }
 
   std::optional<double> read_value() const {
@@ -219,6 +258,10 @@ class CsvImporter {
   DateOrder date_order_;
   bool sought_order_ = false;
   std::optional<char> decimal_mark_;
+  std::size_t titles_ = top_.titles().size();
+  std::size_t previous_width_ = titles_;
+  // How many cells of each series' last row reach up to its last text.
+  std::unordered_map<const HistorySeries*, std::size_t> filled_;
   Batch batch_;
   std::map<std::string, std::size_t> blanks_;
 };

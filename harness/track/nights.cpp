@@ -18,7 +18,7 @@ void merge_repetitions(HistoryPoint& night, const std::vector<const HistoryPoint
   for (const HistoryPoint* other : others) {
     all.push_back(other->value);
     if (other->when.seconds == night.when.seconds) own.push_back(other->value);
-    within = {within.count + other->spread.count,
+    within = {std::min(within.count + other->spread.count, kMostRepetitions),
               std::max(within.deviation, other->spread.deviation)};
   }
   const Spread between = spread_of(own);

@@ -21,23 +21,7 @@ Spread spread_of(std::span<const double> repetitions) {
                               : count == 4 ? 1.363
                                            : count / (count - 0.8);
   const double deviation = small_sample * kMadToDeviation * median(distances);
-  return std::isfinite(deviation) ? Spread{static_cast<int>(count), deviation} : Spread{};
-}
-
-std::optional<double> nanoseconds_in(std::string_view unit) {
-  static const std::map<std::string, double> kUnits = {
-      {"ns", 1},   {"nsec", 1},   {"nanoseconds", 1},    {"us", 1e3},      {"µs", 1e3},
-      {"μs", 1e3}, {"usec", 1e3}, {"microseconds", 1e3}, {"ms", 1e6},      {"msec", 1e6},
-      {"s", 1e9},  {"sec", 1e9},  {"milliseconds", 1e6}, {"seconds", 1e9}, {"min", 6e10}};
-  const auto found = kUnits.find(to_lower(unit));
-  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::optional<double> unit_factor(std::string_view from, std::string_view to) {
-  if (from == to || from.empty() || to.empty()) return 1;
-  const std::optional<double> given = nanoseconds_in(from);
-  const std::optional<double> wanted = nanoseconds_in(to);
-  return given && wanted ? std::optional(*given / *wanted) : std::nullopt;
+  return std::isfinite(deviation) ? Spread{static_cast<int>(std::min<double>(count, kMostRepetitions)), deviation} : Spread{};
 }
 
 std::optional<Better> parse_better(std::string_view text) {

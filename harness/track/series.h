@@ -12,6 +12,7 @@
 
 #include "harness/results/tracked_series.h"
 #include "harness/system/moment.h"
+#include "harness/track/units.h"
 
 namespace perfrig::harness {
 
@@ -34,6 +35,9 @@ struct Spread {
 
   friend bool operator==(const Spread&, const Spread&) = default;
 };
+
+// A greater count is given as this.
+inline constexpr int kMostRepetitions = 1'000'000;
 
 Spread spread_of(std::span<const double> repetitions);
 
@@ -74,6 +78,10 @@ struct SeriesId {
 struct HistorySeries {
   SeriesTraits traits;
   std::vector<HistoryPoint> points;
+  // The file name of the program that reported it, where that is known.
+  std::string program{};
+  // What its unit or name suggests. Only a new series for which nobody has said takes this.
+  std::optional<Better> likely_better{};
 };
 
 // What one file holds. It is moved and never copied, since its points refer to its builds.
@@ -84,16 +92,13 @@ struct Batch {
   std::string origin;
   std::map<SeriesId, HistorySeries> series;
   std::set<Build> builds;
+  // It is an export: its series were stored before, and keep the direction that they had.
+  bool is_export = false;
+  // Another program's file may well have the same names, such as "cycles" or "lookup".
+  bool has_common_names = false;
   // What was left out or assumed.
   std::vector<std::string> notes;
 };
-
-// Nothing if `unit` is not one of time.
-std::optional<double> nanoseconds_in(std::string_view unit);
-
-// What turns values in `from` into values in `to`: 1 for the same unit, or if either is empty.
-// Nothing if they measure different things.
-std::optional<double> unit_factor(std::string_view from, std::string_view to);
 
 // Reads "lower", "higher", "neither" and their usual synonyms, in any letter case.
 std::optional<Better> parse_better(std::string_view text);

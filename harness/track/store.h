@@ -2,32 +2,18 @@
 // stored, and a second writer waits its turn.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "harness/track/series.h"
-
-namespace SQLite {
-class Database;
-}
+#include "harness/track/store_edits.h"
+#include "harness/track/store_writer.h"
 
 namespace perfrig::harness {
-
-inline constexpr std::int64_t kEndOfTime = std::numeric_limits<std::int64_t>::max();
-
-struct AddedPoints {
-  std::size_t fresh = 0;
-  std::size_t already_there = 0;
-  std::size_t new_series = 0;
-  // What changed about series that were there.
-  std::vector<std::string> notes;
-};
 
 // A file that is no history, or one of a newer version, is an InputError and is left as it is.
 class HistoryStore {
@@ -41,7 +27,16 @@ class HistoryStore {
   // already there, unless its own file has it more often than that.
   AddedPoints add(std::span<const Batch> batches);
 
-  // Visits each series that has points up to `until`, by name, with those points in order of time.
+  // What remove() would drop, and what it dropped. A series goes with its last point.
+  std::vector<SelectedPoints> find(const PointSelection& selection);
+  std::vector<SelectedPoints> remove(const PointSelection& selection);
+
+  // If `before_commit` throws, nothing is renamed.
+  using BeforeCommit = std::function<void(const std::vector<RenamedSeries>&)>;
+  std::vector<RenamedSeries> rename(const Renaming& renaming, const BeforeCommit& before_commit);
+
+  // Visits each series that has points up to `until`, by name, with those points in order of time
+  // and then of adding.
   // All visits see the history as it was at one moment.
   using Visitor = std::function<void(const SeriesId&, const HistorySeries&)>;
   void read(std::int64_t until, const Visitor& visit);

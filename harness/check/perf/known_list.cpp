@@ -141,7 +141,7 @@ void add_entry(KnownList& list, const KnownList& old, const Subject& subject, co
 
 KnownList parse_known_list(std::string_view text, const std::string& origin) {
   constexpr std::size_t kMostEntries = 5000;
-  CsvReader row(text, origin, kKnownColumns, 3);
+  CsvReader row(text, origin, kKnownColumns, 3, {.long_comments = true});
   KnownList list;
   while (row.next()) {
     if (row[kCheckName].starts_with('#')) continue;
