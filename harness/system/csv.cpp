@@ -109,7 +109,9 @@ bool CsvReader::find_header(std::size_t required) {
         return std::ranges::count(header_, it) > 0;
       };
       separator_ = separator;
-      if (std::all_of(columns_.data() + leeway_.first_required, columns_.data() + required, present)) return true;
+      if (std::all_of(columns_.data() + leeway_.first_required, columns_.data() + required,
+                      present))
+        return true;
     }
   }
   return false;
@@ -209,14 +211,16 @@ std::string CsvReader::line_of(const std::vector<std::string>& values) const {
 
 std::string CsvReader::row_with(std::size_t column, std::string_view value) const {
   std::vector<std::string> cells(std::max(raw_cells_.size(), places_[column] + 1));
-  std::ranges::transform(raw_cells_, cells.begin(), [](const std::string& cell) { return csv_cell(without_guard(cell)); });
+  std::ranges::transform(raw_cells_, cells.begin(),
+                         [](const std::string& cell) { return csv_cell(without_guard(cell)); });
   cells[places_[column]] = csv_cell(value);
   return join(cells, std::string(1, separator_));
 }
 
 std::vector<std::string> CsvReader::titles() const {
   CsvReader header = *this;
-  header.rest_ = header_text_.substr(header_text_.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  header.rest_ =
+      header_text_.substr(header_text_.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
   header.read_row();
   std::vector<std::string>& titles = header.raw_cells_;
   while (!titles.empty() && titles.back().empty()) titles.pop_back();

@@ -54,7 +54,9 @@ class CsvReader {
   // The current row as a line with `value` in that column, and the text that it would replace.
   // Neither has a line end.
   std::string row_with(std::size_t column, std::string_view value) const;
-  std::string_view row_text() const { return row_text_.substr(0, row_text_.find_last_not_of("\r\n") + 1); }
+  std::string_view row_text() const {
+    return row_text_.substr(0, row_text_.find_last_not_of("\r\n") + 1);
+  }
 
   // The header's titles as the file spells them, and the row's cells up to the last that has text.
   std::vector<std::string> titles() const;

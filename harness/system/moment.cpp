@@ -85,12 +85,13 @@ std::optional<std::int64_t> parse_day(std::string_view text, DateOrder order) {
 // they are known only on a machine that is in one.
 std::optional<int> zone_named(std::string_view name) {
   static const std::map<std::string_view, int> kZones = {
-      {"wet", 0}, {"west", 60}, {"bst", 60}, {"cet", 60}, {"met", 60}, {"cest", 120}, {"mest", 120}, {"eet", 120}, {"eest", 180},
-      {"msk", 180}, {"wat", 60}, {"cat", 120}, {"sast", 120}, {"eat", 180}, {"idt", 180}, {"pkt", 300}, {"wib", 420},
-      {"hkt", 480}, {"sgt", 480}, {"awst", 480}, {"jst", 540}, {"kst", 540}, {"acst", 570}, {"acdt", 630}, {"aest", 600},
-      {"aedt", 660}, {"nzst", 720}, {"nzdt", 780}, {"nst", -210}, {"ndt", -150}, {"ast", -240}, {"adt", -180},
-      {"est", -300}, {"edt", -240}, {"cdt", -300}, {"mst", -420}, {"mdt", -360}, {"pst", -480}, {"pdt", -420},
-      {"akst", -540}, {"akdt", -480}, {"hst", -600}};
+      {"wet", 0},    {"west", 60},  {"bst", 60},   {"cet", 60},    {"met", 60},    {"cest", 120},
+      {"mest", 120}, {"eet", 120},  {"eest", 180}, {"msk", 180},   {"wat", 60},    {"cat", 120},
+      {"sast", 120}, {"eat", 180},  {"idt", 180},  {"pkt", 300},   {"wib", 420},   {"hkt", 480},
+      {"sgt", 480},  {"awst", 480}, {"jst", 540},  {"kst", 540},   {"acst", 570},  {"acdt", 630},
+      {"aest", 600}, {"aedt", 660}, {"nzst", 720}, {"nzdt", 780},  {"nst", -210},  {"ndt", -150},
+      {"ast", -240}, {"adt", -180}, {"est", -300}, {"edt", -240},  {"cdt", -300},  {"mst", -420},
+      {"mdt", -360}, {"pst", -480}, {"pdt", -420}, {"akst", -540}, {"akdt", -480}, {"hst", -600}};
   if (const auto found = kZones.find(name); found != kZones.end()) return found->second;
   const std::time_t now = std::time(nullptr);
   for (const std::time_t season : {now, now - 182 * kSecondsPerDay}) {
@@ -122,7 +123,8 @@ std::optional<int> parse_time(std::string text) {
     zone = take_fields(rest, {"%H:%M", packed ? "%H%M" : "%H"});
     // The zone's name may follow its offset.
     const std::string_view after = rest;
-    if (after.starts_with(' ') && after.find_first_of(kDigits) == std::string_view::npos) rest += after.size();
+    if (after.starts_with(' ') && after.find_first_of(kDigits) == std::string_view::npos)
+      rest += after.size();
   } else if (const std::optional<int> minutes = *rest != '\0' ? zone_named(rest) : std::nullopt) {
     zone->tm_min = *minutes;
     rest = "";
@@ -140,9 +142,14 @@ std::optional<Moment> parse_unix_time(std::string_view text) {
   text.remove_prefix(marked ? 1 : 0);
   const std::string_view digits = text.substr(0, text.find_first_not_of(kDigits));
   const std::string_view rest = text.substr(digits.size());
-  const std::size_t mark = rest.starts_with('.') ? 1 : rest.starts_with(" +") || rest.starts_with(" -") ? 2 : 0;
-  const bool finer = rest.empty() && (digits.size() == 13 || digits.size() == 16 || digits.size() == 19);
-  if (rest.find_first_not_of(kDigits, mark) != std::string_view::npos || !(digits.size() == 10 || finer || (marked && digits.size() < 10))) return {};
+  const std::size_t mark = rest.starts_with('.')                              ? 1
+                           : rest.starts_with(" +") || rest.starts_with(" -") ? 2
+                                                                              : 0;
+  const bool finer =
+      rest.empty() && (digits.size() == 13 || digits.size() == 16 || digits.size() == 19);
+  if (rest.find_first_not_of(kDigits, mark) != std::string_view::npos ||
+      !(digits.size() == 10 || finer || (marked && digits.size() < 10)))
+    return {};
   const auto seconds = parse_number<std::uint32_t>(digits.substr(0, 10));
   return seconds ? std::optional(Moment{*seconds, true}) : std::nullopt;
 }
@@ -158,12 +165,14 @@ void spell_out_time(std::string& text) {
   if (lead < 4 || text.size() < 13) return;
   const std::size_t gap = lead >= 8 ? 8 : 10;
   const std::size_t hour = gap + 1;
-  if (std::string_view("t_- ").find(text[gap]) == std::string_view::npos || digits_at(gap - 2) != 2) return;
+  if (std::string_view("t_- ").find(text[gap]) == std::string_view::npos || digits_at(gap - 2) != 2)
+    return;
   const std::size_t length = digits_at(hour);
   if (length == 4 || length == 6) {
     if (length == 6) text.insert(hour + 4, ":");
     text.insert(hour + 2, ":");
-  } else if (length == 2 && text.size() >= hour + 8 && text[hour + 2] == '-' && text[hour + 5] == '-') {
+  } else if (length == 2 && text.size() >= hour + 8 && text[hour + 2] == '-' &&
+             text[hour + 5] == '-') {
     text[hour + 2] = text[hour + 5] = ':';
   } else if (length == 2 && text[gap] == 't' && text[hour + 2] != ':') {
     text.insert(hour + 2, ":00");

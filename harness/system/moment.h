@@ -24,9 +24,9 @@ struct Moment {
 // How to read 03/04/2026.
 enum class DateOrder { kUnknown, kDayFirst, kMonthFirst };
 
-// Reads ISO 8601, 2026/03/04, 20260304, 4.3.2026, 4 Mar 2026, March 4, 2026, 03/04/2026, what `date`
-// and git print, and seconds since 1970, with or without a time and a zone. Gives nothing for other
-// text, for a date that does not exist, or where the two orders differ and none is given.
+// Reads ISO 8601, 2026/03/04, 20260304, 4.3.2026, 4 Mar 2026, March 4, 2026, 03/04/2026, what
+// `date` and git print, and seconds since 1970, with or without a time and a zone. Gives nothing
+// for other text, for a date that does not exist, or where the two orders differ and none is given.
 std::optional<Moment> parse_moment(std::string_view text, DateOrder order = DateOrder::kUnknown);
 
 // "2026-03-04" or "2026-03-04T02:00:00Z".

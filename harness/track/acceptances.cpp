@@ -133,6 +133,26 @@ void append_acceptances(const std::string& path, std::span<const Change> changes
   write_file(path, text);
 }
 
+std::size_t rename_in_acceptances(const std::string& path,
+                                  const std::map<SeriesId, std::string>& names) {
+  if (load_acceptances(path).empty()) return 0;
+  const Descriptor lock = lock_folder_of(path);
+  const std::string old = acceptances_text(path);
+  std::string text;
+  const char* copied = old.data();
+  std::size_t lines = 0;
+  for (CsvReader row(old, path, acceptance_columns(), kAcceptedMachine); row.next();) {
+    const auto found =
+        names.find({std::string(row[kAcceptedSeries]), std::string(row[kAcceptedMachine])});
+    if (found == names.end()) continue;
+    text.append(copied, row.row_text().data()).append(row.row_with(kAcceptedSeries, found->second));
+    copied = row.row_text().data() + row.row_text().size();
+    ++lines;
+  }
+  if (lines > 0) write_file(path, text.append(copied, old.data() + old.size()));
+  return lines;
+}
+
 bool within_accepted_size(const Change& change, const Acceptance& acceptance) {
   const double level = std::abs(change.before);
   const double accepted = acceptance.size * (acceptance.relative ? level : 1);

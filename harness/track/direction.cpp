@@ -20,7 +20,8 @@ class WordList {
   }
 
   bool has(std::string_view word) const {
-    return words_.contains(word) || (word.ends_with('s') && words_.contains(word.substr(0, word.size() - 1))) ||
+    return words_.contains(word) ||
+           (word.ends_with('s') && words_.contains(word.substr(0, word.size() - 1))) ||
            (word.ends_with("es") && words_.contains(word.substr(0, word.size() - 2)));
   }
 
@@ -30,27 +31,34 @@ class WordList {
 
 // Fewer are better, even in a second.
 bool is_mishap(std::string_view word) {
-  static const WordList kWords("error err failure fail failed miss fault drop dropped loss lost retry retries retransmit "
+  static const WordList kWords(
+      "error err failure fail failed miss fault drop dropped loss lost retry retries retransmit "
       "timeout stall stalled mispredict misprediction migration collision crash eviction");
   return kWords.has(word);
 }
 
 bool is_cost(std::string_view word) {
-  static const WordList kWords("time latency latencies duration delay elapsed overhead jitter pause runtime walltime ns us ms nsec usec msec sec "
-      "second size memory mem rss heap footprint byte kb mb gb kib mib gib alloc allocation malloc call syscall ipi cycle instruction "
+  static const WordList kWords(
+      "time latency latencies duration delay elapsed overhead jitter pause runtime walltime ns us "
+      "ms nsec usec msec sec "
+      "second size memory mem rss heap footprint byte kb mb gb kib mib gib alloc allocation malloc "
+      "call syscall ipi cycle instruction "
       "insn cpi mpki switch energy joule watt cost bound speculation slowdown");
   return kWords.has(word) || is_mishap(word);
 }
 
 bool is_gain(std::string_view word) {
-  static const WordList kWords("throughput thrpt tput goodput bandwidth speedup fps qps rps tps iops mips flops mflops gflops tflops "
+  static const WordList kWords(
+      "throughput thrpt tput goodput bandwidth speedup fps qps rps tps iops mips flops mflops "
+      "gflops tflops "
       "bps kbps mbps gbps pps kpps mpps");
   return kWords.has(word);
 }
 
 // These mean something else within a name, as in rate_limiter or ipc_send.
 bool is_gain_at_the_end(std::string_view word) {
-  static const WordList kWords("ipc rate score speed hit bw accuracy efficiency coverage retiring hz");
+  static const WordList kWords(
+      "ipc rate score speed hit bw accuracy efficiency coverage retiring hz");
   return kWords.has(word);
 }
 
@@ -68,7 +76,8 @@ std::vector<std::string> name_words(std::string_view name) {
     const bool upper = c >= 'A' && c <= 'Z';
     const bool kept = upper || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
     // Not within MiB.
-    if (upper && last >= 'a' && last <= 'z' && !(c == 'B' && (last == 'i' || last == 'k'))) spaced += ' ';
+    if (upper && last >= 'a' && last <= 'z' && !(c == 'B' && (last == 'i' || last == 'k')))
+      spaced += ' ';
     spaced += c == '/' ? " / " : std::string(1, kept ? c : ' ');
     last = c;
   }
@@ -99,13 +108,15 @@ std::optional<Better> better_by_words(std::span<const std::string> all) {
       if (!is_expense(word)) return better_by_words(all.first(i - 1));
       return i > 1 && is_mishap(all[i - 2]) ? Better::kLower : Better::kHigher;
     }
-    if (word == "rate" && i > 0 && (is_mishap(all[i - 1]) || all[i - 1].starts_with("alloc"))) return Better::kLower;
+    if (word == "rate" && i > 0 && (is_mishap(all[i - 1]) || all[i - 1].starts_with("alloc")))
+      return Better::kLower;
     if (is_gain(word) || (at_end && is_gain_at_the_end(word))) return Better::kHigher;
     if (is_cost(word)) {
       // In "throughput_mb" and "bandwidth by size", the last word is not what is measured.
       const bool spent = is_expense(word) || is_mishap(word) || word == "time" || word == "latency";
       if (spent && i > 0 && word.starts_with("sec") && all[i - 1] == "ops") return Better::kHigher;
-      return !spent && std::ranges::any_of(all.first(i), is_gain) ? Better::kHigher : Better::kLower;
+      return !spent && std::ranges::any_of(all.first(i), is_gain) ? Better::kHigher
+                                                                  : Better::kLower;
     }
     at_end = at_end && is_qualifier(word);
   }
@@ -116,18 +127,22 @@ std::optional<Better> better_by_words(std::span<const std::string> all) {
 
 std::optional<Better> likely_better(std::string_view name, std::string_view unit) {
   constexpr std::size_t kLongestRead = 512;
-  const std::vector<std::string> said = name_words(name.substr(name.size() - std::min(name.size(), kLongestRead)));
+  const std::vector<std::string> said =
+      name_words(name.substr(name.size() - std::min(name.size(), kLongestRead)));
   unit = unit.substr(0, kLongestRead);
   const auto [amount, per] = parse_unit(unit);
   if (amount.dimension == Dimension::kTime) return Better::kLower;
-  if (per && (per->dimension == Dimension::kTime || is_expense(per->thing) || per->dimension == Dimension::kPower || per->dimension == Dimension::kEnergy)) {
+  if (per && (per->dimension == Dimension::kTime || is_expense(per->thing) ||
+              per->dimension == Dimension::kPower || per->dimension == Dimension::kEnergy)) {
     // A bare "/s" leaves it to the name to say of what.
     const bool bare = amount.dimension == Dimension::kCount && amount.thing.empty();
     const bool bad = std::ranges::any_of(bare ? said : name_words(unit), is_mishap);
     return bad || amount.dimension == Dimension::kEnergy ? Better::kLower : Better::kHigher;
   }
-  const std::optional<Better> by_unit = amount.dimension == Dimension::kCount ? better_by_words(name_words(unit)) : Better::kLower;
-  // "throughput" in MB is a rate whose unit was cut short; in cycles or allocs/op it names the test.
+  const std::optional<Better> by_unit =
+      amount.dimension == Dimension::kCount ? better_by_words(name_words(unit)) : Better::kLower;
+  // "throughput" in MB is a rate whose unit was cut short; in cycles or allocs/op it names the
+  // test.
   if (by_unit && (amount.dimension != Dimension::kBytes || per)) return by_unit;
   const std::optional<Better> by_name = better_by_words(said);
   return by_name ? by_name : by_unit;

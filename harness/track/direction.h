@@ -8,7 +8,8 @@
 
 namespace perfrig::harness {
 
-// The unit decides where it can; else the name, by its last word that tells. Nothing if neither does.
+// The unit decides where it can; else the name, by its last word that tells. Nothing if neither
+// does.
 std::optional<Better> likely_better(std::string_view name, std::string_view unit);
 
 }  // namespace perfrig::harness

@@ -12,8 +12,10 @@ namespace perfrig::harness {
 // The first three are required. `verbatim` says that a row's quoted text is to be taken byte for
 // byte.
 inline std::vector<std::string> history_columns() {
-  return {"date",  "series", "value", "commit",   "machine",  "unit",    "better",
-          "exact", "kernel", "perf",  "ratio_of", "ratio_to", "verbatim", "repetition_count", "repetition_deviation", "reported_by"};
+  return {"date",       "series",   "value",    "commit",           "machine",
+          "unit",       "better",   "exact",    "kernel",           "perf",
+          "ratio_of",   "ratio_to", "verbatim", "repetition_count", "repetition_deviation",
+          "reported_by"};
 }
 
 // How the exports of every version start. A history has no limit of size, so neither has such a

@@ -6,21 +6,26 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "harness/results/run_file.h"
+#include "harness/system/csv.h"
 #include "harness/system/memory.h"
 #include "harness/system/unicode.h"
+#include "harness/track/benchmark_text.h"
 #include "harness/track/history_csv.h"
+#include "harness/track/json_text.h"
 #include "harness/track/nights.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
+#include "perfrig/support/json.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
 constexpr std::size_t kLargestHistoryCsv = 384 * kMebibyte;
-constexpr std::size_t kLargestHistoryJson = 64 * kMebibyte;
+constexpr std::size_t kLargestToolOutput = 64 * kMebibyte;
 
 // A pipe can be read only once, so it is not looked into.
 std::size_t size_limit_of(const std::string& path) {
@@ -31,19 +36,80 @@ std::size_t size_limit_of(const std::string& path) {
   return start == kExportHeader ? SIZE_MAX : kLargestHistoryCsv;
 }
 
-Batch import_text(std::string_view text, const std::string& path, const ImportOptions& options) {
-  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
-  if (first == std::string_view::npos) throw InputError(path + ": the file is empty");
-  if (text[first] != '{' && text[first] != '[') return import_csv(text, path, options);
-  if (text.size() > kLargestHistoryJson) {
-    throw InputError(fmt::format("{}: larger than the limit of {} MiB for JSON", path,
-                                 kLargestHistoryJson / kMebibyte));
+Batch import_json(std::string_view json, const std::string& origin, const ImportOptions& options) {
+  const nlohmann::json document = parse_json(with_null_for_non_finite(json), origin);
+  if (document.contains("format")) return import_run(parse_run(json, origin), origin, options);
+  const auto lists = [&](const char* field) {
+    return document.contains(field) && document[field].is_array();
+  };
+  if (lists("benchmarks")) return import_benchmarks(document, origin, options);
+  if (lists("results")) return import_hyperfine(document, origin, options);
+  throw InputError(
+      origin + R"(: neither a run file, which has "format", nor the JSON of Google Benchmark, )"
+               R"(hyperfine or perf stat, which has "benchmarks", "results" or "counter-value")");
+}
+
+// A program may well print other lines to the same stream.
+std::optional<Batch> import_json_within(std::string_view text, const std::string& origin,
+                                        const ImportOptions& options) {
+  const std::vector<std::string_view> documents =
+      json_objects_with(text, {"format", "benchmarks", "results"});
+  if (documents.empty()) return std::nullopt;
+  if (documents.size() > 1) {
+    throw InputError(origin +
+                     ": holds several JSON documents of results; give each a file of its own");
   }
-  if (std::optional<Batch> batch = import_benchmarks(text, path, options)) return std::move(*batch);
-  return import_run(parse_run(text, path), path, options);
+  // Blank lines keep the place of a mistake true.
+  const std::string_view before =
+      text.substr(0, static_cast<std::size_t>(documents[0].data() - text.data()));
+  std::string json(static_cast<std::size_t>(std::ranges::count(before, '\n')), '\n');
+  Batch batch = import_json(json.append(documents[0]), origin, options);
+  if (trim(text).size() > documents[0].size())
+    batch.notes.emplace_back("the text around its JSON is passed over");
+  return batch;
+}
+
+std::optional<Batch> import_of_a_tool(std::string_view text, const std::string& origin,
+                                      const ImportOptions& options) {
+  if (auto batch = import_json_within(text, origin, options)) return batch;
+  if (auto batch = import_hyperfine_csv(text, origin, options)) return batch;
+  if (const auto document = benchmark_document(text, origin))
+    return import_benchmarks(*document, origin, options);
+  return import_perf_stat(text, origin, options);
+}
+
+void refuse_tables_for_people(std::string_view text, const std::string& origin) {
+  const auto has = [&](const char* words) { return text.find(words) != std::string_view::npos; };
+  if (has("Performance counter stats for")) {
+    throw InputError(origin + ": this is perf stat's table for people; run it with -x, or -j");
+  }
+  if (has("Time (mean ± σ)") || has("Time (abs ≡)") || has(" Mean [")) {
+    throw InputError(origin +
+                     ": this is hyperfine's rounded table for people; run it with --export-json or "
+                     "--export-csv");
+  }
 }
 
 }  // namespace
+
+Batch import_text(std::string_view text, const std::string& origin, const ImportOptions& options) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  if (first == std::string_view::npos) throw InputError(origin + ": the file is empty");
+  const bool like_json = text[first] == '{' || text[first] == '[';
+  if (text[first] != '{' && has_csv_header(text, {"series", "value"}))
+    return import_csv(text, origin, options);
+  if (text.size() > kLargestToolOutput) {
+    if (!like_json) return import_csv(text, origin, options);
+    throw InputError(fmt::format("{}: larger than the limit of {} MiB for JSON", origin,
+                                 kLargestToolOutput / kMebibyte));
+  }
+  if (std::optional<Batch> batch = import_of_a_tool(text, origin, options))
+    return std::move(*batch);
+  refuse_tables_for_people(text, origin);
+  // Each of these says what is wrong.
+  return like_json ? import_json(text, origin, options) : import_csv(text, origin, options);
+}
 
 bool BetterRule::matches(const std::string& name) const {
   return pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
@@ -61,7 +127,9 @@ Batch import_file(const std::string& path, const ImportOptions& options) {
     for (const BetterRule& rule : options.better) {
       // What may not be judged, such as an emulated time, stays so under a wide pattern.
       if (rule.matches(name) &&
-          (series.traits.better != Better::kNeither || rule.pattern == name)) {
+          ((series.traits.better ? series.traits.better : series.likely_better) !=
+               Better::kNeither ||
+           rule.pattern == name)) {
         series.traits.better = rule.better;
       }
     }
@@ -69,6 +137,12 @@ Batch import_file(const std::string& path, const ImportOptions& options) {
   }
   batch.series = std::move(named);
   if (batch.series.empty()) batch.notes.emplace_back("it holds no figure to track");
+  const auto is_dated_so = [&](const auto& it) {
+    return std::ranges::count(it.second.points, *options.date, &HistoryPoint::when) > 0;
+  };
+  if (options.date && !batch.series.empty() && std::ranges::none_of(batch.series, is_dated_so)) {
+    batch.notes.emplace_back("it has a date of its own, which --date does not replace");
+  }
   return batch;
 }
 
@@ -78,18 +152,30 @@ std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std
   figures.reserve(batch.series.size());
   for (const auto& [id, series] : batch.series) {
     const HistoryPoint last = nights_of(series.points).points.back();
-    figures.push_back({id.name, series.traits.unit, series.traits.better, last.value, last.spread});
+    figures.push_back({id.name, series.traits.unit,
+                       series.traits.better ? series.traits.better : series.likely_better,
+                       last.value, last.spread});
   }
   return figures;
 }
 
-void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names) {
+std::string names_after(const std::string& lead, const std::vector<std::string>& names) {
   constexpr std::size_t kMostNamed = 20;
-  if (names.empty()) return;
   const std::size_t named = std::min(names.size(), kMostNamed);
   std::string note = lead + ": " + join({names.data(), names.data() + named}, "; ");
   if (named < names.size()) note += fmt::format("; and {} more", names.size() - named);
-  batch.notes.push_back(std::move(note));
+  return note;
+}
+
+void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names) {
+  if (!names.empty()) batch.notes.push_back(names_after(lead, names));
+}
+
+Moment date_for_undated(const std::string& origin, const ImportOptions& options,
+                        const char* lacks) {
+  if (options.date) return *options.date;
+  throw InputError(fmt::format(
+      "{}: {}; say when it was measured, as with --date now or --date 2026-03-04", origin, lacks));
 }
 
 Moment context_moment(const std::string& date, const std::string& origin, DateOrder order) {

@@ -2,6 +2,7 @@
 // or named in its notes. A file that cannot be read for sure is an InputError that names the place.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,7 +36,8 @@ struct ImportOptions {
   std::optional<char> decimal_mark;
 };
 
-// A run file, Google Benchmark's JSON or CSV, told apart by content.
+// A run file, a history's CSV, or what perf stat, hyperfine or Google Benchmark wrote, told apart
+// by content.
 Batch import_file(const std::string& path, const ImportOptions& options);
 
 // One figure that a program printed.
@@ -56,12 +58,28 @@ std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std
 // One format each. They leave it to import_file() to apply `prefix` and `better`.
 Batch import_csv(std::string_view text, const std::string& origin, const ImportOptions& options);
 Batch import_run(const Run& run, const std::string& origin, const ImportOptions& options);
-// Nothing for JSON of another kind.
-std::optional<Batch> import_benchmarks(std::string_view json, const std::string& origin,
-                                       const ImportOptions& options);
+Batch import_benchmarks(const nlohmann::json& document, const std::string& origin,
+                        const ImportOptions& options);
+Batch import_hyperfine(const nlohmann::json& document, const std::string& origin,
+                       const ImportOptions& options);
+// These give nothing for a text of another kind.
+std::optional<Batch> import_hyperfine_csv(std::string_view text, const std::string& origin,
+                                          const ImportOptions& options);
+std::optional<Batch> import_perf_stat(std::string_view text, const std::string& origin,
+                                      const ImportOptions& options);
 
-// For importers: `names` after `lead` as one note, which lists the first few and counts the rest.
+// Any of them, with the same proviso.
+Batch import_text(std::string_view text, const std::string& origin, const ImportOptions& options);
+
+// `names` after `lead`: the first few, and a count of the rest.
+std::string names_after(const std::string& lead, const std::vector<std::string>& names);
+// For importers: that as a note, if there are any names.
 void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names);
+
+// For importers: the date of the options. Without one, the InputError says that `origin` `lacks`
+// it.
+Moment date_for_undated(const std::string& origin, const ImportOptions& options,
+                        const char* lacks = "has no date");
 
 // For importers: the moment of a JSON file's `context.date`.
 Moment context_moment(const std::string& date, const std::string& origin, DateOrder order);

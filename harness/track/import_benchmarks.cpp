@@ -1,53 +1,25 @@
-// Google Benchmark's JSON. A benchmark gives one point of each figure: its repetitions' median.
+// Google Benchmark's results, as its JSON has them. A benchmark gives one point of each figure: its
+// repetitions' median.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "harness/statistics/robust.h"
 #include "harness/system/unicode.h"
+#include "harness/track/benchmark_text.h"
+#include "harness/track/direction.h"
 #include "harness/track/import.h"
 #include "perfrig/support/error.h"
-#include "perfrig/support/json.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
 using BenchmarkJson = nlohmann::json;
-
-// Of the NaN or infinity that `json` starts with, or 0.
-std::size_t non_finite_length(std::string_view json) {
-  const std::size_t sign = json.starts_with('-') ? 1 : 0;
-  json.remove_prefix(sign);
-  if (json.starts_with("NaN") || json.starts_with("nan") || json.starts_with("inf"))
-    return sign + 3;
-  return json.starts_with("Infinity") ? sign + 8 : 0;
-}
-
-// The library writes these bare as a field's value, which JSON forbids.
-std::string with_null_for_non_finite(std::string_view json) {
-  std::string repaired;
-  repaired.reserve(json.size());
-  std::size_t copied = 0;
-  bool quoted = false;
-  bool value_next = false;
-  for (std::size_t at = 0; at < json.size(); ++at) {
-    const char c = json[at];
-    if (c == '"') quoted = !quoted;
-    if (quoted && c == '\\') ++at;
-    if (quoted || c <= ' ') continue;
-    if (const std::size_t length = value_next ? non_finite_length(json.substr(at)) : 0) {
-      repaired.append(json, copied, at - copied).append("null");
-      copied = at + length;
-    }
-    value_next = c == ':';
-  }
-  repaired.append(json, copied);
-  return repaired;
-}
 
 std::string text_field(const BenchmarkJson& object, const char* name) {
   const auto found = object.find(name);
@@ -108,11 +80,17 @@ struct BenchmarkFigure {
   std::vector<double> repetitions;
   std::optional<double> median;
   std::optional<double> mean;
+  // From the row of the standard deviation.
+  Spread spread;
+  bool is_rate = false;
 };
 
 class BenchmarkImporter {
  public:
-  explicit BenchmarkImporter(const std::string& origin) { batch_.origin = origin; }
+  explicit BenchmarkImporter(const std::string& origin) {
+    batch_.origin = origin;
+    batch_.has_common_names = true;
+  }
 
   void read_row(const BenchmarkJson& row) {
     const std::string name = text_field(row, "name");
@@ -125,35 +103,37 @@ class BenchmarkImporter {
     } else if (kind.aggregate.empty() || kind.aggregate == "median" || kind.aggregate == "mean") {
       read_figures(row, kind);
     } else {
+      if (kind.aggregate == "stddev") read_deviations(row, kind);
       (kind.aggregate == "BigO" || kind.aggregate == "RMS" ? fits_ : spreads_).push_back(name);
     }
     ++row_;
   }
 
-  Batch finish(const std::string& machine, Moment when, const Build& build) && {
+  Batch finish(const std::string& machine, Moment when, const Build& build,
+               const std::string& program) && {
     const Build* shared = &*batch_.builds.insert(build).first;
-    std::set<std::string> counters;
     for (const auto& [name, figure] : figures_) {
       HistorySeries& series = batch_.series[{name, machine}];
+      series.program = program;
       if (is_benchmark_time(figure.field)) {
         series.traits.unit = "ns";
-      } else if (figure.field.ends_with("_per_second") || figure.field.ends_with("/s")) {
-        series.traits = {.unit = "/s", .better = Better::kHigher, .exact = false};
-      } else {
-        counters.insert(figure.field);
+      } else if (figure.is_rate || figure.field.ends_with("_per_second") ||
+                 figure.field.ends_with("/s")) {
+        series.traits = {.unit = "/s", .exact = false};
       }
+      series.likely_better = likely_better(figure.field, series.traits.unit);
       const double value = !figure.repetitions.empty() ? median(figure.repetitions)
                            : figure.median             ? *figure.median
                                                        : *figure.mean;
-      series.points.push_back({when, value, shared, spread_of(figure.repetitions)});
+      series.points.push_back(
+          {when, value, shared,
+           figure.repetitions.empty() ? figure.spread : spread_of(figure.repetitions)});
     }
     note_names(batch_, "ended in an error, so no point", failed_);
     note_names(batch_, "skipped, so no point", skipped_);
-    note_names(batch_, "NaN or infinite, so no point", not_finite_);
+    note_names(batch_, "NaN, infinite or rounded to nothing, so no point", not_finite_);
     note_names(batch_, "complexity fits, which are not times and are not tracked", fits_);
     note_names(batch_, "statistics of repetitions, which are not tracked", spreads_);
-    note_names(batch_, "counters for which lower is better unless --better says otherwise",
-               {counters.begin(), counters.end()});
     return std::move(batch_);
   }
 
@@ -192,11 +172,28 @@ class BenchmarkImporter {
       }
       BenchmarkFigure& figure = figures_[fmt::format("{} {}", benchmark, field)];
       figure.field = field;
+      figure.is_rate = row.contains(kRateFields) && row[kRateFields].contains(field);
       if (kind.aggregate.empty()) {
         figure.repetitions.push_back(value);
       } else {
         (kind.aggregate == "median" ? figure.median : figure.mean) = value;
       }
+    }
+  }
+
+  // Such a row gives the number of repetitions as its iterations.
+  void read_deviations(const BenchmarkJson& row, const RowKind& kind) {
+    const int count = parse_number<int>(text_field(row, row.contains("repetitions") ? "repetitions"
+                                                                                    : "iterations"))
+                          .value_or(0);
+    const double nanoseconds = nanoseconds_in(text_field(row, "time_unit")).value_or(1);
+    if (count < 2 || count > kMostRepetitions) return;
+    const std::string benchmark = distinct_name(kind.benchmark, row);
+    for (const auto& [field, json] : row.items()) {
+      const auto figure = figures_.find(fmt::format("{} {}", benchmark, field));
+      if (figure == figures_.end() || !json.is_number()) continue;
+      figure->second.spread = {
+          count, std::abs(json.get<double>()) * (is_benchmark_time(field) ? nanoseconds : 1)};
     }
   }
 
@@ -213,19 +210,12 @@ class BenchmarkImporter {
 
 }  // namespace
 
-std::optional<Batch> import_benchmarks(std::string_view json, const std::string& origin,
-                                       const ImportOptions& options) {
-  const BenchmarkJson document = parse_json(with_null_for_non_finite(json), origin);
-  if (document.contains("format")) return std::nullopt;
-  if (!document.contains("benchmarks") || !document["benchmarks"].is_array()) {
-    throw InputError(origin +
-                     R"(: neither a run file, which has "format", nor Google Benchmark's, )"
-                     R"(which has a list of "benchmarks")");
-  }
+Batch import_benchmarks(const BenchmarkJson& document, const std::string& origin,
+                        const ImportOptions& options) {
   const BenchmarkJson context = document.value("context", BenchmarkJson::object());
-  if (!context.contains("date") && !options.date) {
-    throw InputError(origin + ": lacks context.date, so its figures have no place in a history");
-  }
+  const Moment when = context.contains("date")
+                          ? context_moment(text_field(context, "date"), origin, options.date_order)
+                          : date_for_undated(origin, options, "has no context.date");
   // --benchmark_context=commit=ID and the like put these there.
   const auto stated = [&](const char* field, const std::string& otherwise) {
     return context.contains(field) ? text_field(context, field) : otherwise;
@@ -234,10 +224,9 @@ std::optional<Batch> import_benchmarks(std::string_view json, const std::string&
   for (const BenchmarkJson& row : document["benchmarks"]) importer.read_row(row);
   return std::move(importer).finish(
       stated("machine_key", options.machine.empty() ? benchmark_machine(context) : options.machine),
-      context.contains("date")
-          ? context_moment(text_field(context, "date"), origin, options.date_order)
-          : *options.date,
-      {stated("commit", options.commit), stated("kernel", options.kernel), stated("perf", "")});
+      when,
+      {stated("commit", options.commit), stated("kernel", options.kernel), stated("perf", "")},
+      std::filesystem::path(text_field(context, "executable")).filename());
 }
 
 }  // namespace perfrig::harness

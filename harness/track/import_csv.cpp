@@ -70,7 +70,9 @@ bool stands_for_no_value(std::string_view cell) {
 class CsvImporter {
  public:
   CsvImporter(std::string_view text, const std::string& origin, const ImportOptions& options)
-      : top_(text, origin, history_columns(), kCommitCell, {.first_required = has_csv_header(text, {"date", "series", "value"}) ? kDateCell : kSeriesCell}),
+      : top_(text, origin, history_columns(), kCommitCell,
+             {.first_required =
+                  has_csv_header(text, {"date", "series", "value"}) ? kDateCell : kSeriesCell}),
         rows_(top_),
         limited_(!text.starts_with(kExportHeader)),
         options_(options),
@@ -130,22 +132,33 @@ class CsvImporter {
   // at the end of a file without a line end, or where the series' row before had text.
   void refuse_if_cut(const HistorySeries* series) {
     std::size_t expected = rows_.ends_line() ? 0 : std::min(previous_width_, titles_);
-    if (series != nullptr) expected = std::max(expected, std::exchange(filled_[series], rows_.cells().size()));
+    if (series != nullptr)
+      expected = std::max(expected, std::exchange(filled_[series], rows_.cells().size()));
     if (rows_.width() < expected) {
-      rows_.refuse(fmt::format("the row is cut short after {} of {} cells; remove it, or add the empty cells if it is whole", rows_.width(), titles_));
+      rows_.refuse(
+          fmt::format("the row is cut short after {} of {} cells; remove it, or add the empty "
+                      "cells if it is whole",
+                      rows_.width(), titles_));
     }
-    const bool ends_in_value = series != nullptr && !rows_.ends_line() && rows_.row_text().ends_with(rows_[kValueCell]);
-    if (ends_in_value && !series->points.empty() && 5 * std::abs(*read_value()) < std::abs(series->points.back().value)) {
-      batch_.notes.push_back("it ends in the value " + quote_input(rows_[kValueCell]) + ", far below the one before and without a line end; was it cut short?");
+    const bool ends_in_value =
+        series != nullptr && !rows_.ends_line() && rows_.row_text().ends_with(rows_[kValueCell]);
+    if (ends_in_value && !series->points.empty() &&
+        5 * std::abs(*read_value()) < std::abs(series->points.back().value)) {
+      batch_.notes.push_back(
+          "it ends in the value " + quote_input(rows_[kValueCell]) +
+          ", far below the one before and without a line end; was it cut short?");
     }
   }
 
   Spread read_spread(double factor) const {
     if (rows_[kRepetitionsCell].empty() || rows_[kDeviationCell].empty()) return {};
     const std::optional<int> count = parse_number<int>(rows_[kRepetitionsCell]);
-    const std::optional<double> deviation = parse_localized_number(rows_[kDeviationCell], decimal_mark_.value_or('.'));
+    const std::optional<double> deviation =
+        parse_localized_number(rows_[kDeviationCell], decimal_mark_.value_or('.'));
     if (!count || *count < 0 || *count > kMostRepetitions || !deviation || *deviation < 0) {
-      rows_.refuse("repetition_count must be a count up to a million, and repetition_deviation a number, not below 0");
+      rows_.refuse(
+          "repetition_count must be a count up to a million, and repetition_deviation a number, "
+          "not below 0");
     }
     return *count < 2 ? Spread{} : Spread{*count, *deviation * factor};
   }
@@ -165,9 +178,10 @@ class CsvImporter {
                    " is ambiguous; give --dates day-first or --dates month-first, or write it as "
                    "2026-03-04");
     }
-    rows_.refuse(quote_input(cell) + (parse_moment(cell)
-                                          ? " has day and month in the other order"
-                                          : " is not a date; write it as 2026-03-04, or 2026-03-04T02:00+01:00"));
+    rows_.refuse(quote_input(cell) +
+                 (parse_moment(cell)
+                      ? " has day and month in the other order"
+                      : " is not a date; write it as 2026-03-04, or 2026-03-04T02:00+01:00"));
   }
 
   std::optional<double> read_value() const {

@@ -5,6 +5,7 @@
 #include "harness/results/names.h"
 #include "harness/results/row_index.h"
 #include "harness/track/import.h"
+#include "harness/track/version1.h"
 
 namespace perfrig::harness {
 namespace {
@@ -37,6 +38,30 @@ std::string series_of(const Key& key, const Run& run, const ImportOptions& optio
   return command.empty() ? name(key) : fmt::format("{}, command '{}'", name(key), command);
 }
 
+// The run's `versions` has an entry for each subject that is a perf.
+std::optional<std::string> perf_version_of(const Run& run, const std::string& subject) {
+  if (run.versions.contains(subject)) return run.versions.at(subject);
+  return run.binaries.empty() ? unlisted_perf_version(subject) : std::nullopt;
+}
+
+// The figure of --before that a figure of --after is tracked as a ratio to. Counts need none.
+std::optional<Key> before_key(Key key) {
+  if (key.subject != kAfter || !key.metric.is_time() || is_optional_row(key) ||
+      key.variant.emulated)
+    return std::nullopt;
+  key.subject = kBefore;
+  return key;
+}
+
+// As "after/before total time_ns on host, ..., command 'new' against 'old'".
+std::string command_ratio_series(Key key, const Run& run, const ImportOptions& options) {
+  key.subject = fmt::format("{}/{}", kAfter, kBefore);
+  const std::string after = version_in(run, command_entry(kAfter));
+  if (!options.prefix.empty() || after.empty()) return name(key);
+  return fmt::format("{}, command '{}' against '{}'", name(key), after,
+                     version_in(run, command_entry(kBefore)));
+}
+
 }  // namespace
 
 Batch import_run(const Run& run, const std::string& origin, const ImportOptions& options) {
@@ -53,17 +78,25 @@ Batch import_run(const Run& run, const std::string& origin, const ImportOptions&
   Batch batch;
   batch.origin = origin;
   const auto add = [&](const std::string& name, const SeriesTraits& traits, double value,
-                       const Build& build) {
+                       const Build& build, Spread spread = {}) {
     HistorySeries& series = batch.series[{name, machine}];
     series.traits = traits;
-    series.points.push_back({when, value, &*batch.builds.insert(build).first});
+    series.points.push_back({when, value, &*batch.builds.insert(build).first, spread});
+    series.likely_better = Better::kLower;
   };
 
   const RowIndex rows(run);
   for (const auto& [key, value, samples] : run.measurements) {
     Build build = build_on(key.on, key.variant);
     if (is_of_a_build(key)) build.perf = version_in(run, key.subject);
-    add(series_of(key, run, options), traits_of(key), value, build);
+    add(series_of(key, run, options), traits_of(key), value, build, spread_of(samples));
+    if (const std::optional<Key> before = before_key(key); before && rows.value(*before) > 0) {
+      add(command_ratio_series(key, run, options),
+          {.better = traits_of(key).better,
+           .exact = false,
+           .ratio = {series_of(key, run, options), series_of(*before, run, options)}},
+          value / *rows.value(*before), build);
+    }
     const double naive = rows.value(naive_key(key)).value_or(0);
     if (!has_time_ratio(key) || naive <= 0) continue;
     Key ratio = key;
@@ -84,14 +117,14 @@ Batch import_run(const Run& run, const std::string& origin, const ImportOptions&
   std::vector<std::string> skipped;
   for (const Check& check : checks) {
     std::string series = fmt::format("check {} on {}", check.name, name(check.on));
-    const bool perf = check.subject.starts_with("perf ");
+    const std::optional<std::string> perf = perf_version_of(run, check.subject);
     if (subjects.size() > 1 || !perf) series += ", " + check.subject;
     if (check.result == Result::kSkip) {
       skipped.push_back(series);
       continue;
     }
     Build build = build_on(check.on, {});
-    if (perf) build.perf = version_in(run, check.subject, check.subject.substr(5));
+    if (perf) build.perf = *perf;
     add(series, {.unit = "failures", .exact = true}, check.result == Result::kFail ? 1 : 0, build);
   }
   note_names(batch, "skipped, so no point", skipped);

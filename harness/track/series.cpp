@@ -21,7 +21,9 @@ Spread spread_of(std::span<const double> repetitions) {
                               : count == 4 ? 1.363
                                            : count / (count - 0.8);
   const double deviation = small_sample * kMadToDeviation * median(distances);
-  return std::isfinite(deviation) ? Spread{static_cast<int>(std::min<double>(count, kMostRepetitions)), deviation} : Spread{};
+  return std::isfinite(deviation)
+             ? Spread{static_cast<int>(std::min<double>(count, kMostRepetitions)), deviation}
+             : Spread{};
 }
 
 std::optional<Better> parse_better(std::string_view text) {

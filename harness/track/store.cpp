@@ -89,7 +89,7 @@ std::vector<HistoryPoint> stored_points(SQLite::Statement& row, StoredBuilds& bu
                       {.when = {row.getColumn(1).getInt64(), row.getColumn(2).getInt() != 0},
                        .value = row.getColumn(3).getDouble(),
                        .build = &builds[row.getColumn(4).getInt64()],
-.spread = {row.getColumn(5).getInt(), row.getColumn(6).getDouble()}}});
+                       .spread = {row.getColumn(5).getInt(), row.getColumn(6).getDouble()}}});
   }
   const auto order = [](const std::pair<int, HistoryPoint>& it) {
     return std::tie(it.second.when.seconds, it.first, *it.second.build, it.second.value);
@@ -138,7 +138,8 @@ std::vector<SelectedPoints> HistoryStore::remove(const PointSelection& selection
   return changing_history(*database_, path_, [&] { return remove_points(*database_, selection); });
 }
 
-std::vector<RenamedSeries> HistoryStore::rename(const Renaming& renaming, const BeforeCommit& before_commit) {
+std::vector<RenamedSeries> HistoryStore::rename(const Renaming& renaming,
+                                                const BeforeCommit& before_commit) {
   return changing_history(*database_, path_, [&] {
     std::vector<RenamedSeries> renamed = rename_series(*database_, renaming);
     before_commit(renamed);
@@ -153,14 +154,16 @@ void HistoryStore::read(std::int64_t until, const Visitor& visit) {
     if (version == 0) return;
     StoredBuilds builds = stored_builds(*database_);
     SQLite::Statement row(*database_, "SELECT * FROM series ORDER BY name, machine");
-    SQLite::Statement points(
-        *database_,
-        fmt::format("SELECT position, time, timed, value, build, {} FROM points WHERE series = ? AND time <= ?", spread_columns(version)));
+    SQLite::Statement points(*database_,
+                             fmt::format("SELECT position, time, timed, value, build, {} FROM "
+                                         "points WHERE series = ? AND time <= ?",
+                                         spread_columns(version)));
     while (row.executeStep()) {
       throw_if_interrupted();
       const HistorySeries series{
           stored_traits(row),
-          stored_points(rebound(points, row.getColumn(0).getInt64(), until), builds), stored_program(row)};
+          stored_points(rebound(points, row.getColumn(0).getInt64(), until), builds),
+          stored_program(row)};
       if (!series.points.empty())
         visit({row.getColumn(1).getString(), row.getColumn(2).getString()}, series);
     }

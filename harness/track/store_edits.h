@@ -53,8 +53,10 @@ struct RenamedSeries {
 };
 
 // For HistoryStore, within its transaction. A name that fits no series is an InputError.
-std::vector<SelectedPoints> select_points(SQLite::Database& database, const PointSelection& selection);
-std::vector<SelectedPoints> remove_points(SQLite::Database& database, const PointSelection& selection);
+std::vector<SelectedPoints> select_points(SQLite::Database& database,
+                                          const PointSelection& selection);
+std::vector<SelectedPoints> remove_points(SQLite::Database& database,
+                                          const PointSelection& selection);
 std::vector<RenamedSeries> rename_series(SQLite::Database& database, const Renaming& renaming);
 
 }  // namespace perfrig::harness

@@ -40,8 +40,12 @@ class HistoryWriter {
         add_point_(database,
                    "INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"),
         last_time_(database, "SELECT coalesce(max(time), -1) FROM points WHERE series = ?"),
-        next_position_(database, "SELECT coalesce(max(position) + 1, 0) FROM points WHERE series = ? AND time = ?"),
-        near_points_(database, "SELECT time, value, commit_id FROM points JOIN builds ON build = builds.id WHERE series = ? AND time BETWEEN ? AND ?") {}
+        next_position_(
+            database,
+            "SELECT coalesce(max(position) + 1, 0) FROM points WHERE series = ? AND time = ?"),
+        near_points_(database,
+                     "SELECT time, value, commit_id FROM points JOIN builds ON build = builds.id "
+                     "WHERE series = ? AND time BETWEEN ? AND ?") {}
 
   void add(const Batch& batch) {
     for (const auto& [given, series] : batch.series) {
@@ -58,7 +62,8 @@ class HistoryWriter {
   }
 
   AddedPoints finish() {
-    for (const auto& [lead, names] : remarks_) added_.notes.push_back(names_after(lead, {names.begin(), names.end()}));
+    for (const auto& [lead, names] : remarks_)
+      added_.notes.push_back(names_after(lead, {names.begin(), names.end()}));
     return added_;
   }
 
@@ -66,14 +71,20 @@ class HistoryWriter {
   // Of the row that `find_series_` stands on.
   Company company_of(const HistorySeries& series) {
     const HistoryPoint& point = series.points.front();
-    const double value = point.value * unit_factor(series.traits.unit, stored_traits(find_series_).unit).value_or(1);
+    const double value =
+        point.value * unit_factor(series.traits.unit, stored_traits(find_series_).unit).value_or(1);
     const std::int64_t time = point.when.seconds;
-    rebound(near_points_, find_series_.getColumn(0).getInt64(), time - kOneJobSeconds, time + kOneJobSeconds);
+    rebound(near_points_, find_series_.getColumn(0).getInt64(), time - kOneJobSeconds,
+            time + kOneJobSeconds);
     Company company = Company::kNone;
     while (near_points_.executeStep()) {
-      if (near_points_.getColumn(0).getInt64() == time && near_points_.getColumn(1).getDouble() == value) return Company::kItself;
+      if (near_points_.getColumn(0).getInt64() == time &&
+          near_points_.getColumn(1).getDouble() == value)
+        return Company::kItself;
       if (company == Company::kSameCommit) continue;
-      company = near_points_.getColumn(2).getString() == point.build->commit ? Company::kSameCommit : Company::kOtherCommit;
+      company = near_points_.getColumn(2).getString() == point.build->commit
+                    ? Company::kSameCommit
+                    : Company::kOtherCommit;
     }
     return company;
   }
@@ -83,41 +94,58 @@ class HistoryWriter {
   SeriesId own_series(const SeriesId& id, const HistorySeries& series) {
     const std::string& program = series.program;
     SeriesId apart{program + ": " + id.name, id.machine};
-    if (!program.empty() && rebound(find_series_, apart.name, id.machine).executeStep()) return apart;
+    if (!program.empty() && rebound(find_series_, apart.name, id.machine).executeStep())
+      return apart;
     if (!rebound(find_series_, id.name, id.machine).executeStep()) return id;
     const std::string owner = stored_program(find_series_);
     const Company company = company_of(series);
     if (company == Company::kItself) return id;
     if (program.empty() || owner.empty() || owner == program) {
       if (company == Company::kSameCommit) {
-        remarks_["Several files of one night have these names; if they are of different programs, add each with its own --prefix"].insert(id.name);
+        remarks_
+            ["Several files of one night have these names; if they are of different programs, add "
+             "each with its own --prefix"]
+                .insert(id.name);
       }
       return id;
     }
     const std::string commit = series.points.front().build->commit.substr(0, 7);
     const bool named_by_commit = commit.size() == 7 && program.find(commit) != std::string::npos;
     if (company == Company::kNone || (company == Company::kOtherCommit && named_by_commit)) {
-      remarks_[fmt::format("{} goes on with series of {}; if it is another program, add it with --prefix", program, owner)].insert(id.name);
+      remarks_[fmt::format(
+                   "{} goes on with series of {}; if it is another program, add it with --prefix",
+                   program, owner)]
+          .insert(id.name);
       return id;
     }
-    remarks_[fmt::format("{} has names that {} has too, so these are series of their own", program, owner)].insert(apart.name);
+    remarks_[fmt::format("{} has names that {} has too, so these are series of their own", program,
+                         owner)]
+        .insert(apart.name);
     return apart;
   }
 
   // A stored series keeps its direction until somebody says otherwise. None stored means lower.
-  std::optional<Better> direction_of(const SeriesId& id, const HistorySeries& series, std::optional<Better> stored, bool is_new) {
+  std::optional<Better> direction_of(const SeriesId& id, const HistorySeries& series,
+                                     std::optional<Better> stored, bool is_new) {
     if (series.traits.better || stored) return series.traits.better ? series.traits.better : stored;
     const std::optional<Better> likely = series.likely_better;
     if (is_new && !likely) {
-      remarks_["Neither unit nor name shows a direction, so lower is better unless --better says otherwise"].insert(id.name);
+      remarks_
+          ["Neither unit nor name shows a direction, so lower is better unless --better says "
+           "otherwise"]
+              .insert(id.name);
     } else if (!is_new && likely == Better::kHigher) {
-      remarks_["Higher looks better for these, but they keep the lower that they were stored with until --better says which"].insert(id.name);
+      remarks_
+          ["Higher looks better for these, but they keep the lower that they were stored with "
+           "until --better says which"]
+              .insert(id.name);
     }
     return is_new && likely != Better::kLower ? likely : std::nullopt;
   }
 
   // The series' row, with what `series` adds to it, and the factor to its stored unit.
-  std::pair<std::int64_t, double> series_row(const SeriesId& id, const HistorySeries& series, const Batch& batch) {
+  std::pair<std::int64_t, double> series_row(const SeriesId& id, const HistorySeries& series,
+                                             const Batch& batch) {
     const SeriesTraits& said = series.traits;
     const std::string& origin = batch.origin;
     const bool known = rebound(find_series_, id.name, id.machine).executeStep();
@@ -135,16 +163,18 @@ class HistoryWriter {
           fmt::format("{}: {} is in {}, but in {} in the history; convert it or rename it", origin,
                       quote_input(id.name), quote_input(said.unit), quote_input(stored.unit)));
     }
-    const SeriesTraits merged{.unit = stored.unit.empty() ? said.unit : stored.unit,
-                              .better = direction_of(id, series, stored.better, !known && !batch.is_export),
-                              .exact = said.exact ? said.exact : stored.exact,
-                              .ratio = said.ratio.time.empty() ? stored.ratio : said.ratio};
+    const SeriesTraits merged{
+        .unit = stored.unit.empty() ? said.unit : stored.unit,
+        .better = direction_of(id, series, stored.better, !known && !batch.is_export),
+        .exact = said.exact ? said.exact : stored.exact,
+        .ratio = said.ratio.time.empty() ? stored.ratio : said.ratio};
     const std::string better(merged.better ? name(*merged.better) : "");
     if (known && merged.better.value_or(Better::kLower) != stored.better.value_or(Better::kLower)) {
       added_.notes.push_back(fmt::format("{}: {} is now better for {}", origin, better, id.name));
     }
     // An old file that is added again does not take the series back.
-    const bool takes_over = !series.program.empty() && series.program != owner && (owner.empty() || series.points.back().when.seconds > last_time(row));
+    const bool takes_over = !series.program.empty() && series.program != owner &&
+                            (owner.empty() || series.points.back().when.seconds > last_time(row));
     if (merged != stored || takes_over) {
       rebound(set_traits_, row, merged.unit, better, merged.exact ? int{*merged.exact} : -1,
               merged.ratio.time, merged.ratio.naive, takes_over ? series.program : owner)

@@ -1,4 +1,5 @@
-// Histories of version 1 and their exports mark a ratio to naive by its name alone.
+// What older files say only through a name. Histories of version 1 and their exports mark a ratio
+// to naive so.
 #pragma once
 
 #include "harness/track/series.h"
@@ -22,6 +23,13 @@ inline RatioTerms version1_ratio_terms(const std::string& name) {
     }
   }
   return terms;
+}
+
+// Every perfrig lists a perf among a run's versions, but the schema does not ask that of a file
+// that another program wrote. There, only a subject such as "perf 6.1" tells.
+inline std::optional<std::string> unlisted_perf_version(const std::string& subject) {
+  constexpr std::string_view kPerf = "perf ";
+  return subject.starts_with(kPerf) ? std::optional(subject.substr(kPerf.size())) : std::nullopt;
 }
 
 }  // namespace perfrig::harness

@@ -1,0 +1,17 @@
+// Google Benchmark's CSV and console table, as the document that its JSON would have been.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace perfrig::harness {
+
+// A row's field that JSON lacks: an object, whose fields name the counters that are rates.
+inline constexpr const char* kRateFields = "rate counters";
+
+// Nothing for a text of another kind. A row that is cut short is an InputError.
+std::optional<nlohmann::json> benchmark_document(std::string_view text, const std::string& origin);
+
+}  // namespace perfrig::harness
