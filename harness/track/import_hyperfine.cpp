@@ -30,6 +30,13 @@ std::vector<double> numbers_field(const nlohmann::json& result, const char* fiel
   return numbers;
 }
 
+// The CSV does not say how many runs there were, and with a deviation they were two at least.
+Spread time_spread(const nlohmann::json& result) {
+  if (result.contains("times")) return spread_of(numbers_field(result, "times"));
+  const double deviation = number_field(result, "stddev").value_or(0);
+  return deviation > 0 ? Spread{2, deviation} : Spread{};
+}
+
 // One command may run for each value of a parameter that only its preparation uses.
 std::vector<std::string> command_names(const nlohmann::json& results, const std::string& origin) {
   std::vector<std::string> names;
@@ -89,7 +96,7 @@ Batch import_hyperfine(const nlohmann::json& document, const std::string& origin
       failed.push_back(names[i]);
     const std::optional<double> middle = number_field(result, "median");
     add("real_time", "s", middle ? *middle : *number_field(result, "mean"),
-        spread_of(numbers_field(result, "times")));
+        time_spread(result));
     if (const std::optional<double> user = number_field(result, "user")) {
       add("cpu_time", "s", *user + number_field(result, "system").value_or(0), {});
     }

@@ -27,6 +27,11 @@ constexpr std::size_t kLongestStatLine = 64'000;
 constexpr std::size_t kMostBytesBeforeStat = 4 * kMebibyte;
 constexpr std::size_t kLongestFirstStatLine = 4096;
 
+std::optional<Moment> start_in(std::string_view line) {
+  line.remove_prefix(kStartedOn.size());
+  return parse_moment(line.substr(0, line.find_last_of("0123456789") + 1));
+}
+
 // Versions of perf differ in these ornaments of one event's name.
 std::string plain_event(std::string_view event) {
   for (const std::string_view pmu : {" [software]", " [cpu]", " [tool]", " [tracepoint]"}) {
@@ -109,7 +114,7 @@ class StatImporter {
     when_ = when;
   }
 
-  void read(const StatLine& line) {
+  void read(const PerfStatLine& line) {
     if (line.interval && *line.interval < last_interval_) end_run();
     last_interval_ = line.interval.value_or(last_interval_);
     if (!line.event.empty()) {
@@ -203,21 +208,24 @@ class StatImporter {
 // Finds out from the lines themselves whether they are of -j or of -x, and with which separator.
 class StatLines {
  public:
-  std::optional<StatLine> read(std::string_view line, bool may_be_first) {
+  std::optional<PerfStatLine> read(std::string_view line, bool may_be_first) {
     if (line.size() > kLongestStatLine) return std::nullopt;
-    if (std::optional<StatLine> parsed = parse_stat_json(line)) return parsed;
-    std::optional<StatLine> parsed = spelling_ ? parse_stat_csv(line, *spelling_) : std::nullopt;
+    if (std::optional<PerfStatLine> parsed = parse_stat_json(line)) return parsed;
+    std::string plain(line);
+    std::erase(plain, '"');
+    line = plain;
+    std::optional<PerfStatLine> parsed = spelling_ ? parse_stat_csv(line, *spelling_) : std::nullopt;
     if (parsed || !may_be_first || line.size() > kLongestFirstStatLine) return parsed;
-    const std::optional<StatSpelling> spelling = stat_spelling_of(line);
+    const std::optional<PerfStatSpelling> spelling = stat_spelling_of(line);
     if (!spelling) return std::nullopt;
     spelling_ = spelling;
-    return spelling->labels.empty() ? parse_stat_csv(line, *spelling) : StatLine();
+    return spelling->labels.empty() ? parse_stat_csv(line, *spelling) : PerfStatLine();
   }
 
   void start_run() { spelling_.reset(); }
 
  private:
-  std::optional<StatSpelling> spelling_;
+  std::optional<PerfStatSpelling> spelling_;
 };
 
 }  // namespace
@@ -236,13 +244,15 @@ std::optional<Batch> import_perf_stat(std::string_view text, const std::string& 
     std::string_view line = text.substr(at, end - at);
     if (line.ends_with('\r')) line.remove_suffix(1);
     ++number;
+    // A spreadsheet quotes the first line, and fills it up with separators.
+    if (line.starts_with("\"#")) line.remove_prefix(1);
     if (line.starts_with(kStartedOn)) {
       started = true;
-      importer.start_run(parse_moment(line.substr(kStartedOn.size())));
+      importer.start_run(start_in(line));
       lines.start_run();
     }
     if (trim(line).empty() || line.starts_with('#') || trim(line) == "{}") continue;
-    std::optional<StatLine> parsed;
+    std::optional<PerfStatLine> parsed;
     try {
       parsed = lines.read(line, any || at < kMostBytesBeforeStat);
       if (any && !parsed && end == text.size() && line.find(' ') == std::string_view::npos)

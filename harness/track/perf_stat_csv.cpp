@@ -30,16 +30,10 @@ double decimal_value(std::string_view text) {
   return parse_number<double>(plain).value_or(NAN);
 }
 
-// perfrig stat quotes a cell that holds the separator.
-std::string unquoted(std::string_view cell) {
-  const bool quoted = cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
-  return std::string(quoted ? cell.substr(1, cell.size() - 2) : cell);
-}
-
 // Takes cells, each with the separator after it, off the front of a line.
 struct StatCells {
   std::string_view rest;
-  const StatSpelling& spelling;
+  const PerfStatSpelling& spelling;
 
   bool is_cell(std::size_t length) const {
     return length <= rest.size() && rest.substr(length).starts_with(spelling.separator);
@@ -55,8 +49,7 @@ struct StatCells {
 
   // Of the number, or the words for none, that the next cell holds; else 0.
   std::size_t number_length() const {
-    for (const std::string_view word : {"<not counted>", "<not supported>", "\"<not counted>\"",
-                                        "\"<not supported>\"", "nan", "-nan", "inf"}) {
+    for (const std::string_view word : {"<not counted>", "<not supported>", "nan", "-nan", "inf"}) {
       if (rest.starts_with(word) && is_cell(word.size())) return word.size();
     }
     const std::size_t sign = rest.starts_with('-') && spelling.separator != "-" ? 1 : 0;
@@ -69,7 +62,7 @@ struct StatCells {
     return is_cell(whole) ? whole : 0;
   }
 
-  void take_interval(StatLine& line) {
+  void take_interval(PerfStatLine& line) {
     const std::size_t indent = std::min(rest.find_first_not_of(' '), rest.size());
     const std::string_view text = rest.substr(indent);
     const std::size_t whole = digits_leading(text);
@@ -97,7 +90,7 @@ struct StatCells {
     return is_cell(length) ? length : 0;
   }
 
-  void take_scope(StatLine& line) {
+  void take_scope(PerfStatLine& line) {
     if (const std::size_t length = place_length()) {
       line.scope = take(length);
       if (!line.scope.starts_with("CPU") && digits_leading(rest) > 0) take(digits_leading(rest));
@@ -107,21 +100,21 @@ struct StatCells {
     // A thread's name has at most 15 characters, and then comes its id.
     for (std::size_t dash = rest.find('-'); dash <= 17; dash = rest.find('-', dash + 1)) {
       const std::size_t digits = digits_leading(rest.substr(dash + 1));
-      const std::size_t length = dash + 1 + digits + (rest.starts_with('"') ? 1 : 0);
+      const std::size_t length = dash + 1 + digits;
       if (digits == 0 || !is_cell(length)) continue;
-      line.scope = unquoted(take(length));
+      line.scope = take(length);
       line.is_thread = true;
       return;
     }
   }
 
-  void take_metric(StatLine& line) {
+  void take_metric(PerfStatLine& line) {
     while (is_cell(0)) take(0);
     const std::size_t length = number_length();
     if (length == 0) return;
     const double value = decimal_value(take(length));
     while (rest.ends_with(spelling.separator)) rest.remove_suffix(spelling.separator.size());
-    if (!rest.empty()) line.metrics.push_back({unquoted(rest), value});
+    if (!rest.empty()) line.metrics.push_back({std::string(rest), value});
   }
 };
 
@@ -139,7 +132,7 @@ struct AroundTimes {
   std::string_view tail;
 };
 
-std::optional<AroundTimes> split_at_times(std::string_view line, const StatSpelling& spelling) {
+std::optional<AroundTimes> split_at_times(std::string_view line, const PerfStatSpelling& spelling) {
   const std::string& gap = spelling.separator;
   for (std::size_t mark = line.size(); mark-- > 0;) {
     const auto share =
@@ -160,7 +153,7 @@ std::optional<AroundTimes> split_at_times(std::string_view line, const StatSpell
 }
 
 // Takes the error of -r off the end.
-double take_error(std::string_view& head, const StatSpelling& spelling) {
+double take_error(std::string_view& head, const PerfStatSpelling& spelling) {
   if (head.size() < 5 || !head.ends_with('%') || head[head.size() - 4] != spelling.decimal_mark)
     return 0;
   const std::size_t start = head.size() - 4 - digits_trailing(head.substr(0, head.size() - 4));
@@ -170,18 +163,18 @@ double take_error(std::string_view& head, const StatSpelling& spelling) {
 }
 
 // A separator between an event's slashes is its own, and so is one that names often hold.
-void read_event(std::string_view text, const std::string& gap, StatLine& line) {
+void read_event(std::string_view text, const std::string& gap, PerfStatLine& line) {
   while (text.ends_with(gap) && gap != "/") text.remove_suffix(gap.size());
   const bool is_rare = gap.size() > 1 || gap.find_first_of(" -.:/_=") == std::string::npos;
   std::size_t end = is_rare ? text.find(gap) : std::string_view::npos;
   const std::size_t slash = text.find('/');
   if (slash < end && end != std::string_view::npos) end = text.find(gap, text.find('/', slash + 1));
-  line.event = unquoted(text.substr(0, end));
-  if (end != std::string_view::npos) line.cgroup = unquoted(text.substr(end + gap.size()));
+  line.event = text.substr(0, end);
+  if (end != std::string_view::npos) line.cgroup = text.substr(end + gap.size());
 }
 
-std::optional<StatLine> parse_metrics_row(StatCells cells) {
-  StatLine line;
+std::optional<PerfStatLine> parse_metrics_row(StatCells cells) {
+  PerfStatLine line;
   cells.take_interval(line);
   cells.take_scope(line);
   std::vector<double> values;
@@ -207,14 +200,14 @@ std::optional<StatLine> parse_metrics_row(StatCells cells) {
 }
 
 // Each label ends with the separator.
-std::optional<StatSpelling> metrics_header_spelling(std::string_view line) {
+std::optional<PerfStatSpelling> metrics_header_spelling(std::string_view line) {
   const auto has = [&](const char* words) { return line.find(words) != std::string_view::npos; };
   if (!has("%  ") && !has("tma_") && !has("insn per cycle") && !has("insn_per_cycle") &&
       !has(" of all ") && !has("CPUs utilized") && !has("CPUs_utilized")) {
     return std::nullopt;
   }
   const std::size_t gap = line.find_last_not_of(",;:|\t @!#") + 1;
-  StatSpelling spelling{std::string(line.substr(gap))};
+  PerfStatSpelling spelling{std::string(line.substr(gap))};
   if (trim(spelling.separator).empty() && spelling.separator != "\t") return std::nullopt;
   if (digits_leading(trim(line)) > 0 ||
       line.find(spelling.separator + spelling.separator) != std::string_view::npos)
@@ -223,15 +216,15 @@ std::optional<StatSpelling> metrics_header_spelling(std::string_view line) {
     const std::string label(trim(cells.take_text()));
     constexpr std::array kPlaces{"time",    "cpu",   "cpus", "ctrs", "counters", "socket", "die",
                                  "cluster", "cache", "core", "node", "comm-pid", ""};
-    if (std::ranges::count(kPlaces, label) == 0) spelling.labels.push_back(unquoted(label));
+    if (std::ranges::count(kPlaces, label) == 0) spelling.labels.push_back(label);
   }
   return spelling;
 }
 
-std::optional<StatLine> parse_counter(std::string_view text, const StatSpelling& spelling) {
+std::optional<PerfStatLine> parse_counter(std::string_view text, const PerfStatSpelling& spelling) {
   const std::optional<AroundTimes> parts = split_at_times(text, spelling);
   if (!parts) return std::nullopt;
-  StatLine line{.running = parts->running};
+  PerfStatLine line{.running = parts->running};
   std::string_view head = parts->head;
   line.error = take_error(head, spelling);
   // With the separator after it.
@@ -241,7 +234,7 @@ std::optional<StatLine> parse_counter(std::string_view text, const StatSpelling&
   if (const std::size_t length = cells.number_length()) {
     if (const double count = decimal_value(cells.take(length)); std::isfinite(count))
       line.count = count;
-    line.unit = unquoted(cells.take_text());
+    line.unit = cells.take_text();
     if (cells.rest.size() <= spelling.separator.size() || parse_number<double>(line.unit))
       return std::nullopt;
     read_event(cells.rest.substr(0, cells.rest.size() - spelling.separator.size()),
@@ -255,7 +248,7 @@ std::optional<StatLine> parse_counter(std::string_view text, const StatSpelling&
 
 }  // namespace
 
-std::optional<StatSpelling> stat_spelling_of(std::string_view line) {
+std::optional<PerfStatSpelling> stat_spelling_of(std::string_view line) {
   constexpr std::size_t kLongestSeparator = 16;
   for (std::size_t mark = 0; mark < line.size(); ++mark) {
     const auto share =
@@ -264,8 +257,8 @@ std::optional<StatSpelling> stat_spelling_of(std::string_view line) {
     // What stands between the run time and the share.
     const std::size_t start = line.substr(0, share->first).find_last_of(kFigures) + 1;
     if (start == 0 || share->first - start > kLongestSeparator) continue;
-    const StatSpelling spelling{std::string(line.substr(start, share->first - start)), line[mark]};
-    const std::optional<StatLine> counter = parse_counter(line, spelling);
+    const PerfStatSpelling spelling{std::string(line.substr(start, share->first - start)), line[mark]};
+    const std::optional<PerfStatLine> counter = parse_counter(line, spelling);
     if (counter && counter->running <= 1 &&
         std::ranges::any_of(counter->event, [](char c) { return c >= 'A'; }))
       return spelling;
@@ -273,11 +266,11 @@ std::optional<StatSpelling> stat_spelling_of(std::string_view line) {
   return metrics_header_spelling(line);
 }
 
-std::optional<StatLine> parse_stat_csv(std::string_view text, const StatSpelling& spelling) {
+std::optional<PerfStatLine> parse_stat_csv(std::string_view text, const PerfStatSpelling& spelling) {
   StatCells cells{text, spelling};
   if (!spelling.labels.empty()) return parse_metrics_row(cells);
-  if (std::optional<StatLine> counter = parse_counter(text, spelling)) return counter;
-  StatLine line;
+  if (std::optional<PerfStatLine> counter = parse_counter(text, spelling)) return counter;
+  PerfStatLine line;
   cells.take_interval(line);
   cells.take_scope(line);
   if (cells.rest.starts_with(spelling.separator + spelling.separator)) {

@@ -35,7 +35,7 @@ constexpr std::array kOtherStatFields{"interval",      "timestamp",        "aggr
 
 }  // namespace
 
-std::optional<StatLine> parse_stat_json(std::string_view text) {
+std::optional<PerfStatLine> parse_stat_json(std::string_view text) {
   text = trim(text);
   const auto has = [&](const char* part) { return text.find(part) != std::string_view::npos; };
   // The space before the colon is perf's mark.
@@ -56,7 +56,7 @@ std::optional<StatLine> parse_stat_json(std::string_view text) {
     const double number = stat_number(object, field);
     return std::isfinite(number) ? std::optional(number) : std::nullopt;
   };
-  StatLine line{.interval = finite("interval"),
+  PerfStatLine line{.interval = finite("interval"),
                 .is_thread = object.contains("thread"),
                 .event = stat_text(object, "event"),
                 .cgroup = stat_text(object, "cgroup"),

@@ -8,14 +8,14 @@
 
 namespace perfrig::harness {
 
-struct StatMetric {
+struct PerfStatMetric {
   // As perf labels it: "insn per cycle", "K/sec" or "%  tma_retiring".
   std::string label;
   // NaN where perf could not work it out.
   double value = 0;
 };
 
-struct StatLine {
+struct PerfStatLine {
   // Seconds into the run, with -I. A summary has none.
   std::optional<double> interval;
   // Such as "CPU0", "S0-D0-C1" or a thread's "make-4242"; empty for all together.
@@ -31,11 +31,12 @@ struct StatLine {
   double error = 0;
   // The share of the time in which it was counting.
   double running = 1;
-  std::vector<StatMetric> metrics;
+  std::vector<PerfStatMetric> metrics;
 };
 
-// How a file of -x is spelt. perf quotes nothing, so a separator may stand within a cell.
-struct StatSpelling {
+// How a file of -x is spelt. perf quotes nothing, so a separator may stand within a cell; the
+// quotes of perfrig stat and of spreadsheets must be taken out of a line first.
+struct PerfStatSpelling {
   std::string separator;
   char decimal_mark = '.';
   // With --metric-only, the header's labels.
@@ -43,11 +44,11 @@ struct StatSpelling {
 };
 
 // The spelling, if `line` is a whole line of a counter, or the header of --metric-only.
-std::optional<StatSpelling> stat_spelling_of(std::string_view line);
+std::optional<PerfStatSpelling> stat_spelling_of(std::string_view line);
 
 // These give nothing for a line that is not perf's, and throw InputError, without the place, for
 // one of perf's that cannot be read.
-std::optional<StatLine> parse_stat_csv(std::string_view line, const StatSpelling& spelling);
-std::optional<StatLine> parse_stat_json(std::string_view line);
+std::optional<PerfStatLine> parse_stat_csv(std::string_view line, const PerfStatSpelling& spelling);
+std::optional<PerfStatLine> parse_stat_json(std::string_view line);
 
 }  // namespace perfrig::harness
