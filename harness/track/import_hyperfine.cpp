@@ -95,8 +95,7 @@ Batch import_hyperfine(const nlohmann::json& document, const std::string& origin
     if (std::ranges::any_of(statuses, [](const nlohmann::json& it) { return it != 0; }))
       failed.push_back(names[i]);
     const std::optional<double> middle = number_field(result, "median");
-    add("real_time", "s", middle ? *middle : *number_field(result, "mean"),
-        time_spread(result));
+    add("real_time", "s", middle ? *middle : *number_field(result, "mean"), time_spread(result));
     if (const std::optional<double> user = number_field(result, "user")) {
       add("cpu_time", "s", *user + number_field(result, "system").value_or(0), {});
     }

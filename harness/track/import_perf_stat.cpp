@@ -214,7 +214,8 @@ class StatLines {
     std::string plain(line);
     std::erase(plain, '"');
     line = plain;
-    std::optional<PerfStatLine> parsed = spelling_ ? parse_stat_csv(line, *spelling_) : std::nullopt;
+    std::optional<PerfStatLine> parsed =
+        spelling_ ? parse_stat_csv(line, *spelling_) : std::nullopt;
     if (parsed || !may_be_first || line.size() > kLongestFirstStatLine) return parsed;
     const std::optional<PerfStatSpelling> spelling = stat_spelling_of(line);
     if (!spelling) return std::nullopt;

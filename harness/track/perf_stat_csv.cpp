@@ -132,24 +132,21 @@ struct AroundTimes {
   std::string_view tail;
 };
 
-std::optional<AroundTimes> split_at_times(std::string_view line, const PerfStatSpelling& spelling) {
-  const std::string& gap = spelling.separator;
-  for (std::size_t mark = line.size(); mark-- > 0;) {
-    const auto share =
-        line[mark] == spelling.decimal_mark ? share_around(line, mark) : std::nullopt;
-    if (!share) continue;
-    std::string_view head = line.substr(0, share->first);
-    const std::string_view tail = line.substr(share->second);
-    if (!head.ends_with(gap) || !(tail.empty() || tail.starts_with(gap))) continue;
-    head.remove_suffix(gap.size());
-    const std::string_view time = head.substr(head.size() - digits_trailing(head));
-    head.remove_suffix(time.size());
-    if (time.empty() || (time.size() > 1 && time[0] == '0') || !head.ends_with(gap)) continue;
-    head.remove_suffix(gap.size());
-    return AroundTimes{
-        head, decimal_value(line.substr(share->first, share->second - share->first)) / 100, tail};
-  }
-  return std::nullopt;
+// The line around its run time and share, if the share's decimal mark is at `mark`.
+std::optional<AroundTimes> split_at_times(std::string_view line, std::size_t mark,
+                                          const std::string& gap) {
+  const auto share = share_around(line, mark);
+  if (!share) return std::nullopt;
+  std::string_view head = line.substr(0, share->first);
+  const std::string_view tail = line.substr(share->second);
+  if (!head.ends_with(gap) || !(tail.empty() || tail.starts_with(gap))) return std::nullopt;
+  head.remove_suffix(gap.size());
+  const std::size_t time = digits_trailing(head);
+  head.remove_suffix(time);
+  if (time == 0 || !head.ends_with(gap)) return std::nullopt;
+  head.remove_suffix(gap.size());
+  return AroundTimes{
+      head, decimal_value(line.substr(share->first, share->second - share->first)) / 100, tail};
 }
 
 // Takes the error of -r off the end.
@@ -221,11 +218,10 @@ std::optional<PerfStatSpelling> metrics_header_spelling(std::string_view line) {
   return spelling;
 }
 
-std::optional<PerfStatLine> parse_counter(std::string_view text, const PerfStatSpelling& spelling) {
-  const std::optional<AroundTimes> parts = split_at_times(text, spelling);
-  if (!parts) return std::nullopt;
-  PerfStatLine line{.running = parts->running};
-  std::string_view head = parts->head;
+std::optional<PerfStatLine> parse_around(std::string_view text, const AroundTimes& parts,
+                                         const PerfStatSpelling& spelling) {
+  PerfStatLine line{.running = parts.running};
+  std::string_view head = parts.head;
   line.error = take_error(head, spelling);
   // With the separator after it.
   StatCells cells{text.substr(0, head.size() + spelling.separator.size()), spelling};
@@ -239,25 +235,42 @@ std::optional<PerfStatLine> parse_counter(std::string_view text, const PerfStatS
       return std::nullopt;
     read_event(cells.rest.substr(0, cells.rest.size() - spelling.separator.size()),
                spelling.separator, line);
-  } else if (!cells.rest.empty() && !cells.is_cell(0)) {
+  } else if (!cells.is_cell(0)) {
     return std::nullopt;
   }
-  StatCells{parts->tail, spelling}.take_metric(line);
+  StatCells{parts.tail, spelling}.take_metric(line);
   return line;
+}
+
+// A count of CPUs and a time can look like the pair too, but have no event before them.
+std::optional<PerfStatLine> parse_counter(std::string_view text, const PerfStatSpelling& spelling) {
+  int tries = 4;
+  for (std::size_t mark = 0; mark < text.size() && tries > 0; ++mark) {
+    const auto parts = text[mark] == spelling.decimal_mark
+                           ? split_at_times(text, mark, spelling.separator)
+                           : std::nullopt;
+    if (!parts) continue;
+    if (std::optional<PerfStatLine> line = parse_around(text, *parts, spelling)) return line;
+    --tries;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<PerfStatSpelling> stat_spelling_of(std::string_view line) {
   constexpr std::size_t kLongestSeparator = 16;
-  for (std::size_t mark = 0; mark < line.size(); ++mark) {
+  int tries = 16;
+  for (std::size_t mark = 0; mark < line.size() && tries > 0; ++mark) {
     const auto share =
         line[mark] == '.' || line[mark] == ',' ? share_around(line, mark) : std::nullopt;
     if (!share) continue;
     // What stands between the run time and the share.
     const std::size_t start = line.substr(0, share->first).find_last_of(kFigures) + 1;
     if (start == 0 || share->first - start > kLongestSeparator) continue;
-    const PerfStatSpelling spelling{std::string(line.substr(start, share->first - start)), line[mark]};
+    --tries;
+    const PerfStatSpelling spelling{std::string(line.substr(start, share->first - start)),
+                                    line[mark]};
     const std::optional<PerfStatLine> counter = parse_counter(line, spelling);
     if (counter && counter->running <= 1 &&
         std::ranges::any_of(counter->event, [](char c) { return c >= 'A'; }))
@@ -266,7 +279,8 @@ std::optional<PerfStatSpelling> stat_spelling_of(std::string_view line) {
   return metrics_header_spelling(line);
 }
 
-std::optional<PerfStatLine> parse_stat_csv(std::string_view text, const PerfStatSpelling& spelling) {
+std::optional<PerfStatLine> parse_stat_csv(std::string_view text,
+                                           const PerfStatSpelling& spelling) {
   StatCells cells{text, spelling};
   if (!spelling.labels.empty()) return parse_metrics_row(cells);
   if (std::optional<PerfStatLine> counter = parse_counter(text, spelling)) return counter;

@@ -57,13 +57,13 @@ std::optional<PerfStatLine> parse_stat_json(std::string_view text) {
     return std::isfinite(number) ? std::optional(number) : std::nullopt;
   };
   PerfStatLine line{.interval = finite("interval"),
-                .is_thread = object.contains("thread"),
-                .event = stat_text(object, "event"),
-                .cgroup = stat_text(object, "cgroup"),
-                .unit = stat_text(object, "unit"),
-                .count = finite("counter-value"),
-                .error = finite("variance").value_or(0) / 100,
-                .running = finite("pcnt-running").value_or(100) / 100};
+                    .is_thread = object.contains("thread"),
+                    .event = stat_text(object, "event"),
+                    .cgroup = stat_text(object, "cgroup"),
+                    .unit = stat_text(object, "unit"),
+                    .count = finite("counter-value"),
+                    .error = finite("variance").value_or(0) / 100,
+                    .running = finite("pcnt-running").value_or(100) / 100};
   for (const char* field : kScopeFields) {
     if (object.contains(field))
       line.scope = (field == kScopeFields[0] ? "CPU" : "") + stat_text(object, field);

@@ -139,6 +139,7 @@ class Release : public testing::Test {
   Release() {
     std::filesystem::create_directory_symlink(source_path("fixtures"), folder / "fixtures");
     std::filesystem::copy(folder / "fixtures/compatibility/history-v1.db", folder.path());
+    std::filesystem::copy(folder / "fixtures/compatibility/history-v2.db", folder.path());
     std::filesystem::copy(folder / (kRelease + "history.db"), folder.path());
   }
 
@@ -287,7 +288,8 @@ TEST_F(Release, ABaselineOfChecksStillGates) {
 TEST_F(Release, HistoriesOpenWhole) {
   for (const auto& [history, exported] :
        {std::pair<std::string, std::string>{"history.db", kRelease + "history.csv"},
-        {"history-v1.db", "fixtures/compatibility/history-v1.csv"}}) {
+        {"history-v1.db", "fixtures/compatibility/history-v1.csv"},
+        {"history-v2.db", "fixtures/compatibility/history-v2.csv"}}) {
     const std::string then = text_of(exported);
     const std::string header = then.substr(0, then.find('\n'));
     const std::vector<std::string> names = parts_of(header, ',');
@@ -298,6 +300,21 @@ TEST_F(Release, HistoriesOpenWhole) {
     EXPECT_EQ(perfrig(("track add --db " + history).append(" ").append(exported)).status, 0);
     EXPECT_EQ(perfrig("track export --db " + history).out, now) << "its export added points";
   }
+}
+
+// Its rate rose, and was stored with no direction: a regression then, which was accepted.
+TEST_F(Release, AHistoryOfVersion2KeepsItsOrderDirectionAndAcceptancesThroughTheUpgrade) {
+  const std::string check =
+      "track check --db history-v2.db --json - --accepted fixtures/compatibility/accepted-v2.csv";
+  const json then = json::parse(text_of("fixtures/compatibility/history-v2.changes.json"));
+  const auto changes = [&](const json& run) {
+    return keys_of(run, "changes", {"series", "date", "commit", "verdict", "state", "alert"});
+  };
+  ASSERT_EQ(changes(then).size(), 2);
+  EXPECT_EQ(changes(json::parse(perfrig(check).out)), changes(then));
+  std::ofstream(folder / "more.csv") << "date,series,value,unit\n2026-01-05,send,200,ops/s\n";
+  ASSERT_EQ(perfrig("track add --db history-v2.db more.csv").status, 0);
+  EXPECT_EQ(changes(json::parse(perfrig(check).out)), changes(then));
 }
 
 TEST_F(Release, AFreshRunContinuesTheSeriesOfAHistory) {

@@ -85,7 +85,7 @@ TEST_F(TrackBadDays, ANewerForeignOrDamagedDatabaseIsRefusedAndLeftAlone) {
   const std::string good = content("perfrig-history.db");
   // SQLite keeps the user version in bytes 60 to 63, and the application's id in 68 to 71.
   for (const auto& [bytes, cause] : std::map<std::string, std::string>{
-           {std::string(good).replace(63, 1, "\3"), "upgrade perfrig"},
+           {std::string(good).replace(63, 1, "\4"), "upgrade perfrig"},
            {std::string(good).replace(71, 1, "\2"), "another program"},
            {good.substr(0, good.size() / 2), "damaged"}}) {
     write_file(folder / "perfrig-history.db", bytes);

@@ -96,6 +96,34 @@ TEST(HistoryCsv, ARefusalNamesTheLineAndTheCause) {
               HasSubstr("the other order"));
 }
 
+TEST(HistoryCsv, ARowCutShortIsRefusedButOneThatOnlyLeavesOutEmptyCellsIsNot) {
+  const std::string top = "date,series,value,commit,unit\n2026-03-04,p,12.5,abc,ms\n";
+  for (const char* rest : {"2026-03-05,p,1", "2026-03-05,q,1", "2026-03-05,p",
+                           "2026-03-05,p,12.5,ab\n2026-03-06,p,12.5,abd,ms\n"}) {
+    EXPECT_THAT(csv_refusal(top + rest), HasSubstr("line 3: the row is cut short")) << rest;
+  }
+  for (const char* rest :
+       {"2026-03-05,q,1\n", "2026-03-05,q,1\n2026-03-06,q,1", "2026-03-05,p,1,,"}) {
+    EXPECT_THAT(csv_points(top + rest), HasSubstr("2026-03-05 1")) << rest;
+  }
+  EXPECT_THAT(import_csv("date,series,value\n2026-03-04,p,125\n2026-03-05,p,12", "h.csv", {}).notes,
+              ::testing::ElementsAre(HasSubstr("cut short")));
+}
+
+TEST(HistoryCsv, ARowThatStartsLikeACommentIsNeverDroppedForItsLength) {
+  const std::string top = "series,date,value\n";
+  EXPECT_EQ(csv_points(top + "# of calls,2026-03-04,7\n"), "# of calls 2026-03-04 7");
+  EXPECT_THAT(csv_refusal(top + "# of calls, all,2026-03-04,7\n"),
+              HasSubstr("cell 4 has no column"));
+}
+
+TEST(HistoryCsv, AFileWithoutDatesTakesTheOneGiven) {
+  EXPECT_THAT(csv_refusal("series,value\na,1\n"), HasSubstr("--date"));
+  EXPECT_EQ(
+      csv_points("series,value\na,1\nseries,value\nb,2\n", {.date = parse_moment("2026-03-04")}),
+      "a 2026-03-04 1 | b 2026-03-04 2");
+}
+
 TEST(HistoryCsv, AQuoteWithinACellIsText) {
   EXPECT_EQ(csv_points("date,series,value\n2026-03-04,5\" or 3\"\" disk,1\n"),
             "5\" or 3\"\" disk 2026-03-04 1");
@@ -124,7 +152,7 @@ TEST(HistoryCsv, MissingValuesAndOtherColumnsAreNamed) {
 }
 
 Batch benchmarks(const std::string& rows, const ImportOptions& options = {}) {
-  return *import_benchmarks(
+  return import_text(
       R"({"context": {"date": "2026-03-04T03:00:00+01:00", "host_name": "box7", "num_cpus": 8.0,
     "mhz_per_cpu": 3012, "caches": [{"type": "Data", "level": 1, "size": 32768}, {"type": "Instruction", "level": 1, "size": 1}]},
     "benchmarks": [)" +
@@ -179,7 +207,7 @@ TEST(BenchmarkJson, CountersAreNotTimesAndRatesAreBetterHigher) {
                  {.machine = "m"});
   EXPECT_EQ(batch.series.size(), 3);
   EXPECT_EQ(only_value(batch, "A allocations"), 3);
-  EXPECT_EQ(batch.series.at({"A items_per_second", "m"}).traits.better, Better::kHigher);
+  EXPECT_EQ(batch.series.at({"A items_per_second", "m"}).likely_better, Better::kHigher);
 }
 
 TEST(BenchmarkJson, TwoBenchmarksOfOneNameStayApart) {
@@ -199,9 +227,9 @@ TEST(BenchmarkJson, ARowThatCannotBeReadIsRefusedByItsPlace) {
     EXPECT_THAT(message_of<InputError>([&] { benchmarks(row); }),
                 HasSubstr("b.json: benchmarks[0] has"));
   }
-  EXPECT_THAT(message_of<InputError>([] { import_benchmarks(R"({"benchmarks": []})", "b", {}); }),
+  EXPECT_THAT(message_of<InputError>([] { import_text(R"({"benchmarks": []})", "b", {}); }),
               HasSubstr("context.date"));
-  EXPECT_THAT(message_of<InputError>([] { import_benchmarks("[1]", "b", {}); }),
+  EXPECT_THAT(message_of<InputError>([] { import_text("[1]", "b", {}); }),
               HasSubstr("neither a run file"));
 }
 
@@ -237,6 +265,33 @@ TEST(RunImport, JobsOfOtherCommandsAreOtherSeriesUnlessAPrefixNamesTheJob) {
   };
   EXPECT_NE(series("perf stat true", ""), series("perf list", ""));
   EXPECT_EQ(series("1/perf list", "list/"), series("2/perf list", "list/"));
+}
+
+TEST(RunImport, ATimeOfAfterIsTrackedAsItsRatioToBeforeToo) {
+  const Key before{.subject = "before", .metric = Quantity::kTime};
+  const Key after{.subject = "after", .metric = Quantity::kTime};
+  const harness::Run run{{.versions = {{"command before", "old"}, {"command after", "new"}},
+                          .measurements = {{before, 4}, {after, 5, {4, 5, 6}}}},
+                         {.date = "2026-03-04"}};
+  const Batch batch = import_run(run, "r", {});
+  const HistorySeries& ratio = batch.series.at(
+      {"after/before total time_ns on host, idle, command 'new' against 'old'", ""});
+  EXPECT_EQ(ratio.points.at(0).value, 1.25);
+  EXPECT_EQ(batch.series.at({ratio.traits.ratio.naive, ""}).points.at(0).value, 4);
+  EXPECT_EQ(batch.series.at({ratio.traits.ratio.time, ""}).points.at(0).spread.count, 3);
+}
+
+TEST(RunImport, TheRunsVersionsAndNotASubjectsNameSayWhatIsAPerf) {
+  const auto series = [](const std::string& subject, std::map<std::string, std::string> versions) {
+    const harness::Run run{{.versions = std::move(versions),
+                            .binaries = {{subject, "/bin/x", ""}},
+                            .checks = {{"a", subject, Result::kPass}}},
+                           {.date = "2026-03-04"}};
+    const Batch batch = import_run(run, "r", {});
+    return batch.series.begin()->first.name + " / " + batch.builds.begin()->perf;
+  };
+  EXPECT_EQ(series("mine", {{"mine", "6.1.187"}}), "check a on host / 6.1.187");
+  EXPECT_EQ(series("perf wrapper", {}), "check a on host, perf wrapper / ");
 }
 
 TEST(FileImport, ARatioKnowsItsTermsBehindAPrefixAlsoInACsvThatOnlyNamesIt) {

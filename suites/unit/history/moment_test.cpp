@@ -27,6 +27,35 @@ TEST(Moments, TimesAreBroughtToUtc) {
   }
 }
 
+TEST(Moments, WhatCommonCommandsPrintIsRead) {
+  for (const char* text : {"Sat Mar 14 23:30:00 UTC 2026",
+                           "Sun Mar 15 00:30:00 CET 2026",
+                           "Sat Mar 14 04:30:00 PM PDT 2026",
+                           "Sat 14 Mar 2026 07:30:00 PM EDT",
+                           "Sun Mar 15 03:30:00 +04 2026",
+                           "Sat Mar 14 23:30:00 2026",
+                           "Sun Mar 15 00:30:00 2026 +0100",
+                           "Sun, 15 Mar 2026 00:30:00 +0100",
+                           "Sat, 14 Mar 2026 23:30:00 GMT",
+                           "2026-03-15 00:30:00 +0100",
+                           "2026-03-14T23:30:00,123456789+00:00",
+                           "2026-03-15T05+05:30",
+                           "2026-03-15 00:30:00.5 +0100 CET",
+                           "Sun Mar 15 2026 00:30:00 GMT+0100 (Central European Standard Time)",
+                           "1773531000 +0100",
+                           "@1773531000",
+                           "1773531000.25",
+                           "1773531000123",
+                           "1773531000123456789",
+                           "20260314T233000Z",
+                           "20260314233000",
+                           "20260314-2330",
+                           "2026-03-14_23-30-00"}) {
+    EXPECT_EQ(respelt(text), "2026-03-14T23:30:00Z") << text;
+  }
+  EXPECT_EQ(respelt("Wed Mar  4 02:00:00 2026"), "2026-03-04T02:00:00Z");
+}
+
 TEST(Moments, DayAndMonthAreNeverGuessed) {
   EXPECT_EQ(respelt("03/04/2026"), "refused");
   EXPECT_EQ(respelt("03/04/2026", DateOrder::kDayFirst), "2026-04-03");
@@ -37,7 +66,7 @@ TEST(Moments, DayAndMonthAreNeverGuessed) {
 TEST(Moments, WhatIsNoDateIsRefused) {
   for (const char* text :
        {"", "2026-02-30", "2026-13-01", "2026-03", "46095", "2026-03-14T25:00", "2026-03-14 noon",
-        "2026-03-14 10:00 CET", "2026-03-14 13:00 pm", "2026-03-14T10:00+99", "1969-12-31",
+        "2026-03-14 10:00 XYZT", "2026-03-14 13:00 pm", "2026-03-14T10:00+99", "1969-12-31",
         "14 marraskuuta 2026", "2026314", "14/3/202", "2026-03-45", "2026-03-14 10:75"}) {
     EXPECT_EQ(respelt(text), "refused") << text;
   }

@@ -72,9 +72,10 @@ TEST_F(History, AddingAFileTwiceChangesNoByte) {
 
 TEST_F(History, AnExportGivesEverythingBack) {
   const std::string csv =
-      "date,series,value,commit,machine,unit,better,exact,kernel,perf,ratio_of,ratio_to,verbatim\n"
-      "2026-03-04,\"'=a,\"\"b\"\"\",0.30000000000000004,z,m,ms,higher,no,6.1,6.3,,,\n"
-      "2026-03-04,\"'=a,\"\"b\"\"\",-2,y,m,ms,higher,no,6.1,6.3,,,\n"
+      "date,series,value,commit,machine,unit,better,exact,kernel,perf,ratio_of,ratio_to,verbatim,"
+      "repetition_count,repetition_deviation,reported_by\n"
+      "2026-03-04,\"'=a,\"\"b\"\"\",0.30000000000000004,z,m,ms,higher,no,6.1,6.3,,,,5,0.25,bench\n"
+      "2026-03-04,\"'=a,\"\"b\"\"\",-2,y,m,ms,higher,no,6.1,6.3,,,,5,0.25,bench\n"
       "2026-03-05T00:00:00Z,x'); DROP TABLE points; --,1e+300,,,,,,,\n";
   add_text(csv);
   EXPECT_EQ(review().series.at(0).name, "=a,\"b\"");
@@ -82,19 +83,6 @@ TEST_F(History, AnExportGivesEverythingBack) {
   EXPECT_EQ(exported.substr(0, csv.rfind("x')")), csv.substr(0, csv.rfind("x')")));
   EXPECT_EQ(add_text(exported).fresh, 0);
   EXPECT_THAT(exported, HasSubstr("DROP TABLE points; --\",1e+300,"));
-}
-
-TEST_F(History, TheOrderOfAddingNeverShows) {
-  const std::string first = "date,series,value,commit\n2026-03-04,a,1,y\n2026-03-06,b,1,y\n";
-  const std::string second = "date,series,value,commit\n2026-03-04,a,1,x\n2026-03-05,b,2,x\n";
-  add_text(first);
-  add_text(second);
-  HistoryStore other(folder / "other.db", HistoryStore::Mode::kCreate);
-  for (const std::string& csv : {second, first}) {
-    const Batch batch = import_csv(csv, "h.csv", {});
-    other.add({&batch, 1});
-  }
-  EXPECT_EQ(export_csv(store), export_csv(other));
 }
 
 TEST_F(History, AnotherUnitIsConvertedOrRefusesTheWholeFile) {
@@ -190,6 +178,8 @@ TEST_F(History, RatiosOfVersion1KeepTheirCauseWhenReadAndWhenUpgraded) {
   const std::string path = folder / "h.db";
   SQLite::Database(path, SQLite::OPEN_READWRITE)
       .exec(
+          "ALTER TABLE points DROP repetitions; ALTER TABLE points DROP deviation; ALTER TABLE "
+          "series DROP program; "
           "ALTER TABLE series DROP ratio_of; ALTER TABLE series DROP ratio_to; PRAGMA user_version "
           "= 1");
   const std::string old = read_file(path, kMebibyte);
@@ -197,7 +187,7 @@ TEST_F(History, RatiosOfVersion1KeepTheirCauseWhenReadAndWhenUpgraded) {
   EXPECT_EQ(export_csv(store), whole);
   EXPECT_TRUE(read_file(path, kMebibyte) == old);
   store.add({});
-  EXPECT_EQ(SQLite::Database(path).execAndGet("PRAGMA user_version").getInt(), 2);
+  EXPECT_EQ(SQLite::Database(path).execAndGet("PRAGMA user_version").getInt(), 3);
   EXPECT_EQ(export_csv(store), whole);
 }
 

@@ -38,18 +38,21 @@ class RoundTrip : public ::testing::Test {
     const Build build{any_text(pieces), any_text(pieces), any_text(pieces)};
     return {{static_cast<std::int64_t>(seconds - (timed ? 0 : seconds % kSecondsPerDay)), timed},
             random() % 2 == 0 && std::isfinite(bits) ? bits : kValues[random() % kValues.size()],
-            &*batch.builds.insert(build).first};
+            &*batch.builds.insert(build).first,
+            random() % 2 == 0 ? Spread{} : Spread{3, kValues[random() % 2]}};
   }
 
   static std::vector<std::string> all_of(HistoryStore& store) {
     std::vector<std::string> facts;
     store.read(kEndOfTime, [&](const SeriesId& id, const HistorySeries& series) {
       const auto& [unit, better, exact, ratio] = series.traits;
-      facts.insert(facts.end(), {id.name, id.machine, unit, ratio.time, ratio.naive});
+      facts.insert(facts.end(),
+                   {id.name, id.machine, unit, ratio.time, ratio.naive, series.program});
       facts.push_back(
           fmt::format("{} {}", better ? static_cast<int>(*better) : -1, exact ? int{*exact} : -1));
       for (const auto& [when, value, build, spread] : series.points) {
-        facts.insert(facts.end(), {fmt::format("{} {} {:a}", when.seconds, when.has_time, value),
+        facts.insert(facts.end(), {fmt::format("{} {} {:a} {} {:a}", when.seconds, when.has_time,
+                                               value, spread.count, spread.deviation),
                                    build->commit, build->kernel, build->perf});
       }
     });
@@ -78,6 +81,7 @@ TEST_F(RoundTrip, AnyTextDateAndValue) {
     Batch batch;
     for (int left = large ? 400 : 1; left > 0; --left) {
       HistorySeries& series = batch.series[{any_text(4) + (left % 2 ? "a" : " "), any_text(2)}];
+      series.program = any_text(2);
       series.traits.unit = any_text(large ? 4 : 1);
       if (random() % 2 == 0) series.traits.better = static_cast<Better>(random() % 3);
       if (random() % 2 == 0) series.traits.ratio = {any_text(2) + "a", any_text(2)};
