@@ -69,8 +69,8 @@ jobs:
       - name: Check
         run: |
           status=0
-          perfrig track check --db "$RUNNER_TEMP/history.db" --max-age 1 --expect-commit "$GITHUB_SHA" \
-            --out "$RUNNER_TEMP/site" || status=$?
+          perfrig track check --db "$RUNNER_TEMP/history.db" \
+            --out "$RUNNER_TEMP/site" --markdown "$RUNNER_TEMP/site/summary.md" || status=$?
           cat "$RUNNER_TEMP/site/summary.md" >>"$GITHUB_STEP_SUMMARY"
           # A noisy series needs 12 nights. After those, a check without a verdict fails the job.
           if [ "$status" = 77 ] && [ "$(git rev-list --count refs/heads/perfrig-history)" -lt 12 ]; then

@@ -67,6 +67,7 @@ class CsvReader {
   bool ends_line() const { return row_text_.ends_with('\n') || row_text_.ends_with('\r'); }
 
   bool has(std::size_t column) const { return places_[column] < header_.size(); }
+  std::size_t place(std::size_t column) const { return places_[column]; }
   char separator() const { return separator_; }
   // The header's other titles.
   std::vector<std::string> unknown_columns() const;

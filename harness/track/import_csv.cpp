@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_map>
 #include <utility>
@@ -133,7 +134,7 @@ class CsvImporter {
   void refuse_if_cut(const HistorySeries* series) {
     std::size_t expected = rows_.ends_line() ? 0 : std::min(previous_width_, titles_);
     if (series != nullptr)
-      expected = std::max(expected, std::exchange(filled_[series], rows_.cells().size()));
+      expected = std::max(expected, std::exchange(filled_[series], filled_cells()));
     if (rows_.width() < expected) {
       rows_.refuse(
           fmt::format("the row is cut short after {} of {} cells; remove it, or add the empty "
@@ -148,6 +149,18 @@ class CsvImporter {
           "it ends in the value " + quote_input(rows_[kValueCell]) +
           ", far below the one before and without a line end; was it cut short?");
     }
+  }
+
+  // Up to the last with text, but for what a series need say only once.
+  std::size_t filled_cells() const {
+    std::size_t count = rows_.cells().size();
+    const auto is_said_once = [&](std::size_t place) {
+      return std::ranges::any_of(
+          std::array{kBetterCell, kExactCell, kRatioOfCell, kRatioToCell, kProgramCell},
+          [&](HistoryColumn it) { return rows_.place(it) == place; });
+    };
+    while (count > 0 && (rows_.cells()[count - 1].empty() || is_said_once(count - 1))) --count;
+    return count;
   }
 
   Spread read_spread(double factor) const {
@@ -274,7 +287,7 @@ class CsvImporter {
   std::optional<char> decimal_mark_;
   std::size_t titles_ = top_.titles().size();
   std::size_t previous_width_ = titles_;
-  // How many cells of each series' last row reach up to its last text.
+  // The filled_cells() of each series' last row.
   std::unordered_map<const HistorySeries*, std::size_t> filled_;
   Batch batch_;
   std::map<std::string, std::size_t> blanks_;
