@@ -35,10 +35,10 @@ void add_metrics_command(CLI::App& app, int& status) {
   CLI::App& command =
       *app.add_subcommand("metrics", "List perf's metrics, the events they need and their values");
   command
-      .add_option(
-          "path", query.path,
-          "A metric file, a CPU model's folder or a folder of models (default: the built-in "
-          "metrics over software events)")
+      .add_option("path", query.path,
+                  "A metric file, a CPU model's folder, a folder of models or pmu-events (default: "
+                  "the built-in "
+                  "metrics over software events)")
       ->type_name("FILE_OR_FOLDER");
   command
       .add_option("-M,--metrics", arguments->selections,
@@ -52,8 +52,8 @@ void add_metrics_command(CLI::App& app, int& status) {
       ->type_name("LIST");
   command
       .add_option("--set", query.settings,
-                  "An event's count (the tool events in seconds); also #LITERAL=VALUE and "
-                  "source_count(EVENT)=N")
+                  "An event's count (the tool events in seconds); also #LITERAL=VALUE, "
+                  "source_count(EVENT)=N and aggr_nr(EVENT)=N")
       ->type_name("EVENT=VALUE")
       ->allow_extra_args(false);
   add_output_options(command, arguments->outputs);

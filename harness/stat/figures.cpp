@@ -164,14 +164,16 @@ StatFigure StatFigures::evaluate(const Ratio& ratio, const StatTally& tally,
 std::vector<StatFigure> StatFigures::of(const StatTally& tally, std::size_t aggregate) const {
   std::vector<StatFigure> figures = metrics_;
   std::vector<std::optional<double>> counts(metrics_.empty() ? 0 : setup_.events.size());
+  std::vector<std::size_t> sites(counts.size());
   for (std::size_t event = 0; event < counts.size(); ++event) {
     const StatCell& cell = tally.cells[aggregate][event];
+    sites[event] = cell.sites;
     if (cell.state == StatCell::State::kCounted) counts[event] = static_cast<double>(cell.value);
     // Left out, it would let the sum of the event's other PMUs pass for the whole.
     if (cell.state == StatCell::State::kNotSupported) counts[event] = NAN;
   }
   for (std::size_t at = 0; at < metrics_.size(); ++at) {
-    figures[at].value = evaluate_metric(setup_.metrics[at], counts).value;
+    figures[at].value = evaluate_metric(setup_.metrics[at], counts, sites).value;
   }
   for (const Ratio& ratio : ratios_) {
     StatFigure figure = evaluate(ratio, tally, aggregate);

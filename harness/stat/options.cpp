@@ -93,6 +93,11 @@ void refuse_bpf(StatOptions&, Text) {
   throw InputError("perfrig stat has no BPF counters; use perf stat for them");
 }
 
+void set_topdown_level(StatOptions& options, std::size_t level) {
+  options.topdown_level = std::max<std::size_t>(level, 1);
+  options.metric_only = true;
+}
+
 template <auto Field, auto Value = true>
 void set_flag(StatOptions& options, Text) {
   options.*Field = Value;
@@ -135,8 +140,13 @@ constexpr auto kOptionRules = std::to_array<OptionRule>({
     {0, "all-kernel", "", "Count the kernel alone", set_levels<StatLevels::kKernel>, kLater},
     {'M', "metrics", "NAMES", "Metrics or groups of them; may be repeated",
      [](StatOptions& o, Text text) { o.metrics.push_back(text); }},
-    {0, "metrics-file", "PATH", "perf's JSON metrics and events: a file or one model's folder",
+    {0, "metrics-file", "PATH",
+     "perf's JSON metrics and events: a file, a model's folder or pmu-events",
      [](StatOptions& o, Text text) { o.metrics_file = text; }},
+    {0, "topdown", "", "Print the top-down metrics of level 1, as by --metric-only",
+     [](StatOptions& o, Text) { set_topdown_level(o, o.topdown_level); }, kLater},
+    {0, "td-level", "N", "The same for level N",
+     [](StatOptions& o, Text text) { set_topdown_level(o, how_many(text)); }, kLater},
     {'d', "detailed", "", "Add cache events; up to three times",
      [](StatOptions& o, Text) { ++o.detail; }},
     {'n', "null", "", "Count no default events", set_flag<&StatOptions::no_events>},

@@ -31,6 +31,8 @@ struct StatOptions {
   // The lists of all -M options.
   std::vector<std::string> metrics;
   std::string metrics_file;
+  // Zero without --topdown.
+  std::size_t topdown_level = 0;
   // How many -d.
   std::size_t detail = 0;
   bool no_events = false;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "harness/stat/metrics/listing.h"
+#include "harness/stat/metrics/stat_metrics.h"
 #include "harness/stat/tasks.h"
 #include "perfrig/counting/placement.h"
 #include "perfrig/events/parser.h"
@@ -57,6 +57,8 @@ MetricFacts facts_of_count(const StatOptions& options, const StatMachine& machin
                            options.breakdown != StatBreakdown::kThread;
   MetricFacts facts = read_metric_facts(tree_with_topology(machine), system_wide, options.cpus);
   add_host_facts(facts);
+  // Named tasks are counted on every CPU, whatever -C says.
+  if (names_tasks(options)) facts.literals["#target_cpu"] = 0;
   return facts;
 }
 
@@ -103,11 +105,7 @@ EventList filtered_events(const StatEventOption& option, EventCatalogue& catalog
 void choose_events(StatSetup& setup, const StatOptions& options, const StatMachine& machine,
                    EventCatalogue& catalogue) {
   const std::string core_pmu = chosen_core_pmu(options, catalogue);
-  MetricModel model;
-  if (!options.metrics_file.empty() || !options.metrics.empty()) {
-    model = load_metrics_or_built_in(options.metrics_file);
-    if (!options.events.empty()) define_events(model, catalogue);
-  }
+  MetricModel model = load_stat_metrics(options, machine, catalogue);
   std::size_t without_cgroup = 0;
   for (const StatEventOption& option : options.events) {
     setup.events.append(filtered_events(option, catalogue, core_pmu));
@@ -115,7 +113,7 @@ void choose_events(StatSetup& setup, const StatOptions& options, const StatMachi
     setup.cgroups.assign(option.cgroups, setup.events, without_cgroup);
     without_cgroup = setup.events.size();
   }
-  if (options.events.empty() && options.metrics.empty() && !options.no_events) {
+  if (options.events.empty() && !asks_for_metrics(options) && !options.no_events) {
     const char* clock = asks_cpu_wide(options) ? "cpu-clock" : "task-clock";
     setup.events =
         parse_events_for(fmt::format("{},{}", clock, kDefaultEvents), catalogue, core_pmu);
@@ -123,9 +121,9 @@ void choose_events(StatSetup& setup, const StatOptions& options, const StatMachi
   for (std::size_t level = 0; level < std::min(options.detail, kDetailEvents.size()); ++level) {
     setup.events.append(parse_events_for(kDetailEvents[level], catalogue, core_pmu));
   }
-  if (options.metrics.empty()) return;
-  setup.metrics = plan_metrics(model, join(options.metrics, ","), facts_of_count(options, machine),
-                               catalogue, setup.events);
+  if (!asks_for_metrics(options)) return;
+  plan_stat_metrics(setup, options, std::move(model), facts_of_count(options, machine), catalogue,
+                    core_pmu);
 }
 
 std::string task_id_list(const std::vector<pid_t>& ids) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "perfrig/support/error.h"
+#include "perfrig/support/pattern.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
 
@@ -28,11 +29,6 @@ std::string pmu_path(std::string_view pmu, std::string_view file) {
 bool describes_an_event(std::string_view file) {
   return file.ends_with(".scale") || file.ends_with(".unit") || file.ends_with(".per-pkg") ||
          file.ends_with(".snapshot");
-}
-
-bool is_defined_for(const EventDefinition& definition, const Pmu& pmu) {
-  if (definition.pmu.empty() || definition.pmu == "cpu") return pmu.core;
-  return pmu_matches(definition.pmu, pmu.name);
 }
 
 // A plain name costs no listing of the folder.
@@ -149,12 +145,22 @@ std::optional<EventDefinition> EventCatalogue::sysfs_alias(const Pmu& pmu, std::
   return alias;
 }
 
+bool EventCatalogue::is_defined_for(const EventDefinition& definition, const Pmu& pmu) {
+  const bool for_cores = definition.pmu.empty() || definition.pmu == "cpu";
+  if (!(for_cores ? pmu.core : pmu_matches(definition.pmu, pmu.name))) return false;
+  if (definition.compat.empty()) return true;
+  const auto& identifier = read(pmu_path(pmu.name, "identifier"));
+  return !identifier || matches_whole(definition.compat, *identifier);
+}
+
 std::optional<EventDefinition> EventCatalogue::alias(const Pmu& pmu, std::string_view name) {
   if (auto found = sysfs_alias(pmu, name)) return found;
   const auto [first, last] = definitions_.equal_range(to_lower(name));
   const auto found = std::find_if(
       first, last, [&](const auto& entry) { return is_defined_for(entry.second, pmu); });
-  return found == last ? std::nullopt : std::optional(found->second);
+  if (found == last) return std::nullopt;
+  if (!found->second.fault.empty()) throw InputError(found->second.fault);
+  return found->second;
 }
 
 std::vector<std::string> EventCatalogue::alias_names(const Pmu& pmu) {
@@ -180,6 +186,10 @@ void EventCatalogue::define(EventDefinition definition) {
   definitions_.emplace(std::move(key), std::move(definition));
 }
 
+void EventCatalogue::add_suggestions(const std::vector<std::string>& names) {
+  suggestions_.insert(suggestions_.end(), names.begin(), names.end());
+}
+
 std::vector<EventDefinition> EventCatalogue::definitions(std::string_view name) const {
   std::vector<EventDefinition> found;
   const auto [first, last] = definitions_.equal_range(to_lower(name));
@@ -188,8 +198,8 @@ std::vector<EventDefinition> EventCatalogue::definitions(std::string_view name) 
 }
 
 std::vector<std::string> EventCatalogue::defined_names() const {
-  std::vector<std::string> names;
-  names.reserve(definitions_.size());
+  std::vector<std::string> names = suggestions_;
+  names.reserve(names.size() + definitions_.size());
   for (const auto& [key, definition] : definitions_) names.push_back(definition.name);
   return names;
 }

@@ -22,6 +22,8 @@ class EventCatalogue {
 
   // Adds a named event. It reads nothing, and sysfs wins where both have the name.
   void define(EventDefinition definition);
+  // Adds names that are only offered in place of a misspelt one.
+  void add_suggestions(const std::vector<std::string>& names);
 
   // The PMU of exactly this name, or else all that pmu_matches(), in the order of their numbers.
   // The pointers stay valid as long as the catalogue. Throws InputError for a malformed file.
@@ -33,6 +35,7 @@ class EventCatalogue {
   std::optional<FormatField> field(const Pmu& pmu, std::string_view term);
   std::vector<std::string> field_names(const Pmu& pmu);
 
+  // Throws InputError if the definition has a fault.
   std::optional<EventDefinition> alias(const Pmu& pmu, std::string_view name);
   std::vector<std::string> alias_names(const Pmu& pmu);
   // The PMUs that have an event of this name.
@@ -49,6 +52,7 @@ class EventCatalogue {
 
  private:
   std::optional<std::string> tracepoint_folder() const;
+  bool is_defined_for(const EventDefinition& definition, const Pmu& pmu);
   const Pmu* load(const std::string& name);
   const std::optional<std::string>& read(const std::string& path);
   const std::vector<std::string>& list(const std::string& path);
@@ -61,6 +65,7 @@ class EventCatalogue {
   std::map<std::string, Pmu> pmus_;
   // By name in lower case.
   std::multimap<std::string, EventDefinition> definitions_;
+  std::vector<std::string> suggestions_;
 };
 
 }  // namespace perfrig

@@ -36,6 +36,10 @@ struct EventDefinition {
   bool snapshot = false;
   // In cycles. It is the event's value under the modifier R.
   std::optional<double> mean_latency;
+  // A regular expression. If set, a PMU with another `identifier` does not have the event.
+  std::string compat;
+  // Why its entry was not understood. Such an event is refused when it is used.
+  std::string fault;
 };
 
 // Whether `pattern` names the PMU: "uncore_imc_0" answers to itself, "imc_0", "uncore_imc", "imc"

@@ -1,5 +1,7 @@
 #include "perfrig/metrics/event_name.h"
 
+#include <algorithm>
+
 #include "perfrig/events/generic.h"
 #include "perfrig/events/syntax.h"
 #include "perfrig/support/text.h"
@@ -28,6 +30,26 @@ std::string unescape_event_name(std::string_view name) {
 std::string event_name_key(std::string_view name) {
   const std::size_t start = modifiers_start(name);
   return to_lower(name.substr(0, start)).append(name.substr(start));
+}
+
+std::vector<std::string_view> event_name_words(std::string_view text) {
+  std::vector<std::string_view> found;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find_first_of("/,=:{}' \t\r\n"));
+    if (!word.empty()) found.push_back(word);
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+  }
+  return found;
+}
+
+std::optional<LatencyName> latency_name(std::string_view name) {
+  const std::size_t start = modifiers_start(name);
+  if (name.find('R', start) == std::string_view::npos) return std::nullopt;
+  const std::vector<std::string_view> parts = event_name_words(name.substr(0, start));
+  if (parts.size() == 1) return LatencyName{.event = std::string(parts[0])};
+  if (parts.size() == 2) return LatencyName{std::string(parts[1]), std::string(parts[0])};
+  // Further terms make it another event, whose latency no file gives.
+  return LatencyName{.event = std::string(name.substr(0, start))};
 }
 
 bool is_tool_event_name(std::string_view name) { return tool_event(to_lower(name)).has_value(); }

@@ -15,8 +15,9 @@ double truth(bool holds) { return holds ? 1 : 0; }
 
 const std::vector<std::string>& formula_literals() {
   static const std::vector<std::string> names = {
-      "#smt_on",   "#core_wide",    "#num_cpus",        "#num_cpus_online", "#num_cores",
-      "#num_dies", "#num_packages", "#system_tsc_freq", "#slots",           "#has_pmem"};
+      "#smt_on",    "#core_wide", "#num_cpus",     "#num_cpus_online",
+      "#num_cores", "#num_dies",  "#num_packages", "#system_tsc_freq",
+      "#slots",     "#has_pmem",  "#target_cpu"};
   return names;
 }
 

@@ -24,6 +24,7 @@ enum class Operation : std::uint8_t {
   kSourceCount,
   kHasEvent,
   kCpuidMatches,
+  kSiteCount,
   // These have operands.
   kNegate,
   kOr,

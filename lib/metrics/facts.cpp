@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "perfrig/support/file.h"
+#include "perfrig/support/pattern.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
 #include "perfrig/topology/topology.h"
@@ -23,6 +24,10 @@ namespace {
 template <typename Value>
 void set_literal(MetricFacts& facts, const char* name, const std::optional<Value>& value) {
   if (value) facts.literals[name] = static_cast<double>(*value);
+}
+
+std::string midr_of(const Sysfs& sysfs, Cpu cpu) {
+  return sysfs.read(cpu_folder(cpu) + "/regs/identification/midr_el1").value_or("");
 }
 
 void add_topology_facts(MetricFacts& facts, const Sysfs& sysfs, bool system_wide,
@@ -39,8 +44,7 @@ void add_topology_facts(MetricFacts& facts, const Sysfs& sysfs, bool system_wide
   // For perf this is a bound on CPU numbers, which is more than their count where there are holes.
   const CpuMap present = merge(topology.online, topology.present.value_or(CpuMap()));
   facts.literals["#num_cpus"] = number(present.back()) + 1;
-  facts.cpuid = sysfs.read(cpu_folder(topology.online.front()) + "/regs/identification/midr_el1")
-                    .value_or("");
+  facts.cpuid = midr_of(sysfs, topology.online.front());
 }
 
 std::optional<std::uint64_t> slots_per_cycle(const Sysfs& sysfs) {
@@ -106,12 +110,28 @@ std::string x86_cpuid() {
   return id.data();
 }
 
+// As in "Intel(R) Xeon(R) CPU E5-2690 0 @ 2.90GHz".
+std::optional<double> hertz_in_model_name() {
+  const std::string text = try_read_file("/proc/cpuinfo", 16 * kMebibyte).value_or("");
+  const std::size_t mark = text.find("@ ");
+  if (mark == std::string::npos) return std::nullopt;
+  const auto gigahertz = parse_number<double>(
+      std::string_view(text).substr(mark + 2, text.find("GHz", mark) - mark - 2));
+  return gigahertz ? std::optional(std::round(*gigahertz * 1e3) * 1e6) : std::nullopt;
+}
+
 void add_processor_facts(MetricFacts& facts) {
-  facts.literals["#system_tsc_freq"] = measure_tsc_hertz();
   facts.cpuid = x86_cpuid();
+  // A simulated machine has a /proc/cpuinfo of its own, but the host's clock.
+  const char* given = std::getenv("PERF_CPUID");
+  const auto named =
+      given != nullptr && given != facts.cpuid ? hertz_in_model_name() : std::nullopt;
+  facts.literals["#system_tsc_freq"] = named ? *named : measure_tsc_hertz();
 }
 
 #else
+
+std::string x86_cpuid() { return ""; }
 
 void add_processor_facts(MetricFacts&) {}
 
@@ -123,6 +143,7 @@ MetricFacts read_metric_facts(const Sysfs& sysfs, bool system_wide,
                               const std::optional<CpuMap>& listed) {
   MetricFacts facts;
   add_topology_facts(facts, sysfs, system_wide, listed);
+  facts.literals["#target_cpu"] = system_wide || listed ? 1 : 0;
   set_literal(facts, "#slots", slots_per_cycle(sysfs));
   const std::vector<std::string> tables = sysfs.list("firmware/acpi/tables");
   facts.literals["#has_pmem"] = std::binary_search(tables.begin(), tables.end(), "NFIT") ? 1 : 0;
@@ -137,18 +158,27 @@ void add_host_facts(MetricFacts& facts) {
   if (const char* cpuid = std::getenv("PERF_CPUID")) facts.cpuid = cpuid;
 }
 
+std::string host_cpuid(const Sysfs& sysfs) {
+  if (const char* cpuid = std::getenv("PERF_CPUID")) return cpuid;
+  std::string id = x86_cpuid();
+  if (!id.empty() || sysfs.list(kCpuFolder).empty()) return id;
+  return midr_of(sysfs, online_cpus(sysfs).front());
+}
+
 bool cpuid_matches(std::string_view wanted, std::string_view cpuid) {
+  // A simulated machine pads its MIDR to the four parts that an x86 perf insists on.
+  constexpr std::string_view kPadding = "-0-0-0";
   const auto least = parse_decimal_or_hex(wanted);
-  const auto midr = parse_decimal_or_hex(cpuid);
+  const auto midr = parse_decimal_or_hex(
+      cpuid.substr(0, cpuid.size() - (cpuid.ends_with(kPadding) ? kPadding.size() : 0)));
   if (least && midr) {
     // The variant and the revision; the variant is the higher, so they compare as one number.
     constexpr std::uint64_t kVersion = 0xf0000f;
     return (*least & ~kVersion) == (*midr & ~kVersion) && (*midr & kVersion) >= (*least & kVersion);
   }
-  const std::string id = to_lower(cpuid);
-  const bool has_stepping = std::count(id.begin(), id.end(), '-') == 3;
-  return to_lower(wanted) == id ||
-         (has_stepping && to_lower(wanted) == id.substr(0, id.rfind('-')));
+  const bool has_stepping = std::count(cpuid.begin(), cpuid.end(), '-') == 3;
+  return (has_stepping && matches_whole(wanted, cpuid.substr(0, cpuid.rfind('-')))) ||
+         matches_whole(wanted, cpuid);
 }
 
 }  // namespace perfrig

@@ -34,8 +34,11 @@ MetricFacts read_metric_facts(const Sysfs& sysfs, bool system_wide,
 // PERF_CPUID overrides the id, as it does for perf.
 void add_host_facts(MetricFacts& facts);
 
-// strcmp_cpuid_str(): a MIDR matches the same part at that revision or a later one, and an x86 id
-// without a stepping matches every stepping.
+// The id alone, which costs no topology. `sysfs` gives an Arm's. Empty on other architectures.
+std::string host_cpuid(const Sysfs& sysfs);
+
+// strcmp_cpuid_str() and mapfile.csv: a MIDR matches the same part at that revision or a later one.
+// Anything else is a regular expression; an x86 one without a stepping matches every stepping.
 bool cpuid_matches(std::string_view wanted, std::string_view cpuid);
 
 }  // namespace perfrig

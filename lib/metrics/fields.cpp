@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "perfrig/support/error.h"
+#include "perfrig/support/pattern.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig {
@@ -102,14 +104,16 @@ std::pair<double, std::string> scale_and_unit(const FileEntry& entry) {
 
 MetricGrouping grouping_of_entry(const FileEntry& entry) {
   const std::string constraint = to_lower(short_field(entry, "MetricConstraint"));
-  if (constraint.empty()) return MetricGrouping::kAlways;
+  // The latter forbids a group only if it would hold the threshold's events too, as ours never do.
+  if (constraint.empty() || constraint == "no_threshold_and_nmi") return MetricGrouping::kAlways;
   if (constraint == "no_group_events") return MetricGrouping::kNever;
   if (constraint == "no_group_events_smt") return MetricGrouping::kWithoutSmt;
   if (constraint == "no_group_events_nmi" || constraint == "no_nmi_watchdog") {
     return MetricGrouping::kWithoutNmiWatchdog;
   }
   entry.refuse("unknown MetricConstraint '" + std::string(entry.text("MetricConstraint")) +
-               "'; use NO_GROUP_EVENTS, NO_GROUP_EVENTS_NMI or NO_GROUP_EVENTS_SMT");
+               "'; use NO_GROUP_EVENTS, NO_GROUP_EVENTS_NMI, NO_GROUP_EVENTS_SMT or "
+               "NO_THRESHOLD_AND_NMI");
 }
 
 // Where a field lists one number for each of several registers, the first serves.
@@ -131,18 +135,22 @@ std::string hex_term(std::string_view name, std::uint64_t value) {
 }
 
 std::string selector_term(const FileEntry& entry) {
-  if (const auto config = number_field(entry, "ConfigCode")) return hex_term("config", *config);
+  for (const auto& [key, term] : {Spelling{"ConfigCode", "config"},
+                                  {"LegacyConfigCode", "legacy-hardware-config"},
+                                  {"LegacyCacheCode", "legacy-cache-config"}}) {
+    if (const auto config = number_field(entry, key)) return hex_term(term, *config);
+  }
   if (const auto id = number_field(entry, "EventidCode")) return hex_term("eventid", *id);
   return hex_term("event", number_field(entry, "EventCode").value_or(0) |
                                number_field(entry, "ExtSel").value_or(0) << 8);
 }
 
 std::string_view register_term(const FileEntry& entry, std::uint64_t index) {
-  if (index == 0x1a6 || index == 0x1a7) return "offcore_rsp";
+  if (index == 0x1a6 || index == 0x1a7 || (index >= 0x3e0 && index <= 0x3e3)) return "offcore_rsp";
   if (index == 0x3f6) return "ldlat";
   if (index == 0x3f7) return "frontend";
   entry.refuse("unknown MSRIndex '" + std::string(entry.text("MSRIndex")) +
-               "'; those known are 0x1a6, 0x1a7, 0x3f6 and 0x3f7");
+               "'; those known are 0x1a6, 0x1a7, 0x3e0 to 0x3e3, 0x3f6 and 0x3f7");
 }
 
 std::string terms_of_entry(const FileEntry& entry) {
@@ -160,24 +168,73 @@ std::string terms_of_entry(const FileEntry& entry) {
   return terms;
 }
 
-}  // namespace
+bool is_known_event_field(const std::string& key) {
+  static const std::set<std::string> known = [] {
+    std::set<std::string> keys = {
+        "configcode", "legacyconfigcode", "legacycachecode", "eventidcode", "eventcode", "extsel",
+        "filter", "msrindex", "msrvalue",
+        // The rest set no bit of a count's event.
+        "eventname", "archstdevent", "briefdescription", "publicdescription", "compat", "counter",
+        "counterhtoff", "data_la", "deprecated", "errata", "experimental", "pebs", "perpkg",
+        "sampleaftervalue", "scaleunit", "retirementlatencymean", "retirementlatencymin",
+        "retirementlatencymax"};
+    for (const auto& [field, term] : kFieldTerms) keys.insert(to_lower(field));
+    return keys;
+  }();
+  return known.contains(key) || key.starts_with("metric");
+}
 
-std::optional<Metric> metric_of_entry(const FileEntry& entry) {
-  Metric metric;
-  metric.name = short_field(entry, "MetricName");
-  const bool has_formula = entry.fields.contains("metricexpr");
-  if (metric.name.empty() && !has_formula) return std::nullopt;
-  if (!has_formula) entry.refuse("it has no MetricExpr");
-  // Older files hang a formula on an event, without a name of its own.
-  if (metric.name.empty()) metric.name = short_field(entry, "EventName");
-  if (metric.name.empty()) entry.refuse("it has a MetricExpr but no MetricName");
+// Passing over a field that selects the event, as a newer file may have one, would count another.
+void refuse_unknown_selector(const FileEntry& entry) {
+  const auto has_code = [&] {
+    return std::ranges::any_of(entry.fields, [](const auto& field) {
+      return field.first.ends_with("code") && is_known_event_field(field.first);
+    });
+  };
+  for (const auto& [key, value] : entry.fields) {
+    if (!value || is_known_event_field(key)) continue;
+    const auto number =
+        parse_decimal_or_hex(trim(std::string_view(*value).substr(0, value->find(','))));
+    const auto named = [&key = key](const char* part) {
+      return key.find(part) != std::string::npos;
+    };
+    const bool selects = named("code") || named("config") || named("mask") || named("filter") ||
+                         named("msr") || key == "equal";
+    if (number && (*number != 0 ? selects || !has_code() : selects && !has_code())) {
+      entry.refuse("the unknown field '" + key.substr(0, 80) + "' may select another event");
+    }
+  }
+}
 
-  metric.file = entry.file;
-  metric.description = entry.text("BriefDescription");
+std::string compat_of_entry(const FileEntry& entry) {
+  const std::string_view compat = short_field(entry, "Compat");
+  try {
+    matches_whole(compat, "");
+  } catch (const InputError& error) {
+    entry.refuse(std::string("Compat: ") + error.what());
+  }
+  return std::string(compat);
+}
+
+// The start of a field, whatever is wrong with it, by which a faulty entry is still found.
+std::string name_field(const FileEntry& entry, const std::string& lower_key) {
+  const auto field = entry.fields.find(lower_key);
+  if (field == entry.fields.end() || !field->second) return "";
+  return std::string(trim(*field->second).substr(0, kLongestFormulaName));
+}
+
+void fill_metric(Metric& metric, const FileEntry& entry) {
   for (const std::string_view group : split(short_field(entry, "MetricGroup"), ';')) {
     if (!trim(group).empty()) metric.groups.emplace_back(trim(group));
   }
   metric.pmu = pmu_of_entry(entry);
+  metric.compat = compat_of_entry(entry);
+  const bool named = !short_field(entry, "MetricName").empty();
+  if (!entry.fields.contains("metricexpr")) entry.refuse("it has no MetricExpr");
+  if (!named && short_field(entry, "EventName").empty()) {
+    entry.refuse("it has a MetricExpr but no MetricName");
+  }
+  metric.description = entry.text("BriefDescription");
   metric.formula = parse_expression(entry.raw("MetricExpr"), entry.place() + ": MetricExpr");
   if (!entry.text("MetricThreshold").empty()) {
     metric.threshold =
@@ -186,18 +243,45 @@ std::optional<Metric> metric_of_entry(const FileEntry& entry) {
   std::tie(metric.scale, metric.unit) = scale_and_unit(entry);
   metric.grouping = grouping_of_entry(entry);
   metric.per_chip = to_lower(entry.text("AggregationMode")) == "perchip";
-  return metric;
 }
 
-std::optional<EventDefinition> event_of_entry(const FileEntry& entry) {
-  EventDefinition event;
-  event.name = short_field(entry, "EventName");
-  if (event.name.empty()) return std::nullopt;
+void fill_event(EventDefinition& event, const FileEntry& entry) {
+  short_field(entry, "EventName");
   event.pmu = pmu_of_entry(entry);
+  event.compat = compat_of_entry(entry);
+  refuse_unknown_selector(entry);
   event.terms =
       look_up_spelling(kFixedCounterTerms, to_lower(event.name)).value_or(terms_of_entry(entry));
   std::tie(event.scale, event.unit) = scale_and_unit(entry);
   event.per_package = number_field(entry, "PerPkg").value_or(0) != 0;
+  event.mean_latency = parse_number<double>(entry.text("RetirementLatencyMean"));
+}
+
+}  // namespace
+
+std::optional<Metric> metric_of_entry(const FileEntry& entry) {
+  Metric metric{.name = name_field(entry, "metricname")};
+  if (metric.name.empty() && !entry.fields.contains("metricexpr")) return std::nullopt;
+  // Older files hang a formula on an event, without a name of its own.
+  if (metric.name.empty()) metric.name = name_field(entry, "eventname");
+  if (metric.name.empty()) metric.name = "entry " + std::to_string(entry.number);
+  metric.file = entry.file;
+  try {
+    fill_metric(metric, entry);
+  } catch (const InputError& error) {
+    metric.fault = error.what();
+  }
+  return metric;
+}
+
+std::optional<EventDefinition> event_of_entry(const FileEntry& entry) {
+  EventDefinition event{.name = name_field(entry, "eventname")};
+  if (event.name.empty()) return std::nullopt;
+  try {
+    fill_event(event, entry);
+  } catch (const InputError& error) {
+    event.fault = error.what();
+  }
   return event;
 }
 

@@ -1,5 +1,5 @@
-// What the fields of one entry of a metric file mean. Each throws InputError with the entry's
-// place.
+// What the fields of one entry of a metric file mean. What is not understood becomes the `fault` of
+// the metric or event, with the entry's place.
 #pragma once
 
 #include <optional>

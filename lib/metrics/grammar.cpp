@@ -166,7 +166,12 @@ struct Nested : peg::seq<Descend, Rules..., Doing<&Builder::ascend>> {};
 
 struct NameLetter : peg::sor<peg::alnum, peg::one<'_', '.', ':', '@', '?'>,
                              peg::seq<peg::one<'\\'>, peg::one<'-', ',', '='>>> {};
-struct Letters : peg::plus<NameLetter> {};
+// Between two @, the marks of terms need no backslash.
+struct Terms
+    : peg::seq<peg::one<'@'>,
+               peg::star<peg::not_at<peg::one<'@'>>, peg::sor<NameLetter, peg::one<'=', ','>>>,
+               peg::one<'@'>> {};
+struct Letters : peg::plus<peg::sor<Terms, NameLetter>> {};
 
 template <typename Spelling>
 struct Keyword : peg::seq<Spelling, peg::not_at<NameLetter>, Blanks> {};
@@ -224,8 +229,8 @@ struct CallOfName : peg::seq<Keyword<Spelling>, Open, Expect<Name<What>, Wanted:
 
 struct UnknownCall : peg::seq<peg::not_at<peg::sor<If, Else>>, Letters, Blanks, peg::one<'('>> {
   static void act(std::string_view text, Builder& builder) {
-    const std::vector<std::string> known = {"min",          "max",       "d_ratio",
-                                            "source_count", "has_event", "strcmp_cpuid_str"};
+    const std::vector<std::string> known = {
+        "min", "max", "d_ratio", "source_count", "aggr_nr", "has_event", "strcmp_cpuid_str"};
     builder.refuse(text,
                    "unknown function" + suggest(trim(text.substr(0, text.size() - 1)), known));
   }
@@ -235,6 +240,7 @@ struct Call : peg::sor<CallOfTwo<peg::string<'m', 'i', 'n'>, Operation::kMin>,
                        CallOfTwo<peg::string<'m', 'a', 'x'>, Operation::kMax>,
                        CallOfTwo<TAO_PEGTL_STRING("d_ratio"), Operation::kRatio>,
                        CallOfName<TAO_PEGTL_STRING("source_count"), Operation::kSourceCount>,
+                       CallOfName<TAO_PEGTL_STRING("aggr_nr"), Operation::kSiteCount>,
                        CallOfName<TAO_PEGTL_STRING("has_event"), Operation::kHasEvent>,
                        CallOfName<TAO_PEGTL_STRING("strcmp_cpuid_str"), Operation::kCpuidMatches>,
                        UnknownCall> {};

@@ -74,6 +74,8 @@ std::vector<MetricChoice> MetricMatcher::match(const MetricModel& model) {
       known_.insert(metric.name);
       known_.insert(metric.groups.begin(), metric.groups.end());
     }
+    known_.insert(model.other_metrics.begin(), model.other_metrics.end());
+    if (first_orphan_.empty() && !model.orphans.empty()) first_orphan_ = model.orphans.front();
   }
   return choices;
 }
@@ -86,7 +88,27 @@ void MetricMatcher::require_every_item(const std::string& path) const {
     std::string hint =
         known_.empty() ? "; it holds no metrics" : suggest(name, {known_.begin(), known_.end()});
     if (known_.contains(name)) hint = "; after ':' come modifiers, such as u or k";
+    if (!first_orphan_.empty()) hint = "; but " + first_orphan_;
     throw InputError(join({"no metric or group '", item, "' in ", path, hint}, ""));
+  }
+}
+
+void MetricMatcher::require_a_sound_metric(
+    const MetricModel& model, const std::vector<const ResolvedMetric*>& metrics) const {
+  std::map<MetricChoice, const std::string*> faults;
+  for (const ResolvedMetric* metric : metrics) {
+    if (!metric->fault.empty()) faults.emplace(metric->choice, &metric->fault);
+  }
+  if (faults.empty()) return;
+  for (const ResolvedMetric* metric : metrics) {
+    if (metric->fault.empty()) faults.erase(metric->choice);
+  }
+  for (const std::string& item : items_) {
+    const std::vector<MetricChoice> choices = match_item(model, item);
+    const auto failed = [&](const MetricChoice& choice) { return faults.contains(choice); };
+    if (!choices.empty() && std::ranges::all_of(choices, failed)) {
+      throw InputError(*faults.at(choices.front()));
+    }
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <utility>
 
 #include "perfrig/metrics/entries.h"
 #include "perfrig/metrics/fields.h"
+#include "perfrig/metrics/needs.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -72,16 +74,18 @@ class StandardEntries {
     unread_.insert(unread_.begin(), own);
   }
 
-  const FileEntry& find(const FileEntry& heir, std::string_view name) {
+  // Null if there is none.
+  const FileEntry* find(std::string_view name) {
     const std::string key = to_lower(name);
     for (; !entries_.contains(key) && !unread_.empty(); unread_.pop_back()) read(unread_.back());
     const auto found = entries_.find(key);
-    if (found == entries_.end()) {
-      heir.refuse("ArchStdEvent '" + std::string(name.substr(0, kLongestFormulaName)) +
-                  "' is in no file of the architecture's folder; keep the model's folder below it" +
-                  trouble_);
-    }
-    return found->second;
+    return found == entries_.end() ? nullptr : &found->second;
+  }
+
+  std::string why_missing(const FileEntry& heir, const std::string& name) const {
+    return heir.place() + ": ArchStdEvent '" + name +
+           "' is in no file of the architecture's folder; keep the model's folder below it" +
+           trouble_;
   }
 
  private:
@@ -118,9 +122,16 @@ class ModelReader {
     model_.path = path;
   }
 
+  void weigh(std::string_view json) { spend(bytes_, json.size(), kLargestMetricModel, "bytes"); }
+
   void read(std::string_view json, const std::string& file) {
-    spend(bytes_, json.size(), kLargestMetricModel, "bytes");
     read_file_entries(json, file, [this](FileEntry entry) { take(entry); });
+  }
+
+  void read(NeededEntries needed) {
+    for (FileEntry& entry : needed.entries) take(entry);
+    model_.other_metrics = std::move(needed.other_metrics);
+    model_.other_events = std::move(needed.other_events);
   }
 
   MetricModel finish() { return std::move(model_); }
@@ -136,7 +147,7 @@ class ModelReader {
   void take(FileEntry& entry) {
     spend(entries_, 1, kMostModelEntries, "entries");
     if (entry.number == 0) return describe_groups(entry);
-    inherit(entry);
+    if (!inherit(entry)) return;
     if (auto event = event_of_entry(entry)) model_.events.push_back(std::move(*event));
     if (auto metric = metric_of_entry(entry)) {
       const std::size_t threshold = metric->threshold ? metric->threshold->terms.size() : 0;
@@ -157,17 +168,36 @@ class ModelReader {
     }
   }
 
-  void inherit(FileEntry& entry) {
+  // Nothing says whether it is a metric or an event, so its name fails as either.
+  void add_orphan(const FileEntry& entry, const std::string& name) {
+    const std::string fault = standard_.why_missing(entry, name);
+    model_.orphans.push_back(fault);
+    Metric metric = metric_of_entry(entry).value_or(Metric{.file = std::string(entry.file)});
+    if (!entry.fields.contains("metricname")) metric.name = name;
+    EventDefinition event = event_of_entry(entry).value_or(EventDefinition{.name = name});
+    metric.fault = event.fault = fault;
+    model_.metrics.push_back(std::move(metric));
+    model_.events.push_back(std::move(event));
+  }
+
+  // False for an orphan.
+  bool inherit(FileEntry& entry) {
     const std::string_view name = entry.text("ArchStdEvent");
-    if (name.empty()) return;
+    if (name.empty()) return true;
+    const FileEntry* standard = standard_.find(name);
+    if (standard == nullptr) {
+      add_orphan(entry, std::string(name.substr(0, kLongestFormulaName)));
+      return false;
+    }
     // Each field weighs at least this, so that many heirs of many small fields meet the limit too.
     constexpr std::size_t kFieldWeight = 16;
-    for (const auto& [key, value] : standard_.find(entry, name).fields) {
+    for (const auto& [key, value] : standard->fields) {
       spend(bytes_, kFieldWeight + key.size() + (value ? value->size() : 0), kLargestMetricModel,
             "bytes, with what is inherited,");
       const auto [own, added] = entry.fields.try_emplace(key, value);
       if (!added && own->second == "") own->second = value;
     }
+    return true;
   }
 
   MetricModel model_;
@@ -201,19 +231,43 @@ void collect_models(const std::string& folder, int depth, std::size_t& searched,
 
 }  // namespace
 
-MetricModel load_metrics(const std::string& path) {
+MetricModel load_metrics(const std::string& path) { return load_metrics(path, std::nullopt); }
+
+MetricModel load_metrics(const std::string& path, const std::optional<MetricNeeds>& needs) {
   const bool whole_folder = is_metric_folder(path);
   const std::vector<std::string> files =
       whole_folder ? must_list_metric_folder(path).json_files : std::vector{path};
   if (files.empty()) refuse_many_models(path);
   const fs::path folder = whole_folder ? fs::path(path) : ("." / fs::path(path)).parent_path();
   ModelReader reader(path, StandardEntries(folder));
-  for (const std::string& file : files) reader.read(read_file(file, kLargestMetricModel), file);
+  std::vector<MetricFileText> texts;
+  texts.reserve(files.size());
+  for (const std::string& file : files) {
+    texts.push_back({file, read_file(file, kLargestMetricModel)});
+    reader.weigh(texts.back().json);
+  }
+  if (auto needed = needs ? needed_entries(texts, *needs) : std::nullopt) {
+    reader.read(std::move(*needed));
+  } else {
+    for (const auto& [file, json] : texts) reader.read(json, file);
+  }
   return reader.finish();
+}
+
+void append_metrics(MetricModel& whole, MetricModel more) {
+  const auto append = [](auto& to, auto& from) { std::ranges::move(from, std::back_inserter(to)); };
+  if (whole.path.empty()) whole.path = more.path;
+  append(whole.metrics, more.metrics);
+  append(whole.events, more.events);
+  append(whole.orphans, more.orphans);
+  append(whole.other_metrics, more.other_metrics);
+  append(whole.other_events, more.other_events);
+  whole.group_descriptions.merge(more.group_descriptions);
 }
 
 MetricModel parse_metrics(std::string_view json, const std::string& name) {
   ModelReader reader(name, StandardEntries());
+  reader.weigh(json);
   reader.read(json, name);
   return reader.finish();
 }
@@ -238,6 +292,7 @@ std::vector<std::string> find_metric_files(const std::string& path) {
 
 void define_events(const MetricModel& model, EventCatalogue& catalogue) {
   for (const EventDefinition& event : model.events) catalogue.define(event);
+  catalogue.add_suggestions(model.other_events);
 }
 
 }  // namespace perfrig

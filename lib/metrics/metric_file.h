@@ -35,6 +35,10 @@ struct Metric {
   MetricGrouping grouping = MetricGrouping::kAlways;
   // A `?` in its events runs over chips, not over a chip's cores.
   bool per_chip = false;
+  // As an event's.
+  std::string compat;
+  // Why its entry was not understood. It then has no formula, and fails whatever uses it.
+  std::string fault;
 };
 
 struct MetricModel {
@@ -44,11 +48,29 @@ struct MetricModel {
   std::vector<EventDefinition> events;
   // From metricgroups.json, by the group's name in lower case.
   std::map<std::string, std::string> group_descriptions;
+  // Of the entries that inherit from one that was not found, and so may be anything: why.
+  std::vector<std::string> orphans;
+  // The names of what was not read for want of need, to be offered in place of a misspelt one.
+  std::vector<std::string> other_metrics;
+  std::vector<std::string> other_events;
 };
 
-// One file, or the .json files directly in a folder. Throws InputError, naming the file, the entry
-// and the cause; a folder that holds only other models' folders is refused with their names.
+struct MetricNeeds {
+  // A -M list, and the text of -e options. Either may be empty.
+  std::string selection;
+  std::string events;
+};
+
+// One file, or the .json files directly in a folder. An entry that is not understood gets a
+// `fault`. Throws InputError for a file that is no array of entries; a folder that holds only other
+// models' folders is refused with their names.
 MetricModel load_metrics(const std::string& path);
+
+// The same, but what `needs` cannot reach may be left out, which is far quicker.
+MetricModel load_metrics(const std::string& path, const std::optional<MetricNeeds>& needs);
+
+// Adds another model's entries. `whole` keeps its path, if it has one.
+void append_metrics(MetricModel& whole, MetricModel more);
 
 // The same for a file's text. Having no place, it cannot inherit through `ArchStdEvent`.
 MetricModel parse_metrics(std::string_view json, const std::string& name);

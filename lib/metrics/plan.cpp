@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "perfrig/events/parser.h"
+#include "perfrig/metrics/core_kinds.h"
 #include "perfrig/metrics/event_name.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
@@ -30,7 +31,7 @@ class MetricPlanner {
  public:
   MetricPlanner(EventCatalogue& catalogue, EventList& list) : catalogue_(catalogue), list_(list) {}
 
-  // Gives the bindings of the metric's `events`.
+  // Gives the bindings of the metric's `events`. Throws InputError before it adds any.
   std::vector<BoundEvent> place(const ResolvedMetric& metric) {
     const auto& names = metric.events;
     const bool has_slots = std::any_of(names.begin(), names.end(), is_slots_event);
@@ -52,18 +53,14 @@ class MetricPlanner {
       const bool inside = std::binary_search(together.begin(), together.end(), id);
       bound.push_back(bind(id, inside ? *group : group_for({id}, false)));
     }
-    if (list_.size() > kMostEvents) {
-      throw InputError("metric '" + metric.name +
-                       "': with it there are more events than the limit of " +
-                       std::to_string(kMostEvents) + "; select fewer metrics with -M");
-    }
     return bound;
   }
 
   // Any copy of the event that is being counted.
   BoundEvent borrow(const ResolvedMetric& metric, const std::string& name) const {
     const auto id = ids_.find({metric.pmu, event_name_key(name)});
-    return id == ids_.end() ? BoundEvent{} : bind(id->second, *known_[id->second].groups.front());
+    if (id == ids_.end() || known_[id->second].groups.empty()) return {};
+    return bind(id->second, *known_[id->second].groups.front());
   }
 
  private:
@@ -73,17 +70,23 @@ class MetricPlanner {
   struct KnownEvent {
     EventInstances instances;
     std::vector<const Group*> groups;
+    std::string fault;
   };
 
   std::size_t identify(const ResolvedMetric& metric, const std::string& name) {
     const auto [id, added] = ids_.try_emplace({metric.pmu, event_name_key(name)}, known_.size());
-    if (!added) return id->second;
-    try {
-      known_.push_back({.instances = resolve_event(name, catalogue_, metric.pmu)});
-    } catch (const InputError& error) {
-      throw InputError("metric '" + metric.name + "': " + error.what());
-    }
+    if (added) known_.push_back(look_up(name, metric.pmu));
+    const std::string& fault = known_[id->second].fault;
+    if (!fault.empty()) throw InputError("metric '" + metric.name + "': " + fault);
     return id->second;
+  }
+
+  KnownEvent look_up(const std::string& name, const std::string& pmu) {
+    try {
+      return {.instances = resolve_event(name, catalogue_, pmu)};
+    } catch (const InputError& error) {
+      return {.fault = error.what()};
+    }
   }
 
   const Group& group_for(const std::vector<std::size_t>& members, bool may_be_larger) {
@@ -110,7 +113,8 @@ class MetricPlanner {
 
   BoundEvent bind(std::size_t id, const Group& group) const {
     constexpr double kNanosecondsInSecond = 1e9;
-    return {group.at(id), known_[id].instances.front().tool ? kNanosecondsInSecond : 1};
+    const auto tool = known_[id].instances.front().tool;
+    return {group.at(id), tool && tool != ToolEvent::kConstant ? kNanosecondsInSecond : 1};
   }
 
   EventCatalogue& catalogue_;
@@ -121,10 +125,39 @@ class MetricPlanner {
   std::deque<Group> groups_;
 };
 
-}  // namespace
+bool is_same_figure(const ResolvedMetric& a, const ResolvedMetric& b) {
+  const auto same = [](const FormulaTerm& x, const FormulaTerm& y) {
+    return x.operation == y.operation && x.operands == y.operands && x.name == y.name &&
+           x.number == y.number;
+  };
+  return a.fault.empty() && b.fault.empty() && a.scale == b.scale && a.events == b.events &&
+         std::ranges::equal(a.formula, b.formula, same);
+}
 
-std::vector<BoundMetric> plan_metrics(std::vector<ResolvedMetric> metrics,
-                                      EventCatalogue& catalogue, EventList& list) {
+// Linux's files define some names twice. A mere repeat goes, and any other gets a number.
+void tell_namesakes_apart(std::vector<ResolvedMetric>& metrics) {
+  struct Namesakes {
+    std::size_t first = 0;
+    std::size_t count = 1;
+  };
+  std::map<std::string, Namesakes> by_title;
+  std::vector<ResolvedMetric> kept;
+  for (ResolvedMetric& metric : metrics) {
+    const auto [known, added] = by_title.try_emplace(
+        join({metric.name, metric.pmu, metric.choice.modifiers}, "\n"), Namesakes{kept.size()});
+    if (!added) {
+      if (is_same_figure(kept[known->second.first], metric)) continue;
+      metric.name += " (" + std::to_string(++known->second.count) + ")";
+    }
+    kept.push_back(std::move(metric));
+  }
+  metrics = std::move(kept);
+}
+
+// A metric that cannot be placed gets a fault, of which `most_faults` are borne.
+std::vector<BoundMetric> place_metrics(std::vector<ResolvedMetric> metrics,
+                                       EventCatalogue& catalogue, EventList& list,
+                                       std::size_t most_faults) {
   std::vector<BoundMetric> bound;
   // By the number of events that need a counter, falling, and then by position.
   std::vector<std::pair<std::ptrdiff_t, std::size_t>> order;
@@ -137,7 +170,25 @@ std::vector<BoundMetric> plan_metrics(std::vector<ResolvedMetric> metrics,
   std::sort(order.begin(), order.end());
 
   MetricPlanner planner(catalogue, list);
-  for (const auto& [size, index] : order) bound[index].events = planner.place(bound[index].metric);
+  std::size_t faults = 0;
+  for (const auto& [size, index] : order) {
+    auto& [metric, events] = bound[index];
+    try {
+      events = planner.place(metric);
+    } catch (const InputError& error) {
+      if (++faults > most_faults) throw;
+      metric = {.name = metric.name,
+                .choice = metric.choice,
+                .pmu = metric.pmu,
+                .unit = metric.unit,
+                .fault = error.what()};
+    }
+    if (list.size() > kMostEvents) {
+      throw InputError("metric '" + metric.name +
+                       "': with it there are more events than the limit of " +
+                       std::to_string(kMostEvents) + "; select fewer metrics with -M");
+    }
+  }
   for (auto& [metric, events] : bound) {
     for (const std::string& name : metric.threshold_events) {
       events.push_back(planner.borrow(metric, name));
@@ -146,28 +197,62 @@ std::vector<BoundMetric> plan_metrics(std::vector<ResolvedMetric> metrics,
   return bound;
 }
 
+}  // namespace
+
+std::vector<BoundMetric> plan_metrics(std::vector<ResolvedMetric> metrics,
+                                      EventCatalogue& catalogue, EventList& list) {
+  return place_metrics(std::move(metrics), catalogue, list, 0);
+}
+
 std::vector<BoundMetric> plan_metrics(const MetricModel& model, std::string_view selection,
                                       MetricFacts facts, EventCatalogue& catalogue,
                                       EventList& list) {
+  return plan_metrics(model, selection, std::move(facts), catalogue, list, "");
+}
+
+std::vector<BoundMetric> plan_metrics(const MetricModel& model, std::string_view selection,
+                                      MetricFacts facts, EventCatalogue& catalogue, EventList& list,
+                                      const std::string& core_pmu) {
   define_events(model, catalogue);
   facts.has_event = [&catalogue](const std::string& event, const std::string& pmu) {
     return has_event(event, catalogue, pmu);
   };
-  return plan_metrics(select_metrics(model, selection, facts), catalogue, list);
+  MetricMatcher matcher(selection);
+  const std::vector<MetricChoice> choices = matcher.match(model);
+  matcher.require_every_item(model.path);
+  std::vector<ResolvedMetric> resolved =
+      for_each_kind_of_core(resolve_each_metric(model, choices, facts), model, catalogue, core_pmu);
+  if (resolved.empty()) throw InputError("none of the selected metrics is for " + core_pmu);
+  tell_namesakes_apart(resolved);
+  std::vector<BoundMetric> bound =
+      place_metrics(std::move(resolved), catalogue, list, kMostMetricFaults);
+  std::vector<const ResolvedMetric*> metrics;
+  metrics.reserve(bound.size());
+  for (const BoundMetric& one : bound) metrics.push_back(&one.metric);
+  matcher.require_a_sound_metric(model, metrics);
+  return bound;
 }
 
 MetricValue evaluate_metric(const BoundMetric& bound,
                             std::span<const std::optional<double>> counts) {
+  return evaluate_metric(bound, counts, {});
+}
+
+MetricValue evaluate_metric(const BoundMetric& bound, std::span<const std::optional<double>> counts,
+                            std::span<const std::size_t> sites) {
   std::vector<MetricInput> inputs;
   inputs.reserve(bound.events.size());
   for (const BoundEvent& event : bound.events) {
     MetricInput sum{.count = 0, .sources = 0};
+    double summed = 0;
     for (const std::size_t position : event.positions) {
       if (position >= counts.size() || !counts[position]) continue;
       sum.count += *counts[position] / event.divisor;
       ++sum.sources;
+      summed += position < sites.size() ? static_cast<double>(sites[position]) : 1;
     }
     if (sum.sources == 0) sum.count = sum.sources = std::numeric_limits<double>::quiet_NaN();
+    if (summed > 0) sum.sites = summed;
     inputs.push_back(sum);
   }
   return evaluate_metric(bound.metric, inputs);

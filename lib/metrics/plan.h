@@ -35,14 +35,26 @@ std::vector<BoundMetric> plan_metrics(std::vector<ResolvedMetric> metrics,
                                       EventCatalogue& catalogue, EventList& list);
 
 // All of `-M`: defines the model's events, answers has_event() from the catalogue, selects, plans.
+// A metric that cannot be counted here gets a `fault`, which is thrown only if an item of the
+// selection has no other metric. perf's default metrics, and all of a model for hybrid CPUs, come
+// once for each kind of core.
 std::vector<BoundMetric> plan_metrics(const MetricModel& model, std::string_view selection,
                                       MetricFacts facts, EventCatalogue& catalogue,
                                       EventList& list);
+
+// The same for one kind of core, if `core_pmu` names it: the other kinds' metrics are left out.
+std::vector<BoundMetric> plan_metrics(const MetricModel& model, std::string_view selection,
+                                      MetricFacts facts, EventCatalogue& catalogue, EventList& list,
+                                      const std::string& core_pmu);
 
 // `counts` has one CPU's, core's or other unit's count for each position in the event list, and
 // nothing where the event is unsupported or was not counted. Formulas are written for counts that
 // are corrected for multiplexing but not multiplied by Event::scale. Tool events are nanoseconds.
 MetricValue evaluate_metric(const BoundMetric& bound,
                             std::span<const std::optional<double>> counts);
+
+// `sites` says of how many CPUs or threads each count is the sum, for aggr_nr(); else it is one.
+MetricValue evaluate_metric(const BoundMetric& bound, std::span<const std::optional<double>> counts,
+                            std::span<const std::size_t> sites);
 
 }  // namespace perfrig

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <limits>
 #include <map>
 #include <unordered_map>
@@ -16,8 +17,12 @@ namespace {
 
 constexpr double kUnknowable = std::numeric_limits<double>::quiet_NaN();
 
+std::string metric_fault(const Metric& metric, const std::string& cause) {
+  return metric.file + ": metric '" + metric.name + "': " + cause;
+}
+
 [[noreturn]] void refuse_metric(const Metric& metric, const std::string& cause) {
-  throw InputError(metric.file + ": metric '" + metric.name + "': " + cause);
+  throw InputError(metric_fault(metric, cause));
 }
 
 // The folded formulas of a model, in one pool of terms. A metric is folded once and then shared,
@@ -34,18 +39,28 @@ class FoldedFormulas {
     }
   }
 
-  // Each gives the position of the formula's last term.
-  std::uint32_t formula(std::size_t index) {
-    if (states_[index].root) return *states_[index].root;
-    refuse_cycle(index);
-    path_.push_back(index);
-    refuse_depth(path_.size() - 1);
-    const Metric& metric = model_.metrics[index];
-    states_[index].root = fold(metric.formula, metric, states_[index].height);
-    path_.pop_back();
-    return *states_[index].root;
+  // Why the metric cannot be folded; null if it can.
+  const std::string* fault(std::size_t index) {
+    formula(index);
+    return states_[index].fault;
   }
 
+  // Each gives the position of the formula's last term.
+  std::uint32_t formula(std::size_t index) {
+    State& state = states_[index];
+    if (state.root) return *state.root;
+    const Metric& metric = model_.metrics[index];
+    if (!metric.fault.empty()) state.fault = &metric.fault;
+    if (state.fault == nullptr) note_cycle(index);
+    if (state.fault != nullptr) return add({.number = kUnknowable});
+    path_.push_back(index);
+    refuse_depth(path_.size() - 1);
+    state.root = fold(metric.formula, metric, state.height);
+    path_.pop_back();
+    return *state.root;
+  }
+
+  // A metric with a fault is NaN in it.
   std::uint32_t threshold(std::size_t index) {
     State& state = states_[index];
     const Metric& metric = model_.metrics[index];
@@ -64,6 +79,7 @@ class FoldedFormulas {
     std::optional<std::uint32_t> threshold;
     // The longest chain of references below it.
     std::size_t height = 0;
+    const std::string* fault = nullptr;
   };
 
   static std::string reference_key(const Metric& from, const std::string& name) {
@@ -83,13 +99,15 @@ class FoldedFormulas {
     return (beside != by_name_.end() ? beside : anywhere)->second;
   }
 
-  void refuse_cycle(std::size_t index) const {
+  void note_cycle(std::size_t index) {
     auto step = std::find(path_.begin(), path_.end(), index);
     if (step == path_.end()) return;
     std::string cycle;
     for (; step != path_.end(); ++step) cycle += model_.metrics[*step].name + " -> ";
     const Metric& metric = model_.metrics[index];
-    refuse_metric(metric, "it refers to itself in a cycle: " + cycle + metric.name);
+    const std::string cause = "it refers to itself in a cycle: " + cycle + metric.name;
+    if (cycles_.size() == kMostMetricFaults) refuse_metric(metric, cause);
+    states_[index].fault = &cycles_.emplace_back(metric_fault(metric, cause));
   }
 
   void refuse_depth(std::size_t depth) const {
@@ -115,7 +133,13 @@ class FoldedFormulas {
       refuse_metric(metric, "has_event() is asked about more events than the limit of " +
                                 std::to_string(kMostEventQuestions));
     }
-    if (added && facts_.has_event) answer->second = facts_.has_event(event, metric.pmu);
+    if (!added || !facts_.has_event) return answer->second;
+    try {
+      answer->second = facts_.has_event(event, metric.pmu);
+    } catch (const InputError&) {
+      // It is there but not understood, which fails the metric if that goes on to use it.
+      answer->second = true;
+    }
     return answer->second;
   }
 
@@ -135,7 +159,10 @@ class FoldedFormulas {
     const std::uint32_t root = formula(*other);
     height = std::max(height, states_[*other].height + 1);
     // The other may have been folded earlier, so the path alone does not show the depth.
-    if (!path_.empty()) refuse_depth(height);
+    if (path_.empty()) return root;
+    refuse_depth(height);
+    const std::string*& fault = states_[path_.back()].fault;
+    if (fault == nullptr) fault = states_[*other].fault;
     return root;
   }
 
@@ -179,6 +206,7 @@ class FoldedFormulas {
   std::map<std::pair<std::string, std::string>, bool> answers_;
   // The metrics being folded, outermost first.
   std::vector<std::size_t> path_;
+  std::deque<std::string> cycles_;
   std::vector<FormulaTerm> terms_;
   std::vector<const std::string*> names_;
 };
@@ -219,6 +247,11 @@ class MetricResolver {
     parameter_ = std::to_string(parameter);
     has_parameter_ = false;
     event_places_.clear();
+    if (const std::string* fault = folded_.fault(choice.metric)) {
+      if (++faults_ > kMostMetricFaults) throw InputError(*fault);
+      current_.fault = *fault;
+      return std::move(current_);
+    }
     current_.formula = extract(folded_.formula(choice.metric), current_.events);
     if (metric.threshold) {
       current_.threshold = extract(folded_.threshold(choice.metric), current_.threshold_events);
@@ -258,7 +291,8 @@ class MetricResolver {
     for (std::size_t i = 0; i < operand_count(term.operation); ++i) {
       term.operands.at(i) = copies_[term.operands.at(i)].place;
     }
-    if (term.operation == Operation::kName || term.operation == Operation::kSourceCount) {
+    if (term.operation == Operation::kName || term.operation == Operation::kSourceCount ||
+        term.operation == Operation::kSiteCount) {
       term.name = event_place(folded_.name(term), events);
     } else if (term.operation == Operation::kLiteral) {
       std::vector<std::string>& unknown = current_.unknown_literals;
@@ -306,6 +340,7 @@ class MetricResolver {
   std::uint32_t pass_ = 0;
   std::size_t terms_spent_ = 0;
   std::size_t events_spent_ = 0;
+  std::size_t faults_ = 0;
 
   ResolvedMetric current_;
   std::map<std::string, std::size_t> event_places_;
@@ -326,7 +361,10 @@ double evaluate_terms(const std::vector<FormulaTerm>& terms, std::span<const Met
       values.push_back(kUnknowable);
     } else {
       const MetricInput& input = inputs[term.name];
-      values.push_back(term.operation == Operation::kName ? input.count : input.sources);
+      const bool by_site = term.operation == Operation::kSiteCount && input.sites;
+      values.push_back(term.operation == Operation::kName ? input.count
+                       : by_site                          ? *input.sites
+                                                          : input.sources);
     }
   }
   return values.empty() ? kUnknowable : values.back();
@@ -334,12 +372,22 @@ double evaluate_terms(const std::vector<FormulaTerm>& terms, std::span<const Met
 
 }  // namespace
 
-std::vector<ResolvedMetric> resolve_metrics(const MetricModel& model,
-                                            const std::vector<MetricChoice>& choices,
-                                            const MetricFacts& facts) {
+std::vector<ResolvedMetric> resolve_each_metric(const MetricModel& model,
+                                                const std::vector<MetricChoice>& choices,
+                                                const MetricFacts& facts) {
   MetricResolver resolver(model, facts);
   std::vector<ResolvedMetric> results;
   for (const MetricChoice& choice : choices) resolver.resolve(choice, results);
+  return results;
+}
+
+std::vector<ResolvedMetric> resolve_metrics(const MetricModel& model,
+                                            const std::vector<MetricChoice>& choices,
+                                            const MetricFacts& facts) {
+  std::vector<ResolvedMetric> results = resolve_each_metric(model, choices, facts);
+  for (const ResolvedMetric& metric : results) {
+    if (!metric.fault.empty()) throw InputError(metric.fault);
+  }
   return results;
 }
 

@@ -22,6 +22,8 @@ inline constexpr std::size_t kMostSelectedTerms = 2'000'000;
 inline constexpr std::size_t kMostSelectedEvents = 100'000;
 // Of the different events that has_event() is asked about.
 inline constexpr std::size_t kMostEventQuestions = 256;
+// Of the metrics that may fail before their selection is refused whole.
+inline constexpr std::size_t kMostMetricFaults = 1000;
 
 // A metric that `-M` selects, and the modifiers of an item such as "IPC:k".
 struct MetricChoice {
@@ -31,6 +33,8 @@ struct MetricChoice {
 
   friend auto operator<=>(const MetricChoice&, const MetricChoice&) = default;
 };
+
+struct ResolvedMetric;
 
 // Holds a `-M` list against one model, or against several in turn.
 class MetricMatcher {
@@ -46,10 +50,16 @@ class MetricMatcher {
   // Throws InputError, with the nearest known name, for an item that has selected nothing so far.
   void require_every_item(const std::string& path) const;
 
+  // Throws InputError, with the first fault, for an item whose metrics all have one. `metrics` are
+  // what became of match(model).
+  void require_a_sound_metric(const MetricModel& model,
+                              const std::vector<const ResolvedMetric*>& metrics) const;
+
  private:
   std::vector<std::string> items_;
   std::vector<bool> matched_;
   std::set<std::string> known_;
+  std::string first_orphan_;
 };
 
 struct ResolvedMetric {
@@ -70,9 +80,17 @@ struct ResolvedMetric {
   // Their names are positions in `events` followed by `threshold_events`.
   std::vector<FormulaTerm> formula;
   std::vector<FormulaTerm> threshold;
+  // Why it can have no value here. It then has no events and no formula.
+  std::string fault;
 };
 
-// Throws InputError for a cycle and past the limits.
+// A metric that has a fault, uses one that has, or is in a cycle gets a `fault`. Throws InputError
+// past the limits.
+std::vector<ResolvedMetric> resolve_each_metric(const MetricModel& model,
+                                                const std::vector<MetricChoice>& choices,
+                                                const MetricFacts& facts);
+
+// The same, but the first fault is thrown too.
 std::vector<ResolvedMetric> resolve_metrics(const MetricModel& model,
                                             const std::vector<MetricChoice>& choices,
                                             const MetricFacts& facts);
@@ -86,6 +104,8 @@ struct MetricInput {
   double count = 0;
   // How many PMUs' counts were merged into it.
   double sources = 1;
+  // How many counts of a PMU on a CPU or thread were, if not one for each source.
+  std::optional<double> sites;
 };
 
 struct MetricValue {

@@ -51,12 +51,16 @@ void GivenCounts::add(const std::string& setting) {
     std::optional<double> earlier = literals_.try_emplace(literal, value).first->second;
     return set_once(earlier, value, setting);
   }
-  constexpr std::string_view kSources = "source_count(";
-  const bool sources = name.starts_with(kSources) && name.ends_with(')');
-  if (sources) name = trim(name.substr(kSources.size(), name.size() - kSources.size() - 1));
+  std::optional<double> Given::*field = &Given::count;
+  for (const auto& [call, own] : {std::pair{std::string_view("source_count("), &Given::sources},
+                                  {"aggr_nr(", &Given::sites}}) {
+    if (!name.starts_with(call) || !name.ends_with(')')) continue;
+    name = trim(name.substr(call.size(), name.size() - call.size() - 1));
+    field = own;
+  }
   Given& given = events_[event_name_key(unescape_event_name(name))];
   given.typed = name;
-  set_once(sources ? given.sources : given.count, value, setting);
+  set_once(given.*field, value, setting);
 }
 
 bool GivenCounts::has_count(const std::string& event) const {
@@ -70,7 +74,9 @@ MetricInput GivenCounts::take(const std::string& event) {
   Given& given = found->second;
   given.used = true;
   const double count = given.count.value_or(NAN);
-  return {.count = count, .sources = given.sources.value_or(std::isnan(count) ? count : 1)};
+  return {.count = count,
+          .sources = given.sources.value_or(std::isnan(count) ? count : 1),
+          .sites = given.sites};
 }
 
 std::vector<std::string> GivenCounts::unused() const {

@@ -31,6 +31,7 @@ class GivenCounts {
     std::string typed;
     std::optional<double> count;
     std::optional<double> sources;
+    std::optional<double> sites;
     bool used = false;
   };
 

@@ -13,21 +13,18 @@
 namespace perfrig::harness {
 
 struct MetricQuery {
-  // A file, a model's folder or a folder of models. Empty for the built-in metrics.
+  // A file, a model's folder, a folder of models or pmu-events. Empty for the built-in metrics.
   std::string path;
   // A -M list; everything if absent.
   std::optional<std::string> selection;
   // A snapshot; none for this machine.
   std::optional<std::string> machine;
   CpuScope scope;
-  // Each is EVENT=COUNT, source_count(EVENT)=N or #literal=VALUE.
+  // Each is EVENT=COUNT, source_count(EVENT)=N, aggr_nr(EVENT)=N or #literal=VALUE.
   std::vector<std::string> settings;
 };
 
-// The metrics at `path`, or the built-in ones over software events if it is empty.
-MetricModel load_metrics_or_built_in(const std::string& path);
-
-// Throws InputError.
+// Throws InputError. Where only some of an item's metrics fail, the results are unfinished.
 Results list_metrics(const MetricQuery& query);
 
 }  // namespace perfrig::harness

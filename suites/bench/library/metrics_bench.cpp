@@ -1,9 +1,10 @@
-// What `stat -M all` costs before it opens anything.
+// What `stat -M all` costs before it opens anything, and a whole `stat -M` beside perf's.
 #include <benchmark/benchmark.h>
 
 #include <cstdlib>
 
 #include "suites/support/metric_models.h"
+#include "suites/support/perf_metrics.h"
 
 namespace perfrig::harness {
 namespace {
@@ -47,6 +48,37 @@ void plan_linux_model(benchmark::State& state, const std::string& folder) {
   }
   return true;
 }();
+
+// The host's CPU time for the whole of `simulate` with `stat -a -M TopdownL1 true`, the two in
+// turn.
+void topdown_beside_perf(benchmark::State& state) {
+  const std::string perf = fetched_perf("7.3");
+  const std::string arch = fetched_metrics("7.3");
+  if (perf.empty() || arch.empty()) {
+    return state.SkipWithError("needs scripts/fetch-perf 7.3 and scripts/fetch-metrics 7.3");
+  }
+  std::map<std::string, std::vector<double>> times;
+  while (state.KeepRunning()) {
+    for (const std::string subject : {"perf", "perfrig"}) {
+      Command command{.arguments = {perfrig_program(), "simulate", "--machine", "sapphire-rapids",
+                                    "--", subject == "perf" ? perf : perfrig_program(), "stat"},
+                      .before_exec = keep_mounts_private};
+      std::vector<std::string>& all = command.arguments;
+      if (subject != "perf") all.insert(all.end(), {"--metrics-file", arch});
+      all.insert(all.end(), {"-a", "-M", "TopdownL1", "true"});
+      const Finished done = run_command(command);
+      if (!done.ok() || done.err.find("tma_retiring") == std::string::npos) {
+        return state.SkipWithError((subject + " failed: " + done.err).c_str());
+      }
+      times[subject].push_back(std::chrono::duration<double, std::milli>(done.cpu).count());
+    }
+  }
+  for (auto& [subject, all] : times) {
+    std::ranges::sort(all);
+    state.counters[subject + "_median_cpu_ms"] = all[all.size() / 2];
+  }
+}
+BENCHMARK(topdown_beside_perf)->Iterations(41)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace perfrig::harness

@@ -132,10 +132,27 @@ TEST_F(MetricsCommand, AModelOfEventsAloneSaysSoAndAnEmptyOneIsRefused) {
 
 TEST_F(MetricsCommand, ABrokenFormulaGivesExit2WithFileMetricAndPosition) {
   write_file(file_, metrics_json({{"fine", "a"}, {"broken", "a + $"}}));
-  const Finished finished = metrics({"-M", "fine"});
+  const Finished finished = metrics({"-M", "fine,broken"});
   EXPECT_EQ(finished.status, 2);
   EXPECT_THAT(finished.err, HasSubstr(file_ + ": metric 'broken': MetricExpr, position 5"));
   EXPECT_THAT(finished.out, IsEmpty());
+}
+
+TEST_F(MetricsCommand, AnEntryThatIsNotUnderstoodFailsOnlyWhatUsesIt) {
+  write_file(file_, metrics_json({{"fine", "2"}, {"broken", "a + $"}, {"user", "odd:k"}}));
+  write_file(scratch_ / "models/first/e.json", R"([{"EventName": "odd", "NewCode": "1"}])");
+  EXPECT_EQ(metrics({"-M", "fine"}, scratch_ / "models").status, 0);
+  const Finished all = metrics({"--json", "-"}, scratch_ / "models");
+  EXPECT_EQ(all.status, 2);
+  EXPECT_THAT(all.err, AllOf(HasSubstr("no value for broken: "), HasSubstr("no value for user: ")));
+  EXPECT_EQ(run_of(all).metrics.size(), 1);
+}
+
+TEST_F(MetricsCommand, ALatencyIsTheFilesMeanUnlessSetGivesOne) {
+  write_file(file_, R"([{"EventName": "e", "RetirementLatencyMean": 2.5},
+                        {"MetricName": "m", "MetricExpr": "e * e:R / aggr_nr(e)"}])");
+  EXPECT_EQ(one({"--set", "e=4"}).value, 10);
+EXPECT_EQ(one({"--set", "e=4", "--set", "e:R=3", "--set", "aggr_nr(e)=2"}).value, 6);
 }
 
 TEST_F(MetricsCommand, BadArgumentsGiveExit2AndTheCause) {

@@ -50,19 +50,6 @@ TEST_F(LinuxMetrics, EveryFormulaParses) {
   publish_figure("files", static_cast<double>(files));
 }
 
-TEST_F(LinuxMetrics, EveryModelLoadsAndResolvesButPerfsTestOfCycles) {
-  std::vector<std::string> refused;
-  for (const std::string& path : find_metric_models(arch_)) {
-    const MetricModel model = load_metrics(path);
-    try {
-      resolve_metrics(model, MetricMatcher("all").match(model), {});
-    } catch (const InputError& error) {
-      refused.emplace_back(error.what());
-    }
-  }
-  EXPECT_THAT(refused, ElementsAre(testing::EndsWith("cycle: M1 -> M2 -> M1")));
-}
-
 TEST_F(LinuxMetrics, SandyBridgesCoreClocksNeedOneEventOnWholeCoresAndElseThree) {
   const auto events = [&](std::vector<std::string> arguments) {
     arguments.insert(

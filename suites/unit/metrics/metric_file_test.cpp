@@ -12,12 +12,24 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+// Why the whole is refused, or else its first faulty entry.
+template <typename Load>
+std::string first_fault(Load load) {
+  return message_of<InputError>([&] {
+    const MetricModel model = load();
+    for (const EventDefinition& event : model.events) {
+      if (!event.fault.empty()) throw InputError(event.fault);
+    }
+    select_metrics(model, "all", {});
+  });
+}
+
 std::string file_refusal(const std::string& json) {
-  return message_of<InputError>([&] { parse_metrics(json, "bad.json"); });
+  return first_fault([&] { return parse_metrics(json, "bad.json"); });
 }
 
 std::string load_refusal(const std::string& path) {
-  return message_of<InputError>([&] { load_metrics(path); });
+  return first_fault([&] { return load_metrics(path); });
 }
 
 EventDefinition event_with(const std::string& fields) {
@@ -108,6 +120,7 @@ TEST(EventEntry, FieldsBecomeTermsAndZerosAreLeftOut) {
 
 TEST(EventEntry, ARegisterIndexNamesItsTerm) {
   for (const auto& [index, terms] : {std::pair{"0x1a6, 0x1a7", "event=0xb7,offcore_rsp=0x30"},
+                                     {"0x3E0,0x3E1", "event=0xb7,offcore_rsp=0x30"},
                                      {"0x3F6", "event=0xb7,ldlat=0x30"},
                                      {"0x3F7", "event=0xb7,frontend=0x30"},
                                      {"0x00", "event=0xb7"}}) {

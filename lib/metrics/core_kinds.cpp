@@ -1,0 +1,92 @@
+#include "perfrig/metrics/core_kinds.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "perfrig/events/parser.h"
+#include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
+
+namespace perfrig {
+namespace {
+
+using CoreKinds = std::set<std::string>;
+
+class CoreKindFinder {
+ public:
+  explicit CoreKindFinder(EventCatalogue& catalogue) : catalogue_(catalogue) {
+    for (const Pmu* pmu : catalogue.core_pmus()) all_.insert(pmu->name);
+  }
+
+  // None if no event leaves a choice.
+  CoreKinds of_metric(const ResolvedMetric& metric) {
+    if (all_.size() < 2) return {};
+    CoreKinds common = all_;
+    bool has_choice = false;
+    for (const std::string& name : metric.events) {
+      const CoreKinds& kinds = of_event(name);
+      if (kinds.empty()) continue;
+      has_choice = has_choice || kinds.size() > 1;
+      std::erase_if(common, [&](const std::string& kind) { return !kinds.contains(kind); });
+    }
+    return has_choice ? common : CoreKinds();
+  }
+
+ private:
+  const CoreKinds& of_event(const std::string& name) {
+    const auto [known, added] = by_event_.try_emplace(name);
+    CoreKinds& kinds = known->second;
+    try {
+      if (!added || !has_event(name, catalogue_)) return kinds;
+      for (const Event& event : resolve_event(name, catalogue_)) {
+        if (all_.contains(event.pmu)) kinds.insert(event.pmu);
+      }
+    } catch (const InputError&) {
+      // Placing the metric will say why.
+      return kinds;
+    }
+    return kinds;
+  }
+
+  EventCatalogue& catalogue_;
+  CoreKinds all_;
+  std::map<std::string, CoreKinds> by_event_;
+};
+
+}  // namespace
+
+bool is_default_metric(const Metric& metric) {
+  return std::ranges::any_of(metric.groups, [](const std::string& group) {
+    return to_lower(group.substr(0, group.find_last_not_of("0123456789") + 1)) == "default";
+  });
+}
+
+std::vector<ResolvedMetric> for_each_kind_of_core(std::vector<ResolvedMetric> metrics,
+                                                  const MetricModel& model,
+                                                  EventCatalogue& catalogue,
+                                                  const std::string& only) {
+  const bool hybrid_model = std::ranges::any_of(
+      model.events, [](const EventDefinition& event) { return event.pmu.starts_with("cpu_"); });
+  std::optional<CoreKindFinder> finder;
+  std::vector<ResolvedMetric> all;
+  for (ResolvedMetric& metric : metrics) {
+    CoreKinds kinds;
+    if (metric.pmu.empty() &&
+        (hybrid_model || !only.empty() || is_default_metric(model.metrics[metric.choice.metric]))) {
+      if (!finder) finder.emplace(catalogue);
+      kinds = finder->of_metric(metric);
+    }
+    for (const std::string& kind : kinds) all.emplace_back(metric).pmu = kind;
+    if (kinds.empty()) all.push_back(std::move(metric));
+  }
+  if (only.empty()) return all;
+  const std::vector<const Pmu*> cores = catalogue.core_pmus();
+  std::erase_if(all, [&](const ResolvedMetric& metric) {
+    return metric.pmu != only && std::ranges::count(cores, metric.pmu, &Pmu::name) > 0;
+  });
+  return all;
+}
+
+}  // namespace perfrig
