@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -49,14 +48,11 @@ class MetricsBesidePerf {
   // Without `arch`, perfrig has its built-in metrics alone.
   explicit MetricsBesidePerf(std::string machine, const std::string& arch = "")
       : machine_(std::move(machine)) {
-    namespace fs = std::filesystem;
     if (arch.empty()) return;
     // An x86 perf has no other architecture's models.
     files_ = scratch_.path();
-    for (const char* part : {"/x86", "/common"}) {
-      fs::copy(arch + part, files_ + part,
-               fs::copy_options::recursive | fs::copy_options::create_symlinks);
-    }
+    const Finished linked = run_command({{"cp", "-rs", arch + "/x86", arch + "/common", files_}});
+    EXPECT_TRUE(linked.ok()) << linked.err;
     model_ = find_model_of({files_ + "/x86"}, perf_cpuid(*built_in_machine(machine_)));
   }
 

@@ -150,9 +150,9 @@ TEST_F(MetricsCommand, AnEntryThatIsNotUnderstoodFailsOnlyWhatUsesIt) {
 
 TEST_F(MetricsCommand, ALatencyIsTheFilesMeanUnlessSetGivesOne) {
   write_file(file_, R"([{"EventName": "e", "RetirementLatencyMean": 2.5},
-                        {"MetricName": "m", "MetricExpr": "e * e:R / aggr_nr(e)"}])");
+                        {"MetricName": "m", "MetricExpr": "e / aggr_nr(e) * e:R"}])");
   EXPECT_EQ(one({"--set", "e=4"}).value, 10);
-EXPECT_EQ(one({"--set", "e=4", "--set", "e:R=3", "--set", "aggr_nr(e)=2"}).value, 6);
+  EXPECT_EQ(one({"--set", "e=4", "--set", "e:R=3", "--set", "aggr_nr(e)=2"}).value, 6);
 }
 
 TEST_F(MetricsCommand, BadArgumentsGiveExit2AndTheCause) {

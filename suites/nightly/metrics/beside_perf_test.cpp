@@ -7,7 +7,16 @@
 namespace perfrig::harness {
 namespace {
 
-class EveryMetricOfPerf : public testing::TestWithParam<std::string> {};
+// A machine with a model has hundreds of metrics, so each test takes every `parts`th.
+struct ShareOfMetrics {
+  std::string machine;
+  std::size_t part = 0;
+  std::size_t parts = 1;
+
+  friend void PrintTo(const ShareOfMetrics& share, std::ostream* out) { *out << share.machine; }
+};
+
+class EveryMetricOfPerf : public testing::TestWithParam<ShareOfMetrics> {};
 
 TEST_P(EveryMetricOfPerf, HasTheSameValueInStat) {
 #ifndef __x86_64__
@@ -15,9 +24,11 @@ TEST_P(EveryMetricOfPerf, HasTheSameValueInStat) {
 #endif
   SKIP_WITHOUT_PERF("7.3");
   SKIP_WITHOUT_METRICS("7.3");
-  const MetricsBesidePerf both(GetParam(), fetched_metrics("7.3"));
+  const auto& [machine, part, parts] = GetParam();
+  const MetricsBesidePerf both(machine, fetched_metrics("7.3"));
   std::map<std::string, int> tally;
-  for (const std::string& name : both.perfs_names()) {
+  for (std::size_t at = 0; const std::string& name : both.perfs_names()) {
+    if (at++ % parts != part) continue;
     const PrintedMetric perfs = both.perfs(name);
     if (perfs.values.empty()) {
       ++tally["without a value in perf"];
@@ -34,21 +45,26 @@ TEST_P(EveryMetricOfPerf, HasTheSameValueInStat) {
       ADD_FAILURE() << name << "\nperf:\n" << perfs.text << "perfrig:\n" << ours.text;
     }
   }
-  EXPECT_GT(tally["equal"], 3);
+  EXPECT_GT(tally["equal"], 0);
   for (const auto& [what, count] : tally) publish_figure("metrics " + what + ", sim", count);
 }
 
-std::vector<std::string> built_in_machine_names() {
-  std::vector<std::string> names;
-  for (const BuiltInMachine& machine : built_in_machines()) names.emplace_back(machine.name);
-  return names;
+std::vector<ShareOfMetrics> shares_of_metrics() {
+  std::vector<ShareOfMetrics> shares;
+  for (const BuiltInMachine& machine : built_in_machines()) {
+    const std::size_t parts = machine.text.find("cpuid =") == std::string_view::npos ? 1 : 10;
+    for (std::size_t part = 0; part < parts; ++part) {
+      shares.push_back({std::string(machine.name), part, parts});
+    }
+  }
+  return shares;
 }
 
-INSTANTIATE_TEST_SUITE_P(Machines, EveryMetricOfPerf, testing::ValuesIn(built_in_machine_names()),
-                         [](const auto& machine) {
-                           std::string name = machine.param;
+INSTANTIATE_TEST_SUITE_P(Machines, EveryMetricOfPerf, testing::ValuesIn(shares_of_metrics()),
+                         [](const auto& share) {
+                           std::string name = share.param.machine;
                            std::ranges::replace(name, '-', '_');
-                           return name;
+                           return name + "_" + std::to_string(share.param.part);
                          });
 
 }  // namespace

@@ -73,6 +73,8 @@ INSTANTIATE_TEST_SUITE_P(Versions, FilesOfLinux, testing::Values("6.12", "7.2", 
 std::map<std::string, std::uint64_t> bits_of_terms(std::string_view terms) {
   std::map<std::string, std::uint64_t> bits;
   for (const TermSyntax& term : parse_term_syntax(terms)) {
+    // perf writes this where a file leaves out an MSRValue of 0.
+    if (term.value == "None") continue;
     const std::uint64_t value = parse_decimal_or_hex(term.value.value_or("1")).value();
     const bool says_something = value != 0 || term.name.starts_with("legacy");
     if (says_something && term.name != "period") bits[std::string(term.name)] |= value;

@@ -21,13 +21,14 @@ TEST(MetricFacts, LiteralsCountTheMachinesUnits) {
                       {"#num_cores", 12},
                       {"#num_dies", 4},
                       {"#num_packages", 2},
-                      {"#has_pmem", 0}}));
+                      {"#has_pmem", 0},
+                      {"#target_cpu", 1}}));
 }
 
 TEST(MetricFacts, WhatATreeDoesNotSayStaysUnknown) {
   const MemorySysfs sysfs{{"bus/event_source/devices/arm/caps/slots", "0x00000000"}};
   EXPECT_EQ(read_metric_facts(sysfs, false, std::nullopt).literals,
-            (Literals{{"#core_wide", 0}, {"#has_pmem", 0}}));
+            (Literals{{"#core_wide", 0}, {"#has_pmem", 0}, {"#target_cpu", 0}}));
 }
 
 TEST(MetricFacts, ReadsSlotsMemoryChipsAndTheMidr) {
