@@ -7,12 +7,20 @@ add_subdirectory("${root}" perfrig)
 add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
 
 file(GLOB sources CONFIGURE_DEPENDS
-     "${root}/suites/host/counting/*.cpp" "${root}/suites/host/pmu/*.cpp" "${root}/harness/system/*.cpp")
-list(APPEND workloads hardware_workloads.cpp judges.cpp rules.cpp workloads.cpp)
+     "${root}/suites/host/counting/*.cpp" "${root}/suites/host/pmu/*.cpp" "${root}/harness/system/*.cpp"
+     "${root}/harness/check/machine/hardware/*.cpp")
+# These two need libraries.
+list(FILTER sources EXCLUDE REGEX "/harness/system/(csv|unicode)\\.cpp$")
+file(GLOB rules CONFIGURE_DEPENDS "${root}/harness/check/machine/*_rules.cpp"
+     "${root}/harness/check/machine/habits.cpp")
+list(APPEND workloads judges.cpp rules.cpp workloads.cpp)
 list(TRANSFORM workloads PREPEND "${root}/harness/check/machine/")
 add_executable(host_tests ${sources} ${workloads} "${root}/harness/check/framework/judgement.cpp"
                "${root}/harness/compare/probes/pinning.cpp"
-               "${root}/suites/support/figures.cpp" "${root}/suites/support/rights.cpp")
+               "${root}/suites/support/figures.cpp" "${root}/suites/support/rights.cpp"
+               "${root}/suites/support/skips.cpp" ${rules})
 target_include_directories(host_tests PRIVATE "${root}")
 target_compile_definitions(host_tests PRIVATE FMT_HEADER_ONLY)
-target_link_libraries(host_tests PRIVATE perfrig::perfrig gmock gtest_main -static)
+# What the tests never call may then refer to the rest of the harness.
+target_compile_options(host_tests PRIVATE -ffunction-sections -fdata-sections)
+target_link_libraries(host_tests PRIVATE perfrig::perfrig gmock gtest_main -static -Wl,--gc-sections)

@@ -26,6 +26,7 @@ struct MachineArguments {
   std::vector<std::string> snapshots;
   CpuScope scope;
   std::string out;
+  std::vector<std::string> required;
   bool on_guest = false;
   GuestChoice guest;
   Outputs outputs;
@@ -89,11 +90,14 @@ int machine_show(const MachineArguments& arguments) {
 int machine_verify(const MachineArguments& given) {
   MachineArguments arguments = given;
   if (!given.snapshots.empty()) arguments.snapshot = given.snapshots.front();
-  return run_on_machine({"verify"}, arguments, [&] {
+  const auto required = machine_checks::parse_requirements(arguments.required);
+  std::vector<std::string> command = required.arguments();
+  command.insert(command.begin(), "verify");
+  return run_on_machine(command, arguments, [&] {
     // The workloads meet the real kernel, whatever SYSFS_PATH says.
     const FolderSysfs real("/sys");
     const auto verify = [&](const Machine& machine) {
-      return machine_checks::verify_machine(machine, {linux_kernel(), real});
+      return machine_checks::verify_machine(machine, {linux_kernel(), real}, required);
     };
     return arguments.snapshots.size() > 1 ? verify_snapshots(arguments.snapshots, verify)
                                           : verify(read_machine(arguments));
@@ -161,6 +165,12 @@ void add_machine_command(CLI::App& app, int& status) {
             .add_option("snapshot", given.snapshots,
                         kSnapshotHelp + std::string(". Several make one matrix"))
             ->type_name("SNAPSHOT");
+        verify
+            .add_option("--require", given.required,
+                        "Fail unless these work: pmu, uncore, sampling, rdpmc, software, or checks")
+            ->type_name("NAME,...")
+            ->delimiter(',')
+            ->allow_extra_args(false);
         verify.footer("Example:\n  perfrig machine verify --junit verify.xml");
       });
   add("capture", "Write the topology, PMUs and platform as a snapshot", machine_capture,

@@ -19,6 +19,7 @@ inline Document describe(const Run& run) {
   static constexpr auto kSections = std::to_array<DescribeSection>({
       describe_sweep_baseline,
       describe_checks,
+      describe_capabilities,
       describe_sweep,
       describe_break_even,
       describe_metrics,

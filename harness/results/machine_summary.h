@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/capability.h"
 #include "harness/results/platform.h"
 
 namespace perfrig::harness {
@@ -55,6 +56,8 @@ struct MachineSummary {
   std::vector<std::string> pmus;
   std::vector<PmuSummary> pmu_details;
   Platform platform;
+  // Only from `machine verify` on a live machine.
+  std::vector<Capability> capabilities;
 };
 
 }  // namespace perfrig::harness

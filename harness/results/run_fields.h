@@ -119,6 +119,20 @@ void list_fields(auto& io, Platform& platform) {
   io.optional("settings", platform.settings);
 }
 
+void list_fields(auto& io, PmuCounters& pmu) {
+  io.required("pmu", pmu.pmu);
+  io.required("cpus", pmu.cpus);
+  io.required("counters", pmu.counters);
+}
+
+void list_fields(auto& io, Capability& capability) {
+  io.required("name", capability.kind);
+  io.required("state", capability.state);
+  io.defaulted("detail", capability.detail);
+  io.optional("remedy", capability.remedy);
+  io.optional("pmus", capability.pmus);
+}
+
 void list_fields(auto& io, MachineSummary& machine) {
   io.required("cpus", machine.cpus);
   io.defaulted("cores", machine.cores);
@@ -134,6 +148,7 @@ void list_fields(auto& io, MachineSummary& machine) {
   io.defaulted("online", machine.online);
   io.defaulted("present", machine.present);
   io.defaulted("possible", machine.possible);
+  io.optional("capabilities", machine.capabilities);
   io.optional("units", machine.units);
   io.optional("pmus", machine.pmus);
   io.optional("pmu_details", machine.pmu_details);

@@ -15,16 +15,20 @@ using namespace std::chrono_literals;
 
 double in_ms(std::chrono::nanoseconds time) { return static_cast<double>(time.count()) / 1e6; }
 
+}  // namespace
+
 double relative_error(std::uint64_t seen, std::uint64_t expected) {
   const auto divisor = static_cast<double>(std::max<std::uint64_t>(expected, 1));
   return std::abs(static_cast<double>(seen) - static_cast<double>(expected)) / divisor;
 }
 
-Judgement pass_if(bool right, const std::string& detail, std::string_view effect) {
-  return right ? Judgement(Result::kPass, detail) : with_effect(Result::kFail, detail, effect);
+Judgement pass_if(bool right, const std::string& detail, std::string_view effect,
+                  std::string_view known_cause) {
+  if (right) return {Result::kPass, detail};
+  Judgement failure = with_effect(Result::kFail, detail, effect);
+  if (!known_cause.empty()) failure.detail += fmt::format("\nKnown cause: {}.", known_cause);
+  return failure;
 }
-
-}  // namespace
 
 Judgement judge_access(const Access& access) {
   const std::string level = access.paranoid
@@ -72,8 +76,9 @@ Judgement judge_cpu_clocks(const std::vector<ClockSample>& clocks, std::chrono::
       "in {:.1f} to {:.1f} ms of wall time, cpu-clock counted {:.1f} to {:.1f} ms on {} CPUs",
       in_ms(least), in_ms(most), in_ms(lowest), in_ms(highest), clocks.size());
   if (!wrong.empty()) {
-    return with_effect(Result::kFail, detail + "; it is wrong on " + name_cpus(CpuMap(wrong)),
-                       "rates, utilisation and multiplexed counts are off by as much");
+    return pass_if(false, detail + "; it is wrong on " + name_cpus(CpuMap(wrong)),
+                   "rates, utilisation and multiplexed counts are off by as much",
+                   "a TSC that is unstable or wrongly calibrated; see dmesg | grep -i tsc");
   }
   if (most - least > least / 10)
     return {Result::kSkip, "the reads were too slow to tell: " + detail};
@@ -124,68 +129,6 @@ Judgement judge_namespace_sleep(const NamespaceSleep& sleep) {
   const bool wrong = late < 0ns || (sleep.offset > 0ns && late > offset - offset / 10);
   if (!wrong && late > offset / 4) return {Result::kSkip, "the machine is too busy: " + detail};
   return pass_if(!wrong, detail, "perf stat -I keeps no time in such a container");
-}
-
-Judgement judge_instructions(std::uint64_t executed, const Reading& reading) {
-  if (reading.running == 0 || reading.running < reading.enabled) {
-    return {Result::kSkip, "the counter did not run throughout; is another program counting?"};
-  }
-  return pass_if(relative_error(reading.value, executed) <= 0.01,
-                 fmt::format("a loop of {} instructions counted {}", executed, reading.value),
-                 "the PMU opens but does not count, so no hardware event can be trusted");
-}
-
-Judgement judge_group_capacity(const GroupCapacity& capacity) {
-  const auto& [event, opened, counts] = capacity;
-  if (counts.empty()) {
-    return {Result::kWarn, event + " opens but never gets a counter; is another program counting?"};
-  }
-  const auto [least, most] = std::ranges::minmax(counts);
-  if (least == 0 || relative_error(least, most) > 0.05) {
-    return with_effect(
-        Result::kFail,
-        fmt::format("the {} members of a group of {} counted from {} to {}", counts.size(), event,
-                    least, most),
-        "some counters do not count, so a result depends on which one an event gets");
-  }
-  const std::string detail = fmt::format("{} counters of {} fit in a group", counts.size(), event);
-  if (opened == counts.size()) return {Result::kPass, detail};
-  return with_effect(
-      Result::kWarn,
-      fmt::format("{}, but a group of {} opens, as when the NMI watchdog holds a counter", detail,
-                  opened),
-      "perf shows such a group as <not counted>, even if it is weak");
-}
-
-Judgement judge_multiplexing(std::uint64_t expected, const std::vector<Reading>& readings) {
-  if (expected == 0) return {Result::kSkip, "the event counts nothing even alone"};
-  if (std::ranges::all_of(readings, [](const Reading& r) { return r.running >= r.enabled; })) {
-    return {Result::kSkip, fmt::format("{} events did not have to take turns", readings.size())};
-  }
-  // The kernel rotates by one event each tick, and ticks may be 10 ms apart.
-  const std::chrono::nanoseconds one_round = 10ms * std::ssize(readings);
-  std::vector<double> errors;
-  for (const Reading& reading : readings) {
-    if (const std::optional<std::uint64_t> estimate = scaled(reading)) {
-      errors.push_back(relative_error(*estimate, expected));
-    } else if (std::cmp_less(reading.enabled, one_round.count())) {
-      return {Result::kSkip, "the machine is too busy for every event to get its turn"};
-    } else {
-      return with_effect(Result::kFail,
-                         fmt::format("one of {} events never got its turn", readings.size()),
-                         "perf shows events past the number of counters as <not counted>");
-    }
-  }
-  std::ranges::sort(errors);
-  const double median = errors[errors.size() / 2];
-  const std::string detail =
-      fmt::format("{} events taking turns scaled to within {:.1f}% of one alone (median {:.1f}%)",
-                  readings.size(), 100 * errors.back(), 100 * median);
-  // Scaling assumes a steady rate, which a host's other guests can spoil for a few turns.
-  if (median <= 0.25 && (median > 0.1 || errors.back() > 0.25)) {
-    return {Result::kSkip, "the loop's speed was too unsteady to tell: " + detail};
-  }
-  return pass_if(median <= 0.1, detail, "every count that perf marks with a percentage is wrong");
 }
 
 }  // namespace perfrig::harness::machine_checks

@@ -15,6 +15,16 @@
 
 namespace perfrig::harness::machine_checks {
 
+double relative_error(std::uint64_t seen, std::uint64_t expected);
+
+inline bool ran_throughout(const Reading& reading) {
+  return reading.running > 0 && reading.running >= reading.enabled;
+}
+
+// A pass, or a failure that says what it does to perf's numbers and what is known to cause it.
+Judgement pass_if(bool right, const std::string& detail, std::string_view effect,
+                  std::string_view known_cause = {});
+
 // What this user could open.
 struct Access {
   std::optional<int> paranoid;
@@ -61,19 +71,5 @@ struct NamespaceSleep {
   std::chrono::nanoseconds slept{};
 };
 Judgement judge_namespace_sleep(const NamespaceSleep& sleep);
-
-Judgement judge_instructions(std::uint64_t executed, const Reading& reading);
-
-struct GroupCapacity {
-  std::string event;
-  // The largest group that opened.
-  std::size_t opened = 0;
-  // What the members counted, of the largest group that ran.
-  std::vector<std::uint64_t> counts;
-};
-Judgement judge_group_capacity(const GroupCapacity& capacity);
-
-// `readings` are of more events than there are counters; one event alone counts `expected`.
-Judgement judge_multiplexing(std::uint64_t expected, const std::vector<Reading>& readings);
 
 }  // namespace perfrig::harness::machine_checks

@@ -74,8 +74,8 @@ WORKLOAD_CHECK(software_workloads, "perf-event-paranoid", {}, "This user can cou
 WORKLOAD_CHECK(software_workloads, "page-faults", {}, "Each touched page is one fault") {
   return measure(machine, [&] {
     const FreshPages pages;
-    const auto counts =
-        count_during(open_all(machine, {user_page_faults()}), [&] { pages.touch(); });
+    Counters faults = open_all(machine, {user_page_faults()});
+    const auto counts = count_during(faults, [&] { pages.touch(); });
     return judge_page_faults(kTouchedPages, counts.front().value);
   });
 }

@@ -1,5 +1,6 @@
 #include "harness/check/machine/verify.h"
 
+#include "harness/check/machine/capabilities.h"
 #include "harness/check/machine/rules.h"
 #include "harness/results/steps.h"
 #include "harness/system/process.h"
@@ -19,13 +20,15 @@ Results check_consistency(const Sysfs& sysfs, const Topology& topology,
 
 std::vector<Workload> all_workloads() {
   std::vector<Workload> all;
-  for (const auto* topic : {&software_workloads, &namespace_workloads, &hardware_workloads}) {
+  for (const auto* topic : {&software_workloads, &namespace_workloads, &hardware_workloads,
+                            &mapped_workloads, &uncore_workloads}) {
     all.insert(all.end(), topic->begin(), topic->end());
   }
   return all;
 }
 
-Results verify_machine(const Machine& machine, const LiveMachine& live) {
+Results verify_machine(const Machine& machine, const LiveMachine& live,
+                       const Requirements& required) {
   const std::string path = machine.snapshot.value_or("this machine");
   // Without its folders, so that a check keeps its name wherever the snapshot is put.
   const std::string subject = path.substr(path.rfind('/', path.find_last_not_of('/')) + 1);
@@ -34,12 +37,16 @@ Results verify_machine(const Machine& machine, const LiveMachine& live) {
   for (const Unfinished& part : results.unfinished) {
     if (part.cause == Unfinished::Cause::kBadInput) throw InputError(path + ": " + part.detail);
   }
+  const std::vector<Check> rules = results.checks;
   results += run_each(all_workloads(), [&](const Workload& check) {
     if (machine.snapshot) return check.results(subject, {Result::kSkip, "needs the live machine"});
     show_progress("verify: " + check.name);
     return check.results(subject, check.judge(live));
   });
-  std::vector<std::string> again{"perfrig", "machine", "verify"};
+  if (!machine.snapshot) add_capabilities(rules, live, results);
+  enforce(required, subject, results);
+  std::vector<std::string> again = required.arguments();
+  again.insert(again.begin(), {"perfrig", "machine", "verify"});
   if (machine.snapshot) again.push_back(*machine.snapshot);
   for (Check& check : results.checks) {
     if (check.result == Result::kFail) check.reproduce = shell_words(again);

@@ -1,6 +1,7 @@
 // Whether perf tooling can be trusted on a machine.
 #pragma once
 
+#include "harness/check/machine/requirements.h"
 #include "harness/check/machine/workloads.h"
 #include "harness/snapshots/machine.h"
 
@@ -14,6 +15,7 @@ std::vector<Workload> all_workloads();
 
 // The machine's summary and every check. The known workloads run on `live`, unless the machine is a
 // snapshot: then they are skipped. If no counter can be opened, the run is unfinished.
-Results verify_machine(const Machine& machine, const LiveMachine& live);
+Results verify_machine(const Machine& machine, const LiveMachine& live,
+                       const Requirements& required = {});
 
 }  // namespace perfrig::harness::machine_checks

@@ -6,6 +6,7 @@
 
 #include "harness/check/framework/definition.h"
 #include "harness/check/machine/counted_loop.h"
+#include "harness/check/machine/hardware/event_pages.h"
 #include "harness/check/machine/judges.h"
 #include "harness/compare/probes/pinning.h"
 #include "perfrig/counting/counters.h"
@@ -16,18 +17,25 @@
 
 namespace perfrig::harness::machine_checks {
 
+bool nmi_watchdog_is_on();
+
 struct LiveMachine {
   Kernel& kernel;
   const Sysfs& sysfs;
   std::string interrupts = "/proc/interrupts";
   std::function<void(std::uint64_t turns)> loop = run_counted_loop;
+  std::function<std::unique_ptr<EventPages>(int fd, std::size_t ring_pages)> map = map_event;
+  bool nmi_watchdog = nmi_watchdog_is_on();
+  // That try CPUs at once; 1 for a kernel that takes one call at a time.
+  std::size_t most_threads = 1024;
   RetryLimits retries{4, std::chrono::steady_clock::now() + std::chrono::seconds(6)};
 };
 
 using Workload = CheckDefinition<const LiveMachine&>;
 
-// The topics, each in the file of its name.
-extern std::vector<Workload> software_workloads, namespace_workloads, hardware_workloads;
+// The topics, each in a file of its own.
+extern std::vector<Workload> software_workloads, namespace_workloads, hardware_workloads,
+    mapped_workloads, uncore_workloads;
 
 Access probe_access(const LiveMachine& machine);
 
@@ -44,12 +52,13 @@ enum class Opening { kSingly, kAsGroup };
 Counters open_all(const LiveMachine& machine, const std::vector<Event>& events,
                   const Target& target = kThisThread, Opening opening = Opening::kSingly);
 
-// Whether the kernel has the first of them. Throws Unavailable if this user may not count.
+// What the kernel makes of the first of them. Both throw Unavailable if this user may not count.
+EventStatus status_of(const LiveMachine& machine, const std::vector<Event>& events);
 bool kernel_opens(const LiveMachine& machine, const std::vector<Event>& events,
                   const Target& target = kThisThread, Opening opening = Opening::kSingly);
 
 // What each of a thread's events counts during `work`.
-std::vector<Reading> count_during(Counters counters, const std::function<void()>& work);
+std::vector<Reading> count_during(Counters& counters, const std::function<void()>& work);
 
 inline std::chrono::nanoseconds time_on(clockid_t clock) {
   timespec now{};

@@ -157,6 +157,25 @@ TEST(MachineVerify, TellsTheBuggyPublicDumpFromItsSoundTwin) {
   }
 }
 
+TEST(MachineVerify, ARequirementThatASnapshotCannotMeetFailsAndAnUnknownOneIsRefused) {
+  const auto requiring = [](const std::string& names) {
+    return run_perfrig({"machine", "verify", "--require", names, "zen4"}).status;
+  };
+  EXPECT_EQ(requiring("cpu-lists"), 0);
+  EXPECT_EQ(requiring("cpu-lists,page-faults"), 1);
+  EXPECT_EQ(requiring("pmu"), 1);
+  EXPECT_EQ(requiring("pmus"), 2);
+}
+
+TEST(MachineVerify, RequiresAPmuExactlyWhenItSaysThatOneWorks) {
+  const Finished verified = run_perfrig({"machine", "verify", "--require", "pmu", "--json", "-"});
+  const harness::Run run = parse_run(verified.out, "the run");
+  const bool works = run.machine.value().capabilities.at(1).state == Capability::State::kWorks;
+  EXPECT_EQ(std::ranges::find(run.checks, "pmu", &Check::name)->result,
+            works ? Result::kPass : Result::kFail);
+  EXPECT_TRUE(works || verified.status == 1);
+}
+
 TEST(MachineVerify, RunsTheWorkloadsOnThisMachine) {
   SKIP_WITHOUT_CPU_WIDE(1);
   const std::vector<Check> checks = run_machine({"verify"}).checks;

@@ -90,6 +90,16 @@ TEST_F(HostWorkloads, WithoutATableOfInterruptsMovingIsSkipped) {
   EXPECT_EQ(judged(software_workloads, "moving-saves-ipis", live).result, Result::kSkip);
 }
 
+TEST_F(HostWorkloads, ATimerGivesASampleEachPeriod) {
+  expect("software-sampling", Result::kPass, "periods of cpu-clock");
+}
+
+TEST_F(HostWorkloads, SamplesThatTheCountDoesNotExplainFail) {
+  kernel.halves_single_reads = true;
+  live.retries.attempts = 1;
+  expect("software-sampling", Result::kFail, "no overflow caused");
+}
+
 TEST_F(HostWorkloads, SleepsKeepTimeInATimeNamespace) {
   expect("time-namespace", Result::kPass, "+1000 ms");
 }

@@ -1,5 +1,6 @@
 #include "harness/check/machine/judges.h"
 
+#include "harness/check/machine/hardware/hardware_judges.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness::machine_checks {
@@ -62,10 +63,14 @@ TEST(JudgeNamespaceSleep, FailsASleepThatIgnoresTheOffsetButNotOneThatLoadDelays
   EXPECT_EQ(judge_namespace_sleep({1s, 0s, 30ms, 30ms}).result, Result::kSkip);
 }
 
-TEST(JudgeInstructions, FailsACounterThatOpensButDoesNotCount) {
-  EXPECT_EQ(judge_instructions(3'500'000'000, {395, 9, 9}).result, Result::kFail);
-  EXPECT_EQ(judge_instructions(20'000'000, {20'001'000, 9, 9}).result, Result::kPass);
-  EXPECT_EQ(judge_instructions(20'000'000, {10'000'000, 10, 5}).result, Result::kSkip);
+TEST(JudgeLoopCounts, LeavesOutTheCostOfSwitchingAndAllowsAThousandth) {
+  const auto judged = [](std::uint64_t once, std::uint64_t twice) {
+    return judge_loop_counts({"branches", 1'000'000, true, {{once, twice}}}).result;
+  };
+  EXPECT_EQ(judged(1'050'000, 2'050'900), Result::kPass);
+  EXPECT_EQ(judged(1'050'000, 2'051'100), Result::kFail);
+  EXPECT_EQ(judged(2'000'000, 1'000'000), Result::kFail);
+  EXPECT_EQ(judged(395, 395), Result::kFail);
 }
 
 TEST(JudgeGroupCapacity, FailsADeadCounterAndWarnsOfAGroupThatNeverRuns) {

@@ -23,6 +23,10 @@ struct SimulatedHost {
     live.loop = [this](std::uint64_t turns) {
       kernel.run_for(std::chrono::milliseconds(turns / turns_a_millisecond));
     };
+    live.map = [](int, std::size_t) -> std::unique_ptr<EventPages> {
+      throw Unavailable("the simulator's events have no pages");
+    };
+    live.most_threads = 1;
   }
 
   std::uint64_t turns_a_millisecond = 10'000;
@@ -48,15 +52,16 @@ TEST(HardwareWorkloads, PassOnASoundPmuAndLeaveNothingBehind) {
 TEST(HardwareWorkloads, FailAPmuThatCountsTooLittle) {
   if (!kInstructionsPerTurn) GTEST_SKIP() << "this architecture has no counted loop";
   SimulatedHost host;
-  host.turns_a_millisecond = 1'000'000;
+  host.turns_a_millisecond = 100'000;
   const Judgement judgement = judged(hardware_workloads, "hardware-instructions", host.live);
   EXPECT_EQ(judgement.result, Result::kFail);
-  EXPECT_THAT(judgement.detail, HasSubstr("20000000 instructions counted 200000"));
+  EXPECT_THAT(judgement.detail, HasSubstr("4 of 4 counters are wrong"));
 }
 
 TEST(HardwareWorkloads, RunOnEachCorePmuOfAHybridMachine) {
   SimulatedHost host({.online = CpuMap::first(2), .cpuset = CpuMap::of({1})});
-  host.sysfs = {{kPmuFolder + "/cpu_core/type", "4"},
+  host.sysfs = {{kCpuFolder + "/online", "0-1"},
+                {kPmuFolder + "/cpu_core/type", "4"},
                 {kPmuFolder + "/cpu_core/cpus", "0"},
                 {kPmuFolder + "/cpu_atom/type", "10"},
                 {kPmuFolder + "/cpu_atom/cpus", "1"}};
@@ -72,6 +77,15 @@ TEST(HardwareWorkloads, AreSkippedWithoutAPmu) {
     const Judgement judgement = workload.judge(host.live);
     EXPECT_EQ(judgement.result, Result::kSkip);
     EXPECT_THAT(judgement.detail, HasSubstr("no hardware PMU"));
+  }
+}
+
+TEST(SamplingWorkloads, AreSkippedSinceTheSimulatorRefusesToSample) {
+  const SimulatedHost host;
+  for (const char* name : {"software-sampling", "hardware-overflow"}) {
+    const Judgement judgement = judged(mapped_workloads, name, host.live);
+    EXPECT_EQ(judgement.result, Result::kSkip);
+    EXPECT_THAT(judgement.detail, HasSubstr("refuses to sample"));
   }
 }
 
