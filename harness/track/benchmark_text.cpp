@@ -205,8 +205,12 @@ std::optional<nlohmann::json> console_document(std::string_view text, const std:
           "{}, line {}: the output of another run starts here; give each a file of its own", origin,
           number));
     }
-    if (auto row = table.read(line, number, end < plain.size()))
+    if (auto row = table.read(line, number, end < plain.size())) {
       (*document)["benchmarks"].push_back(std::move(*row));
+    } else if (line.find_first_not_of("- \r") != std::string_view::npos &&
+               !is_table_header(words(line))) {
+      (*document)[kOtherLines] = true;
+    }
   }
   return document;
 }
@@ -224,8 +228,10 @@ nlohmann::json csv_document(std::string_view text, const std::string& origin,
   while (rows.next()) {
     // The benchmark's own output. A row's name is in quotes.
     if (rows.width() < titles.size() && !rows.row_text().starts_with('"') &&
-        !parse_number<double>(rows[1]))
+        !parse_number<double>(rows[1])) {
+      document[kOtherLines] = true;
       continue;
+    }
     const bool failed = std::ranges::count(rows.cells(), "true") > 0;
     if (rows.width() < titles.size() && !failed) {
       rows.refuse("the row is cut short; remove it, or run the benchmark again");
@@ -238,9 +244,13 @@ nlohmann::json csv_document(std::string_view text, const std::string& origin,
       if (cell.empty()) continue;
       std::optional<double> value = parse_number<double>(cell);
       if (!value && rows.separator() != ',') value = parse_localized_number(cell, ',');
+      const bool is_own = std::ranges::count(required, lower) > 0 || lower == "bytes_per_second" ||
+                          lower == "items_per_second";
+      // A column of somebody's remarks.
+      if (!is_text && !is_own && !value) continue;
       if (!is_text && !value)
         rows.refuse(fmt::format("{} is {}, not a number", titles[i], quote_input(cell)));
-      row[is_text || std::ranges::count(required, lower) > 0 ? lower : titles[i]] =
+      row[is_text || is_own ? lower : titles[i]] =
           is_text ? nlohmann::json(cell) : nlohmann::json(*value);
     }
     // A skipped benchmark has a message, and no error.

@@ -10,6 +10,8 @@ namespace perfrig::harness {
 
 // A row's field that JSON lacks: an object, whose fields name the counters that are rates.
 inline constexpr const char* kRateFields = "rate counters";
+// A field of the document, if the table has other lines among its rows or after them.
+inline constexpr const char* kOtherLines = "other lines";
 
 // Nothing for a text of another kind. A row that is cut short is an InputError.
 std::optional<nlohmann::json> benchmark_document(std::string_view text, const std::string& origin);

@@ -73,8 +73,12 @@ std::optional<Batch> import_of_a_tool(std::string_view text, const std::string& 
                                       const ImportOptions& options) {
   if (auto batch = import_json_within(text, origin, options)) return batch;
   if (auto batch = import_hyperfine_csv(text, origin, options)) return batch;
-  if (const auto document = benchmark_document(text, origin))
-    return import_benchmarks(*document, origin, options);
+  if (const auto document = benchmark_document(text, origin)) {
+    Batch batch = import_benchmarks(*document, origin, options);
+    if (document->contains(kOtherLines))
+      batch.notes.emplace_back("lines that are no rows of Google Benchmark are passed over");
+    return batch;
+  }
   return import_perf_stat(text, origin, options);
 }
 
@@ -103,6 +107,12 @@ Batch import_text(std::string_view text, const std::string& origin, const Import
     if (!like_json) return import_csv(text, origin, options);
     throw InputError(fmt::format("{}: larger than the limit of {} MiB for JSON", origin,
                                  kLargestToolOutput / kMebibyte));
+  }
+  std::string mended;
+  if (text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos) {
+    mended = text;
+    std::ranges::replace(mended, '\r', '\n');
+    text = mended;
   }
   if (std::optional<Batch> batch = import_of_a_tool(text, origin, options))
     return std::move(*batch);

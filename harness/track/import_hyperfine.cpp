@@ -48,7 +48,7 @@ std::vector<std::string> command_names(const nlohmann::json& results, const std:
           fmt::format("{}: results[{}] has no command and mean, as hyperfine's JSON has", origin,
                       names.size()));
     }
-    ++uses[names.emplace_back(result["command"].get<std::string>())];
+    ++uses[names.emplace_back(with_plain_spaces(result["command"].get<std::string>()))];
   }
   std::map<std::string, int> seen;
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -133,7 +133,7 @@ std::optional<Batch> import_hyperfine_csv(std::string_view text, const std::stri
     }
     for (std::size_t i = 0; i < std::min(titles.size(), rows.cells().size()); ++i) {
       constexpr std::string_view kParameter = "parameter_";
-      if (titles[i].starts_with(kParameter))
+      if (to_lower(titles[i]).starts_with(kParameter))
         result["parameters"][titles[i].substr(kParameter.size())] = rows.cells()[i];
     }
   }

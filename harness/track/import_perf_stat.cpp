@@ -156,7 +156,7 @@ class StatImporter {
     }
   }
 
-  Batch finish(std::size_t other_lines) && {
+  Batch finish(std::size_t first_other_line) && {
     end_run();
     const auto without_points = [&](std::set<std::string> names) {
       std::erase_if(names, [&](const std::string& it) {
@@ -168,8 +168,10 @@ class StatImporter {
     note_names(batch_, "metrics without a value, so no point", without_points(unknown_));
     note_names(batch_, "counted for only part of the time, so these are perf's estimates",
                {estimated_.begin(), estimated_.end()});
-    if (other_lines > 0)
-      batch_.notes.emplace_back("lines that are not perf stat's are passed over");
+    if (first_other_line > 0) {
+      batch_.notes.push_back(fmt::format(
+          "lines that are no rows of perf stat are passed over, first line {}", first_other_line));
+    }
     return std::move(batch_);
   }
 
@@ -237,7 +239,7 @@ std::optional<Batch> import_perf_stat(std::string_view text, const std::string& 
   StatLines lines;
   bool any = false;
   bool started = false;
-  std::size_t others = 0;
+  std::size_t first_other = 0;
   std::size_t number = 0;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
     throw_if_interrupted();
@@ -263,14 +265,14 @@ std::optional<Batch> import_perf_stat(std::string_view text, const std::string& 
     }
     if (parsed) importer.read(*parsed);
     any = any || parsed;
-    others += parsed ? 0U : 1U;
+    if (!parsed && first_other == 0) first_other = number;
   }
   if (started && !any && text.find("Performance counter stats") == std::string_view::npos) {
-    throw InputError(
-        origin +
-        ": perf stat wrote no whole row here that names its figures; run it with -x, or -j");
+    throw InputError(origin +
+                     ": has no whole row of perf stat that names its figures; add what -x or -j "
+                     "wrote, not a spreadsheet's copy");
   }
-  return any ? std::optional(std::move(importer).finish(others)) : std::nullopt;
+  return any ? std::optional(std::move(importer).finish(first_other)) : std::nullopt;
 }
 
 }  // namespace perfrig::harness

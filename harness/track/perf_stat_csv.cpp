@@ -30,6 +30,14 @@ double decimal_value(std::string_view text) {
   return parse_number<double>(plain).value_or(NAN);
 }
 
+bool has_cells(std::string_view text, const std::string& separator, int count) {
+  for (std::size_t at = 0; --count > 0; at += separator.size()) {
+    at = text.find(separator, at);
+    if (at == std::string_view::npos) return false;
+  }
+  return true;
+}
+
 // Takes cells, each with the separator after it, off the front of a line.
 struct StatCells {
   std::string_view rest;
@@ -151,7 +159,8 @@ std::optional<AroundTimes> split_at_times(std::string_view line, std::size_t mar
 
 // Takes the error of -r off the end.
 double take_error(std::string_view& head, const PerfStatSpelling& spelling) {
-  if (head.size() < 5 || !head.ends_with('%') || head[head.size() - 4] != spelling.decimal_mark)
+  if (head.size() < 5 || !head.ends_with('%') ||
+      head.find_first_of(".,", head.size() - 4) != head.size() - 4)
     return 0;
   const std::size_t start = head.size() - 4 - digits_trailing(head.substr(0, head.size() - 4));
   const double error = decimal_value(head.substr(start, head.size() - 1 - start)) / 100;
@@ -166,7 +175,7 @@ void read_event(std::string_view text, const std::string& gap, PerfStatLine& lin
   std::size_t end = is_rare ? text.find(gap) : std::string_view::npos;
   const std::size_t slash = text.find('/');
   if (slash < end && end != std::string_view::npos) end = text.find(gap, text.find('/', slash + 1));
-  line.event = text.substr(0, end);
+  line.event = trim(text.substr(0, end));
   if (end != std::string_view::npos) line.cgroup = text.substr(end + gap.size());
 }
 
@@ -230,7 +239,7 @@ std::optional<PerfStatLine> parse_around(std::string_view text, const AroundTime
   if (const std::size_t length = cells.number_length()) {
     if (const double count = decimal_value(cells.take(length)); std::isfinite(count))
       line.count = count;
-    line.unit = cells.take_text();
+    line.unit = trim(cells.take_text());
     if (cells.rest.size() <= spelling.separator.size() || parse_number<double>(line.unit))
       return std::nullopt;
     read_event(cells.rest.substr(0, cells.rest.size() - spelling.separator.size()),
@@ -294,8 +303,9 @@ std::optional<PerfStatLine> parse_stat_csv(std::string_view text,
   const bool starts_as_a_row = line.interval || (!line.scope.empty() && !line.is_thread) ||
                                cells.rest.starts_with("<not ") ||
                                (cells.number_length() > 0 && spelling.separator != " " &&
-                                cells.rest.find(' ') == std::string_view::npos);
-  if (starts_as_a_row) throw InputError("the row is cut short");
+                                (cells.rest.find(' ') == std::string_view::npos ||
+                                 has_cells(cells.rest, spelling.separator, 6)));
+  if (starts_as_a_row) throw InputError("the row is cut short, or not as perf wrote it");
   return std::nullopt;
 }
 

@@ -225,6 +225,15 @@ TEST(ToolOutput, ARowCutShortIsRefusedInEveryForm) {
   }
 }
 
+TEST(ToolOutput, LinesThatGiveNoFigureAreNamed) {
+  EXPECT_THAT(notes_on("50%1.10,msec,task-clock,9,100.00,,\r4,,cs,10,100.00,,\r"),
+              HasSubstr("passed over, first line 1"));
+  EXPECT_THAT(notes_on(kBenchmarkConsole), HasSubstr("passed over"));
+  EXPECT_EQ(notes_on("Benchmark Time CPU Iterations\n-----\na 5 ns 5 ns 9\n"), "");
+  EXPECT_THAT(printed_refusal("4,,cs,10,100.00,,\n1.1,msec,task-clock,9,100,0.5,CPUs utilized\n"),
+              HasSubstr("line 2"));
+}
+
 TEST(ToolOutput, ATableForPeopleIsRefusedWithTheOptionThatHelps) {
   EXPECT_THAT(printed_refusal(
                   " Performance counter stats for 'true':\n\n  48  page-faults  # 43.63 K/sec\n"),
