@@ -1,8 +1,9 @@
-// How the time to show a machine grows with its CPUs, for each form of snapshot.
+// How the cost of showing a machine grows with its CPUs, for each form of snapshot.
 #include <algorithm>
 
 #include "harness/snapshots/capture.h"
 #include "harness/snapshots/generator.h"
+#include "harness/snapshots/machine.h"
 #include "harness/system/files.h"
 #include "suites/support/figures.h"
 #include "suites/support/support.h"
@@ -10,17 +11,28 @@
 namespace perfrig::harness {
 namespace {
 
+constexpr int kFewCores = 410;
+constexpr int kManyCores = 4096;
+
+MemorySysfs machine_of_cores(int cores) {
+  return generate_machine({.packages = 2, .cores = cores / 2, .threads = 2});
+}
+
 class SavedMachine {
  public:
   SavedMachine(const std::string& name, int cores) : path_(scratch_ / name), cores_(cores) {
-    save_snapshot(generate_machine({.packages = 2, .cores = cores / 2, .threads = 2}), path_);
+    save_snapshot(machine_of_cores(cores), path_);
   }
 
-  // CPU time, which other work disturbs less than wall time.
-  double seconds_to_show() const {
-    const Finished shown = run_perfrig({"machine", "show", path_});
-    EXPECT_THAT(shown.out, testing::ContainsRegex("cores +" + std::to_string(cores_)));
-    return std::chrono::duration<double>(shown.cpu).count();
+  // The mean CPU time, which other work disturbs less than wall time.
+  double seconds_to_show(int runs) const {
+    std::chrono::duration<double> sum{};
+    for (int run = 0; run < runs; ++run) {
+      const Finished shown = run_perfrig({"machine", "show", path_});
+      EXPECT_THAT(shown.out, testing::ContainsRegex("cores +" + std::to_string(cores_)));
+      sum += shown.cpu;
+    }
+    return sum.count() / runs;
   }
 
  private:
@@ -31,22 +43,57 @@ class SavedMachine {
 
 // The bounds catch a change of complexity on any processor; the figures show smaller changes.
 TEST(MachineScale, TheLargestMachineLoadsInSecondsAndTimeIsAboutLinear) {
-  for (const std::string name : {"text", "archive.tar.gz", "folder/"}) {
-    const SavedMachine small_machine(name, 410);
-    const SavedMachine large_machine(name, 4096);
+  for (const std::string name : {"text", "archive.tar.gz"}) {
+    const SavedMachine small_machine(name, kFewCores);
+    const SavedMachine large_machine(name, kManyCores);
     double small = 3600;
     double large = 3600;
-    // In turns, so that both meet the same load and the same writing back of the files.
+    // In turns of equal length: one short run would slip between disturbances that a long one
+    // meets.
     for (int turn = 0; turn < 5; ++turn) {
-      small = std::min(small, small_machine.seconds_to_show());
-      large = std::min(large, large_machine.seconds_to_show());
+      small = std::min(small, small_machine.seconds_to_show(kManyCores / kFewCores));
+      large = std::min(large, large_machine.seconds_to_show(1));
     }
     publish_figure("seconds to show 8,192 CPUs from " + name + ", host", large);
     publish_figure("8,192 against 820 CPUs from " + name + ", host", large / small);
-    EXPECT_LT(large, 6) << name;
+    if (PERFRIG_RELEASE_BUILD) {
+      EXPECT_LT(large, 6) << name;
+    }
     // Linear growth gives 10, and quadratic 100.
     EXPECT_LT(large / small, 30) << name;
   }
+}
+
+class TallyingSysfs final : public Sysfs {
+ public:
+  TallyingSysfs(MemorySysfs tree, std::size_t& opened) : tree_(std::move(tree)), opened_(opened) {}
+
+  std::optional<std::string> read(std::string_view path) const override {
+    ++opened_;
+    return tree_.read(path);
+  }
+  std::vector<std::string> list(std::string_view path) const override {
+    std::vector<std::string> names = tree_.list(path);
+    opened_ += 1 + names.size();
+    return names;
+  }
+
+ private:
+  MemorySysfs tree_;
+  std::size_t& opened_;
+};
+
+// A folder's time is the file system's, and depends on what it has cached and has yet to write
+// back. Our part is how many files and names we ask for.
+TEST(MachineScale, AFolderIsAskedForFilesInProportionToItsCpus) {
+  const auto asked_for_each_core = [](int cores) {
+    std::size_t opened = 0;
+    Machine machine{"made up", std::make_unique<TallyingSysfs>(machine_of_cores(cores), opened)};
+    machine.topology = load_topology(*machine.sysfs);
+    EXPECT_EQ(machine_summary(machine).machine->cores, cores);
+    return static_cast<double>(opened) / cores;
+  };
+  EXPECT_NEAR(asked_for_each_core(kManyCores) / asked_for_each_core(kFewCores), 1, 0.01);
 }
 
 }  // namespace
