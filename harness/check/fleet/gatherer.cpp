@@ -16,6 +16,9 @@
 namespace perfrig::harness {
 namespace {
 
+// So that the run file stays small enough to be read back.
+constexpr std::size_t kMostAttachedBytes = std::size_t{4} << 20;
+
 std::string kind_in_a_line(const MachineSummary& machine) {
   const Context context = context_of(machine);
   return context.machine_key + (context.kernel.empty() ? "" : ", Linux " + context.kernel);
@@ -77,6 +80,12 @@ void FleetGatherer::add(FleetMember member, Results results) {
     results_.checks.push_back(std::move(check));
   }
   for (Attachment& attachment : results.attachments) {
+    attached_bytes_ += attachment.text.size();
+    if (attached_bytes_ > kMostAttachedBytes) {
+      results.notes.emplace_back(
+          "Its full lists of faults are left out; verify it alone for them.");
+      break;
+    }
     attachment.title.insert(0, member.name + ": ");
     results_.attachments.push_back(std::move(attachment));
   }

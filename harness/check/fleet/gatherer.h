@@ -57,6 +57,7 @@ class FleetGatherer {
   // The machines that have each.
   std::map<std::string, std::vector<std::string>> notes_;
   std::size_t answered_ = 0;
+  std::size_t attached_bytes_ = 0;
 };
 
 }  // namespace perfrig::harness

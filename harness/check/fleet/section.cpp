@@ -64,7 +64,7 @@ Paragraph fleet_headline(const Fleet& fleet, const ShownGroups& groups, int stat
             partly ? Tone::kPlain : Tone::kGood};
   }
   tell(kWarns, "has a warning", "have warnings");
-  if (groups.size() > 1) clauses.push_back(fmt::format("they form {} groups", groups.size()));
+  if (groups.size() > 1) clauses.push_back("they form " + count_of(groups.size(), "group"));
   return {fmt::format("No check fails on {}{}.", machines,
                       clauses.empty() ? "" : ", but " + listed(clauses)),
           clauses.empty() ? Tone::kGood : Tone::kPlain};

@@ -176,6 +176,16 @@ TEST(FleetGatherer, ASummaryThatWasEditedIntoNonsenseIsUnreadable) {
   EXPECT_THAT(results.unfinished.at(0).detail, ::testing::StartsWith("a.json: "));
 }
 
+TEST(FleetGatherer, ListsOfFaultsThatWouldSwellTheRunFileAreLeftOutWithANote) {
+  Results results = checked_as(Result::kFail, server_with());
+  results.attachments = {{"All of a", std::string(3 << 20, 'x')}};
+  FleetGatherer gatherer;
+  for (const char* name : {"first", "second"}) gatherer.add({name}, results);
+  const Results joined = std::move(gatherer).finish();
+  EXPECT_EQ(joined.attachments.size(), 1);
+  EXPECT_THAT(joined.notes.at(0), ::testing::StartsWith("second: Its full lists"));
+}
+
 TEST(Roll, SnapshotsWhoseNamesClashGoByTheirPathsAndOneGivenTwiceCountsOnce) {
   Texts names;
   for (const FleetMember& it : members_of_snapshots({"a/x", "b/x", "x", "c/y/", "./c/y"})) {
