@@ -14,28 +14,28 @@
 namespace perfrig::harness {
 namespace {
 
-using Texts = std::vector<std::string>;
-using Edits = std::vector<std::pair<std::string, std::string>>;
+using Clauses = std::vector<std::string>;
+using TreeEdits = std::vector<std::pair<std::string, std::string>>;
 
 const MachineShape kServerShape{.packages = 2, .cores = 4, .threads = 2};
 
 // An edit with no text removes the file or folder.
-MachineSummary server_with(const Edits& edits = {}, const MachineShape& shape = kServerShape) {
+MachineSummary server_with(const TreeEdits& edits = {}, const MachineShape& shape = kServerShape) {
   MemorySysfs tree = generate_machine(shape);
-  Edits all{{"perfrig/model_name", "Xeon"},
-            {"perfrig/cpuid", "GenuineIntel-6-8F-8"},
-            {"perfrig/microcode", "0x10"},
-            {"perfrig/kernel", "6.12"},
-            {"perfrig/hypervisor", "KVM"},
-            {"perfrig/perf_event_paranoid", "2"},
-            {"PMU/cpu/type", "4"},
-            {"PMU/cpu/rdpmc", "1"},
-            {"PMU/cpu/caps/max_precise", "3"},
-            {"PMU/cpu/events/slots", "event=0"},
-            {"PMU/imc_0/type", "12"},
-            {"PMU/imc_0/cpumask", "0,1"},
-            {"PMU/imc_1/type", "13"},
-            {"PMU/imc_1/cpumask", "0,1"}};
+  TreeEdits all{{"perfrig/model_name", "Xeon"},
+                {"perfrig/cpuid", "GenuineIntel-6-8F-8"},
+                {"perfrig/microcode", "0x10"},
+                {"perfrig/kernel", "6.12"},
+                {"perfrig/hypervisor", "KVM"},
+                {"perfrig/perf_event_paranoid", "2"},
+                {"PMU/cpu/type", "4"},
+                {"PMU/cpu/rdpmc", "1"},
+                {"PMU/cpu/caps/max_precise", "3"},
+                {"PMU/cpu/events/slots", "event=0"},
+                {"PMU/imc_0/type", "12"},
+                {"PMU/imc_0/cpumask", "0,1"},
+                {"PMU/imc_1/type", "13"},
+                {"PMU/imc_1/cpumask", "0,1"}};
   all.insert(all.end(), edits.begin(), edits.end());
   for (auto [path, text] : all) {
     if (path.starts_with("PMU")) path.replace(0, 3, kPmuFolder);
@@ -46,8 +46,8 @@ MachineSummary server_with(const Edits& edits = {}, const MachineShape& shape = 
               .machine;
 }
 
-Edits on_cpus(const char* list, const char* file, const char* text) {
-  Edits edits;
+TreeEdits on_cpus(const char* list, const char* file, const char* text) {
+  TreeEdits edits;
   for (const Cpu cpu : CpuMap::parse(list)) edits.emplace_back(cpu_folder(cpu) + file, text);
   return edits;
 }
@@ -98,7 +98,7 @@ TEST(Differences, EachPlantedOneIsToldOnceAndAloneAndMakesItsOwnKind) {
            {server_with({{"perfrig/hypervisor", "none"}}), "hypervisor is none, not KVM"},
            {server_with({{"perfrig/perf_event_paranoid", "4"}}),
             "perf_event_paranoid is 4, not 2"}}) {
-    EXPECT_EQ(compare_machines(good, other).differences, Texts{clause});
+    EXPECT_EQ(compare_machines(good, other).differences, Clauses{clause});
     EXPECT_EQ(compare_machines(other, good).differences.size(), 1) << clause;
     EXPECT_NE(machine_fingerprint(other), machine_fingerprint(good)) << clause;
   }
@@ -109,19 +109,20 @@ TEST(Differences, OneDoesNotHideAnother) {
   shape.offline = CpuMap::parse("3,8-15");
   EXPECT_EQ(
       compare_machines(server_with(), server_with({{"PMU/cpu", ""}}, shape)).differences,
-      (Texts{"SMT is off: 7 online CPUs, not 16", "CPUs 3,8-15 are offline", "missing PMU cpu"}));
+      (Clauses{"SMT is off: 7 online CPUs, not 16", "CPUs 3,8-15 are offline", "missing PMU cpu"}));
   EXPECT_EQ(
       compare_machines(server_with(), server_with({}, {.cores = 4, .threads = 2})).differences,
-      (Texts{"8 online CPUs, not 16", "4 cores, not 8", "1 package, not 2", "1 NUMA node, not 2"}));
+      (Clauses{"8 online CPUs, not 16", "4 cores, not 8", "1 package, not 2",
+               "1 NUMA node, not 2"}));
 }
 
 TEST(Differences, WhatVariesAmongMachinesOfOneModelIsNone) {
-  Edits edits = on_cpus("1,9", "/topology/core_id", "17");
+  TreeEdits edits = on_cpus("1,9", "/topology/core_id", "17");
   edits.insert(edits.end(), {{"PMU/imc_0/type", "44"}, {"PMU/imc_0/cpumask", "0-1"}});
   MachineShape masks = kServerShape;
   masks.masks = true;
   const MachineSummary twin = server_with(edits, masks);
-  EXPECT_EQ(compare_machines(server_with(), twin).differences, Texts());
+  EXPECT_EQ(compare_machines(server_with(), twin).differences, Clauses());
   EXPECT_EQ(machine_fingerprint(twin), machine_fingerprint(server_with()));
 }
 
@@ -132,9 +133,9 @@ TEST(Differences, WhatOnlyOneRecordsIsNamedAndIsNone) {
                    {"perfrig/hypervisor", "virtual"},
                    {"PMU/cpu/rdpmc", ""},
                    {kCpuFolder + "/modalias", "cpu:type:x86,ven0000fam0006mod008F"}}));
-  EXPECT_EQ(found.differences, Texts());
-  EXPECT_EQ(found.not_compared, (Texts{"CPU model", "stepping", "microcode", "kernel", "hypervisor",
-                                       "perf's settings", "rdpmc"}));
+  EXPECT_EQ(found.differences, Clauses());
+  EXPECT_EQ(found.not_compared, (Clauses{"CPU model", "stepping", "microcode", "kernel",
+                                         "hypervisor", "perf's settings", "rdpmc"}));
 }
 
 Results checked_as(Result result, const MachineSummary& machine) {
@@ -151,18 +152,18 @@ TEST(FleetGatherer, AnotherMachinesPassesDoNotStandForOneThatHasNone) {
 }
 
 TEST(FleetGatherer, AnOddMachineOfARarerModelIsHeldAgainstItsOwnModel) {
-  const Edits epyc{{"perfrig/model_name", "EPYC"}, {"PMU/imc_0", ""}};
-  Edits odd = epyc;
+  const TreeEdits epyc{{"perfrig/model_name", "EPYC"}, {"PMU/imc_0", ""}};
+  TreeEdits odd = epyc;
   odd.emplace_back("perfrig/kernel", "6.1");
   FleetGatherer gatherer;
   int count = 0;
-  for (const Edits& edits : {odd, epyc, epyc, Edits(), Edits(), Edits()}) {
+  for (const TreeEdits& edits : {odd, epyc, epyc, TreeEdits(), TreeEdits(), TreeEdits()}) {
     gatherer.add({fmt::format("n{}", count++)}, checked_as(Result::kPass, server_with(edits)));
   }
   const Fleet fleet = *std::move(gatherer).finish().fleet;
   EXPECT_EQ(fleet.reference, "n3");
   EXPECT_EQ(fleet.groups.at(0).differences,
-            (Texts{"CPU model is EPYC, not Xeon", "unlike n1, kernel is 6.1, not 6.12"}));
+            (Clauses{"CPU model is EPYC, not Xeon", "unlike n1, kernel is 6.1, not 6.12"}));
 }
 
 TEST(FleetGatherer, ASummaryThatWasEditedIntoNonsenseIsUnreadable) {
@@ -187,15 +188,15 @@ TEST(FleetGatherer, ListsOfFaultsThatWouldSwellTheRunFileAreLeftOutWithANote) {
 }
 
 TEST(Roll, SnapshotsWhoseNamesClashGoByTheirPathsAndOneGivenTwiceCountsOnce) {
-  Texts names;
+  Clauses names;
   for (const FleetMember& it : members_of_snapshots({"a/x", "b/x", "x", "c/y/", "./c/y"})) {
     names.push_back(it.name);
   }
-  EXPECT_EQ(names, (Texts{"a/x", "b/x", "x", "y"}));
+  EXPECT_EQ(names, (Clauses{"a/x", "b/x", "x", "y"}));
 }
 
 TEST(Roll, ExpectedNamesAreSplitAndNeverNone) {
-  EXPECT_EQ(expected_names({"a,b", "c\r\nd a,"}), (Texts{"a", "b", "c", "d"}));
+  EXPECT_EQ(expected_names({"a,b", "c\r\nd a,"}), (Clauses{"a", "b", "c", "d"}));
   EXPECT_THROW(expected_names({" , "}), InputError);
   EXPECT_THROW(expected_names({"n[1-4]"}), InputError);
 }
