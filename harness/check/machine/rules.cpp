@@ -62,7 +62,8 @@ std::vector<std::string> doubts_about(const Sysfs& sysfs, const Topology& topolo
 }
 
 void Faults::add(std::string finding, Habit habit) {
-  (habit.empty() ? found_ : noted_[habit]).push_back(std::move(finding));
+  std::vector<std::string>& findings = habit.empty() ? found_ : noted_[habit];
+  findings.push_back(std::move(finding));
 }
 
 void Faults::expect_symmetric(const Units& units) {
