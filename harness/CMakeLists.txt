@@ -33,11 +33,15 @@ endforeach()
 include(check/perf/workload/workload.cmake)
 include(compare/probes/marker/marker.cmake)
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(perfrig_harness
-  PUBLIC perfrig::perfrig fmt::fmt
-  PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml
-          "${SECCOMP_LIBRARY}" "${SQLITECPP_LIBRARY}" SQLite::SQLite3 Boost::headers "${CSV_LIBRARY}"
-          "${UTF8PROC_LIBRARY}" "${DW_LIBRARY}" "${ELF_LIBRARY}")
+include(../cmake/static_libraries.cmake)
+perfrig_static_libraries(libraries archive pugixml seccomp SQLiteCpp sqlite3 csv utf8proc dw elf
+                         acl nettle lzma zstd lz4 bz2 z)
+if(NOT libraries)
+  set(libraries LibArchive::LibArchive pugixml::pugixml "${SECCOMP_LIBRARY}" "${SQLITECPP_LIBRARY}"
+                SQLite::SQLite3 "${CSV_LIBRARY}" "${UTF8PROC_LIBRARY}" "${DW_LIBRARY}" "${ELF_LIBRARY}")
+endif()
+target_link_libraries(perfrig_harness PUBLIC perfrig::perfrig fmt::fmt
+                      PRIVATE nlohmann_json::nlohmann_json Boost::headers ${libraries})
 perfrig_embed(perfrig_harness page_style "${PROJECT_SOURCE_DIR}/reports/templates/page.css")
 perfrig_embed(perfrig_harness page_template
               "${PROJECT_SOURCE_DIR}/reports/templates/page.html.mustache")

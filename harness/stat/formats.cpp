@@ -21,7 +21,10 @@ std::string stat_count_text(const StatRow& row, std::optional<int> decimals) {
   const bool whole = std::floor(row.scale) == row.scale;
   const int places = decimals.value_or(whole ? 0 : 2);
   const long double value = row.count.value * row.scale;
-  // A long double is slow to print, and only a count past 2^53 needs one.
+  // A fraction is slow to print, and a long double, which only a count past 2^53 needs, more so.
+  if (value >= 0 && value < 0x1p53L && places == 0) {
+    return std::to_string(std::llrint(static_cast<double>(value)));
+  }
   return std::fabs(value) < 0x1p53L ? fmt::format("{:.{}f}", static_cast<double>(value), places)
                                     : fmt::format("{:.{}f}", value, places);
 }

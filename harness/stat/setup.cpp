@@ -221,7 +221,8 @@ void load_needed_topology(StatSetup& setup, const StatOptions& options, const St
     add_host_facts(facts);
     place_boxes_in_nodes(setup.events, catalogue, *setup.topology, facts.cpuid);
   }
-  if (narrowed) place_uncore_events(setup.events, setup.target.cpus, *setup.topology);
+  if (narrowed)
+    place_uncore_events(setup.events, setup.target.cpus, *setup.topology, machine.described);
 }
 
 // Where the kernel names no dies, or no clusters, the next larger part is the only one.

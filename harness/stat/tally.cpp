@@ -150,7 +150,9 @@ StatTally tally_readings(Readings readings, const Counters& counters, const Tool
     drop_package_duplicates(readings, events, *setup.topology, counters.lost_cpus());
   }
   StatTally tally{.elapsed = cell_of_time(times.elapsed, times.elapsed)};
-  std::vector<StatLine> lines = stat_lines(events, options.merge_pmus);
+  const bool any_merge =
+      std::ranges::any_of(events, [](const Event& event) { return event.merge_key.has_value(); });
+  auto lines = any_merge ? stat_lines(events, options.merge_pmus) : std::vector<StatLine>();
   std::erase_if(lines, [&](const StatLine& line) { return line.column < events.size(); });
   for (StatLine& line : lines) drop_unrequested_pmus(line, events, setup.target.cpus);
   std::vector<Aggregate> cores;

@@ -9,17 +9,32 @@ namespace perfrig::harness {
 namespace {
 
 constexpr int kTimeWidth = 16;
+constexpr std::size_t kCountWidth = 18;
+constexpr std::size_t kRemarkWidth = 35;
 
-// A name must not break its line, or speak to the terminal.
-void add_text_line(std::string& out, std::string line) {
+// Ends the line that began at `start`. A name must not break it, or speak to the terminal.
+void end_text_line(std::string& out, std::size_t start) {
+  while (out.size() > start && out.back() == ' ') out.pop_back();
   std::replace_if(
-      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  out.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
+      out.begin() + static_cast<std::ptrdiff_t>(start), out.end(),
+      [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  out.push_back('\n');
+}
+
+void add_text_line(std::string& out, std::string_view line) {
+  const std::size_t start = out.size();
+  end_text_line(out.append(line), start);
+}
+
+// An interval may have thousands of rows, so their columns are filled in place.
+void add_column(std::string& out, std::string_view text, std::size_t width) {
+  out.append(text).append(1 + width - std::min(width, text.size()), ' ');
 }
 
 class TextTable {
  public:
   TextTable(const StatPage& page, const StatOptions& options) : page_(page), options_(options) {
+    if (page.time) stamp_ = fmt::format("{:>{}} ", stat_time_text(*page.time), kTimeWidth);
     place_width_ = breakdown_noun(options.breakdown).size();
     for (const StatRow& row : page.rows) {
       place_width_ = std::max(place_width_, row.place.size());
@@ -43,23 +58,20 @@ class TextTable {
   }
 
   void add_row(std::string& out, const StatRow& row) const {
-    std::string lead;
-    if (page_.time) lead = fmt::format("{:>{}} ", stat_time_text(*page_.time), kTimeWidth);
-    lead += place(row.place, std::to_string(row.cpus));
+    std::string lead = place(row.place, std::to_string(row.cpus));
     if (options_.metric_only) {
       for (const StatFigure& figure : row.figures) {
         lead += metric_column(figure, stat_figure_text(figure.value, figure.decimals));
       }
-      return add_text_line(out, lead);
+      return add_text_line(out, stamp_ + lead);
     }
     for (std::size_t at = 0; at == 0 || at < row.figures.size(); ++at) {
+      const std::size_t start = out.size();
       const bool with_count = at == 0 && !row.event.empty();
-      std::string line = lead + (with_count ? count(stat_count_text(row), row.unit, row.event)
-                                            : count("", "", ""));
-      if (page_.has_cgroups)
-        line += fmt::format("{:<{}} ", with_count ? row.cgroup : "", cgroup_width_);
-      line += fmt::format("{:<36}", at < row.figures.size() ? remark(row.figures[at]) : "");
-      add_text_line(out, with_count ? line + reliability(row.count) : line);
+      add_count(out.append(stamp_).append(lead), with_count ? row : no_row_);
+      add_column(out, at < row.figures.size() ? remark(row.figures[at]) : "", kRemarkWidth);
+      if (with_count) out += reliability(row.count);
+      end_text_line(out, start);
     }
   }
 
@@ -70,8 +82,12 @@ class TextTable {
            (breakdown_has_cpus(options_.breakdown) ? fmt::format("{:>4} ", cpus) : "");
   }
 
-  std::string count(std::string_view value, std::string_view unit, std::string_view event) const {
-    return fmt::format("{:>18} {:<{}} {:<{}} ", value, unit, unit_width_, event, event_width_);
+  void add_count(std::string& out, const StatRow& row) const {
+    const std::string value = row.event.empty() ? "" : stat_count_text(row);
+    add_column(out.append(kCountWidth - std::min(kCountWidth, value.size()), ' '), value, 0);
+    add_column(out, row.unit, unit_width_);
+    add_column(out, row.event, event_width_);
+    if (page_.has_cgroups) add_column(out, row.cgroup, cgroup_width_);
   }
 
   static std::string metric_column(const StatFigure& figure, std::string_view text) {
@@ -94,6 +110,9 @@ class TextTable {
 
   const StatPage& page_;
   const StatOptions& options_;
+  const StatRow no_row_{};
+  // Of an interval.
+  std::string stamp_;
   std::size_t place_width_ = 0;
   std::size_t unit_width_ = 4;
   std::size_t event_width_ = 32;

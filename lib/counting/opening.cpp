@@ -188,6 +188,10 @@ class Opener {
       return true;
     }
     if (ask_for_less(refusal)) {
+      // The PMU would say the same of the other members, one pass at a time.
+      for (const std::size_t event : batch.events) {
+        if (needs_a_counter(events_[event])) ask_for_less({event, refusal.site, refusal.code});
+      }
       opened_.batches.push_back(batch);
       return true;
     }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "perfrig/support/text.h"
+#include "perfrig/topology/cpu_files.h"
 
 namespace perfrig {
 namespace {
@@ -69,18 +70,21 @@ std::size_t node_of_box(std::string_view pmu, std::size_t nodes, EventCatalogue&
 
 }  // namespace
 
-void place_uncore_events(EventList& events, const CpuMap& requested, const Topology& topology) {
-  std::map<std::tuple<CpuMap, bool, std::optional<CpuMap>>, CpuMap> placed;
+void place_uncore_events(EventList& events, const CpuMap& requested, const Topology& topology,
+                         const Sysfs& sysfs) {
+  std::map<std::tuple<CpuMap, bool, CpuMap>, CpuMap> placed;
   for (Event& event : events) {
     if (!event.needs_cpu || !event.cpus) continue;
     // Of several numbered PMUs, one with a single CPU is in that CPU's package alone.
     const bool for_all = event.cpus->size() == 1 && !event.merge_key;
-    const auto [entry, is_new] = placed.try_emplace({*event.cpus, for_all, event.chosen_cpus});
-    if (is_new) {
-      entry->second =
-          stand_ins(*event.cpus, for_all,
-                    intersect(requested, event.chosen_cpus.value_or(requested)), topology);
+    CpuMap allowed = intersect(requested, event.chosen_cpus.value_or(requested));
+    // Some Arm drivers list the CPUs that they serve, and refuse any other.
+    const std::string served = kPmuFolder + "/" + event.pmu + "/associated_cpus";
+    if (const auto list = sysfs.read(served)) {
+      allowed = intersect(allowed, parse_cpu_file(served, *list, CpuNotation::kList));
     }
+    const auto [entry, is_new] = placed.try_emplace({*event.cpus, for_all, allowed});
+    if (is_new) entry->second = stand_ins(*event.cpus, for_all, allowed, topology);
     if (!entry->second.empty()) event.cpus = entry->second;
   }
 }

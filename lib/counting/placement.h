@@ -13,7 +13,8 @@ namespace perfrig {
 // Moves each uncore event to the CPUs of `requested`: one for each part of the machine that has any
 // of them, so that no counter is read twice. Without this, a target that lacks the CPUs of the
 // `cpumask` does not count the event.
-void place_uncore_events(EventList& events, const CpuMap& requested, const Topology& topology);
+void place_uncore_events(EventList& events, const CpuMap& requested, const Topology& topology,
+                         const Sysfs& sysfs);
 
 // Under sub-NUMA clustering, Granite Rapids' cache and memory boxes each serve one node, though
 // every `cpumask` names the package's first CPU. Moves their events to a CPU of that node. `cpuid`

@@ -15,12 +15,14 @@ namespace {
 constexpr std::size_t kHiddenGroupSize = 128;
 
 // Events that never compete for a counter lose nothing by going on and off together.
-bool can_merge(const Event& event) {
-  return !event.pinned && (event.type == PERF_TYPE_SOFTWARE || event.type == PERF_TYPE_TRACEPOINT ||
-                           event.pmu == "msr");
-}
+bool can_merge(const Event& event) { return !event.pinned && !needs_a_counter(event); }
 
 }  // namespace
+
+bool needs_a_counter(const Event& event) {
+  return event.type != PERF_TYPE_SOFTWARE && event.type != PERF_TYPE_TRACEPOINT &&
+         event.pmu != "msr";
+}
 
 std::vector<Site> plan_sites(const EventList& events, const Target& target) {
   const bool cpu_wide = target.threads.empty();

@@ -34,6 +34,9 @@ struct PlanOptions {
   bool by_id = true;
 };
 
+// False for the events that may join any group. A group's others are all of one PMU.
+bool needs_a_counter(const Event& event);
+
 // The union of the events' CPUs in ascending order, then the target's threads.
 std::vector<Site> plan_sites(const EventList& events, const Target& target);
 

@@ -82,7 +82,7 @@ PERF_CHECK(option_checks, "cgroup-formats", {kCpuWide, kCgroups},
                                  .err;
     for (const char* event : {"page-faults", "minor-faults"}) {
       const std::string_view line = line_with(text, event);
-      expect(contains(line.substr(line.find(event)), label),
+      expect(contains(std::string(line.substr(line.find(event))) + " ", label),
              fmt::format("the cgroup after {} with {}", event, join(options, " ")), excerpt(line));
     }
     return "named with " + join(options, " ");

@@ -3,7 +3,9 @@
 
 #include "harness/compare/report/sweep_parts.h"
 #include "harness/report/text_format.h"
+#include "harness/statistics/robust.h"
 #include "suites/support/figures.h"
+#include "suites/support/floor.h"
 #include "suites/support/runs.h"
 #include "suites/support/support.h"
 
@@ -30,10 +32,19 @@ TEST(AdaptiveTargets, BeatsAffinityAndIsNeverFarFromTheBest) {
   }
   const Scenario& idle = *largest_scenario(rows, Place::kHost);
   const double affinity = total(idle, {"affinity"}, Quantity::kTime);
-  EXPECT_GE(affinity / total(idle, {"adaptive"}, Quantity::kTime), 15);
   EXPECT_GE(affinity / total(idle, {"adaptive", true}, Quantity::kTime), 1.5);
   EXPECT_LE(total(idle, {"adaptive"}, Quantity::kIpis),
             0.02 * total(idle, {"naive"}, Quantity::kIpis));
+}
+
+// How far merging beats `affinity` depends on the processor. The floor is the same kernel's own
+// cost.
+TEST(AdaptiveTargets, StaysNearTheFloor) {
+  SKIP_WITHOUT_CPU_WIDE(2);
+  if (!PERFRIG_RELEASE_BUILD) GTEST_SKIP() << "times are judged in the release build only";
+  const double ratio = median(adaptive_against_floor(640, 31).merged);
+  publish_figure("adaptive over the floor, host, 640 events", ratio);
+  EXPECT_LE(ratio, 1.5);
 }
 
 }  // namespace

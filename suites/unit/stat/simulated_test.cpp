@@ -89,15 +89,18 @@ TEST(SimulatedStat, NumberedPmusAddUpUnlessAskedNotTo) {
   EXPECT_THAT(stat.run("-A -x, -e m/e/ true"), ElementsAre(row_with_sum("CPU1,", 3, {1}, 2)));
   EXPECT_THAT(stat.run("-x, -e m/e/ --no-merge true"),
               ElementsAre(HasSubstr("m/e/ [uncore_m_0]"), HasSubstr("m/e/ [uncore_m_1]")));
-  EXPECT_THAT(stat.run("-C0 -A -x, -e m/e/ true"),
-              ElementsAre(StartsWith("CPU0,<not counted>,,m/e/,")));
+  EXPECT_THAT(stat.run("-C0 -A -x, -e m/e/ true"), ElementsAre(row_with_sum("CPU0,", 3, {0}, 2)));
 }
 
 TEST(SimulatedStat, PmuOnOtherCpusIsLeftOutOfTheSum) {
-  SimulatedStat stat({.cores = 2});
+  SimulatedStat stat({.packages = 3, .cores = 2});
   add_made_up_pmu(stat, "uncore_m_0", "0");
-  add_made_up_pmu(stat, "uncore_m_1", "1");
-  EXPECT_THAT(stat.run("-C1 -x, -e m/e/ true"), ElementsAre(row_with_sum("", 3, {1})));
+  add_made_up_pmu(stat, "uncore_m_1", "2");
+  add_made_up_pmu(stat, "uncore_m_2", "1");
+  stat.add_pmu_file("uncore_m_2/associated_cpus", "1");
+  EXPECT_THAT(stat.run("-C3 -x, -e m/e/ true"), ElementsAre(row_with_sum("", 3, {3})));
+  EXPECT_THAT(stat.run("-C0 -x, -e m/e/ true"), ElementsAre(row_with_sum("", 3, {0})));
+  EXPECT_THAT(stat.run("-C4 -x, -e m/e/ true"), ElementsAre(StartsWith("<not counted>,,m/e/,")));
 }
 
 TEST(SimulatedStat, MetricOverAnEventThatOnePmuRefusesIsUnknown) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <span>
 
 namespace perfrig::harness::generated {
 namespace {
@@ -72,13 +73,22 @@ void TracedCounters::share_out(const ServedCall& read, const std::map<std::uint6
   if ((format & PERF_FORMAT_GROUP) == 0) return counter.answers.push_back(answer);
 
   const std::size_t width = (words.size() - at) / std::max<std::uint64_t>(words[0], 1);
-  for (; at < words.size(); at += width) {
+  // Without ids, the values are in the order in which the members were opened.
+  std::vector<TracedCounter*> members;
+  for (TracedCounter& other :
+       (format & PERF_FORMAT_ID) == 0 ? std::span(all_) : std::span<TracedCounter>()) {
+    const bool is_open = other.refusal == 0 && !other.was_closed;
+    if (is_open && other.leader() == counter.leader()) members.push_back(&other);
+  }
+  for (std::size_t member = 0; at < words.size(); at += width, ++member) {
     answer.value = words[at];
     const bool has_id = (format & PERF_FORMAT_ID) != 0 && ids.contains(words.at(at + 1));
     if (has_id) {
       all_.at(places_.at(ids.at(words[at + 1]))).answers.emplace_back(answer);
     } else if (words[0] == 1) {
       counter.answers.emplace_back(answer);
+    } else if (members.size() == words[0]) {
+      members.at(member)->answers.emplace_back(answer);
     }
   }
 }
