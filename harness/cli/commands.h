@@ -7,6 +7,9 @@
 
 namespace perfrig::harness {
 
+// Takes the gate off the end of `argv`.
+void add_bisect_command(CLI::App& app, int& status, std::span<char*>& argv);
+
 void add_check_command(CLI::App& app, int& status);
 
 void add_compare_command(CLI::App& app, int& status);

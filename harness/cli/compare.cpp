@@ -2,6 +2,7 @@
 #include <random>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/figures.h"
 #include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
 #include "harness/cli/values.h"
@@ -52,14 +53,28 @@ CLI::Option* add_command_options(CLI::App& command, CompareRequest& arguments) {
       "A command, split as a shell would but run without one; {cpus} is the CPU list");
   CLI::Option* after =
       command.add_option("--after", arguments.after, "The command to judge against it");
+  CLI::Option* reported = command.add_flag(
+      "--reported", arguments.reported,
+      "Judge the figures that the commands print, in any form that `track add` reads");
   before->type_name("COMMAND")->group("Two commands")->needs(after);
   for (CLI::Option* option :
        {after->type_name("COMMAND"),
         command
+            .add_option("--budget", arguments.budget_seconds,
+                        "Stop adding pairs after this long (default: 30; 300 with --reported or in "
+                        "an emulated guest)")
+            ->type_name("SECONDS"),
+        reported,
+        command
             .add_option(
-                "--budget", arguments.budget_seconds,
-                "Stop adding pairs after this long (default: 30, or 300 in an emulated guest)")
-            ->type_name("SECONDS")}) {
+                "--better", arguments.better,
+                "lower, higher or neither (not judged), for all figures or those that match")
+            ->type_name("[PATTERN=]WAY")
+            ->allow_extra_args(false)
+            ->needs(reported),
+        add_list(command, "--allow-status", arguments.allowed_statuses, "1,2",
+                 "Exit statuses of the commands that are no failure, besides 0")
+            ->check(CLI::Range(0, 255).description(""))}) {
     option->group("Two commands")->needs(before);
   }
   // Tells perfrig in a guest that the user did not name its gates.
@@ -136,11 +151,14 @@ void add_compare_command(CLI::App& app, int& status) {
       "  perfrig compare --perf old/perf --perf new/perf --gate syscalls,ipis\n"
       "  perfrig compare --html report.html\n"
       "  perfrig compare --before 'old/perf stat -a true' --after 'new/perf stat -a true'\n"
+      "  perfrig compare --before old/bench --after new/bench --reported\n"
       "  perfrig compare --on sim --strategies naive,affinity --cpus 2,94 --events 64");
   command.callback([arguments, outputs, &status] {
     const auto work = [&] {
       refuse_unused_guest_options(arguments->guests, arguments->places.contains(Place::kGuest));
-      return arguments->before ? compare_programs(*arguments) : compare_strategies(*arguments);
+      if (!arguments->before) return compare_strategies(*arguments);
+      arguments->read_figures = figure_reader(arguments->better);
+      return compare_programs(*arguments);
     };
     status = run_and_report(
         {.command = "compare",

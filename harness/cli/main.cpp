@@ -90,6 +90,7 @@ int dispatch(int argc, char** argv) {
   add_machine_command(app, status);
   add_metrics_command(app, status);
   add_track_command(app, status);
+  add_bisect_command(app, status, words);
   add_report_command(app, status);
   list_stat_command(app);
   refuse_empty_values(app);

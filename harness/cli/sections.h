@@ -9,6 +9,7 @@
 #include "harness/report/describe.h"
 #include "harness/sim/serve/section.h"
 #include "harness/stat/metrics/section.h"
+#include "harness/track/bisect/section.h"
 #include "harness/track/report/history_section.h"
 
 namespace perfrig::harness {
@@ -27,6 +28,7 @@ inline Document describe(const Run& run) {
       describe_commands,
       describe_simulation,
       describe_history,
+      describe_bisection,
   });
   return describe(run, kSections);
 }

@@ -49,16 +49,6 @@ int run_simulate_command(const SimulateArguments& arguments) {
   return status == kExitOk || was_killed ? command_status : status;
 }
 
-// Where the command starts among the words that follow `simulate`.
-std::size_t end_of_options(const CLI::App& command, std::span<char*> words) {
-  std::size_t next = 0;
-  while (next < words.size() && words[next][0] == '-' && std::string_view(words[next]) != "--") {
-    const CLI::Option* option = command.get_option_no_throw(words[next]);
-    next += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
-  }
-  return std::min(next, words.size());
-}
-
 }  // namespace
 
 void add_simulate_command(CLI::App& app, int& status, std::span<char*>& argv) {
@@ -95,14 +85,7 @@ void add_simulate_command(CLI::App& app, int& status, std::span<char*>& argv) {
       "  perfrig simulate --cpus 94 --json run.json --trace calls.txt -- perf stat -a true\n"
       "  perfrig simulate --fault offline:3 -- perf stat -a -A -e cycles true");
   command.callback([arguments, &status] { status = run_simulate_command(*arguments); });
-
-  // CLI11 would split a word such as [a,b], and drop or refuse others.
-  if (argv.size() < 2 || argv[1] != command.get_name()) return;
-  const std::size_t end = 2 + end_of_options(command, argv.subspan(2));
-  const bool has_dashes = end < argv.size() && std::string_view(argv[end]) == "--";
-  const std::span<char*> words = argv.subspan(has_dashes ? end + 1 : end);
-  request.command.assign(words.begin(), words.end());
-  argv = argv.first(end);
+  request.command = take_trailing_words(command, argv);
 }
 
 }  // namespace perfrig::harness

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "harness/cli/figures.h"
 #include "harness/results/context.h"
 #include "harness/results/exit_status.h"
 #include "harness/system/files.h"
@@ -53,17 +54,6 @@ Moment date_option(const char* option, const std::string& text,
   if (const std::optional<Moment> moment = parse_moment(text, order)) return *moment;
   throw InputError(fmt::format("{} {}: write the date as 2026-03-04, 2026-03-04T02:00+01:00 or now",
                                option, quote_input(text)));
-}
-
-BetterRule parse_better_rule(const std::string& text) {
-  const std::size_t equals = text.rfind('=');
-  const bool all = equals == std::string::npos;
-  const std::optional<Better> better = parse_better(all ? text : text.substr(equals + 1));
-  if (!better) {
-    throw InputError("--better " + quote_input(text) +
-                     ": give lower, higher or neither, alone or after PATTERN=");
-  }
-  return {all ? "*" : text.substr(0, equals), *better};
 }
 
 ImportOptions import_options(const AddArguments& arguments) {

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <set>
+#include <span>
 
 #include "harness/results/names.h"
 #include "perfrig/support/text.h"
@@ -15,6 +16,10 @@ void refuse_empty_values(CLI::App& app);
 
 // For transform(): 0 to 1,000, with or without "%". Unlike CLI::Range it refuses NaN.
 CLI::Validator percentage();
+
+// If `argv` is of that command: the words after its options, or after "--". They are taken off
+// `argv`, since CLI11 would split a word such as [a,b], and drop or refuse others.
+std::vector<std::string> take_trailing_words(const CLI::App& command, std::span<char*>& argv);
 
 // An option that takes a list of an enum's words, in any letter case.
 template <typename Enum>

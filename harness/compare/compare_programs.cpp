@@ -17,9 +17,19 @@ namespace {
 
 CommandComparison command_comparison(const CompareRequest& request) {
   constexpr double kSecondsInAnHour = 3600;
-  CommandComparison comparison{.commands = {request.before.value(), request.after.value()},
-                               .cpu_counts = request.sweep.cpus,
-                               .seed = request.rounds.seed};
+  CommandComparison comparison{
+      .commands = {request.before.value(), request.after.value()},
+      .cpu_counts = request.sweep.cpus,
+      .seed = request.rounds.seed,
+      .allowed_statuses = {request.allowed_statuses.begin(), request.allowed_statuses.end()},
+      .read_figures = request.read_figures,
+      .better = request.better};
+  // A benchmark's run takes seconds, and how many says nothing.
+  if (request.reported) {
+    comparison.budget *= 10;
+    comparison.rules.gates.clear();
+    comparison.rules.reported = true;
+  }
   if (request.budget_seconds) {
     const bool sensible = request.budget_seconds > 0 && request.budget_seconds <= kSecondsInAnHour;
     if (!sensible) throw InputError("--budget takes seconds, above 0 and up to 3600");
@@ -53,6 +63,12 @@ Results programs_in_guest(CommandComparison comparison, const TaggedGuest& guest
   comparison.cpu_counts = counts_in(guest.guest, request.guests, comparison.cpu_counts);
   Results results;
   if (guest.guest.accelerator == Accelerator::kEmulation) {
+    if (comparison.rules.reported) {
+      return {.unfinished = {{Unfinished::Cause::kUnavailable,
+                              "what a command reports in an emulated guest is never judged; add "
+                              "--accel kvm",
+                              Place::kGuest}}};
+    }
     std::set<Quantity>& gates = comparison.rules.gates;
     const bool lost_a_gate = gates.erase(Quantity::kTime) + gates.erase(Quantity::kCpuTime) > 0;
     const bool host_has_it =

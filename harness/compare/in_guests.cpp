@@ -150,7 +150,12 @@ GuestJob command_job(const CommandComparison& comparison, GuestJob job) {
   add_argument(step, "--after", comparison.commands.after);
   add_argument(step, "--cpus", fmt::format("{}", fmt::join(comparison.cpu_counts, ",")));
   for (const Load load : comparison.loads) add_argument(step, "--load", name(load));
-  add_argument(step, "--gate", join(gates, ","));
+  if (!gates.empty()) add_argument(step, "--gate", join(gates, ","));
+  if (rules.reported) step.arguments.emplace_back("--reported");
+  for (const std::string& rule : comparison.better) add_argument(step, "--better", rule);
+  for (const int status : comparison.allowed_statuses) {
+    add_argument(step, "--allow-status", std::to_string(status));
+  }
   if (!rules.named) step.arguments.emplace_back("--default-gates");
   add_argument(step, "--error-rate", fmt::format("{}", rules.error_rate));
   add_argument(step, "--budget", fmt::format("{}", comparison.budget.count()));

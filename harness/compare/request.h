@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/compare/programs/reported.h"
 #include "harness/compare/strategies/on_host.h"
 #include "harness/compare/strategies/sweep.h"
 #include "harness/guest/choice.h"
@@ -35,6 +36,11 @@ struct CompareRequest {
   std::optional<std::string> before;
   std::optional<std::string> after;
   std::optional<double> budget_seconds;
+  std::vector<int> allowed_statuses;
+  bool reported = false;
+  // The rules as typed, and a reader that follows them.
+  std::vector<std::string> better;
+  FigureReader read_figures;
 
   bool default_gates = false;
   // The programs and files that they need in a guest, and do not name.

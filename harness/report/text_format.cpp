@@ -57,7 +57,8 @@ std::string format_estimate(const Verdict& verdict) {
 std::string format_change(double ratio) { return fmt::format("{:+.1f}%", (ratio - 1) * 100); }
 
 std::string format_value(const Quantity& metric, double value) {
-  return metric.is_time() ? format_duration(value) : format_count(value);
+  if (metric.is_time()) return format_duration(value);
+  return format_count(value) + (metric.unit.empty() ? "" : " " + metric.unit);
 }
 
 std::string format_exact(double value) { return fmt::format("{}", value); }

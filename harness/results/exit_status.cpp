@@ -17,6 +17,7 @@ bool lacks_evidence(const Results& results) {
       std::ranges::count(results.checks, Result::kPass, &Check::result) == 0;
   const bool nothing_judged =
       !results.series.empty() && std::ranges::none_of(results.series, has_verdict);
+  if (results.bisect && !results.bisect->names_one()) return true;
   return nothing_passed || nothing_judged || a_gate_is(results.verdicts, Outcome::kInconclusive) ||
          std::ranges::any_of(results.checks, is_inconclusive);
 }

@@ -38,6 +38,8 @@ struct Quantity {
     kGrowingSyscalls,
     // One system call.
     kCall,
+    // A figure that a command printed.
+    kReported,
     // A time or a count that this program does not know.
     kOtherTime,
     kOther,
@@ -45,13 +47,16 @@ struct Quantity {
 
   Quantity(Kind which = kOther, std::string word = "") : kind(which), name(std::move(word)) {}
 
-  bool is_time() const { return kind <= kSkew || kind == kOtherTime; }
+  bool is_time() const { return kind <= kSkew || kind == kOtherTime || unit == "ns"; }
   bool counts_calls() const { return kind == kSyscalls || kind == kCall; }
   friend auto operator<=>(const Quantity&, const Quantity&) = default;
 
   Kind kind;
-  // Of the call, or of the unknown quantity.
+  // Of the call, the figure or the unknown quantity.
   std::string name;
+  // Of a reported figure; times are in "ns".
+  std::string unit;
+  bool higher_is_better = false;
 };
 
 // How a row differs from the plain case.

@@ -16,6 +16,7 @@ constexpr std::array kQuantityNames{
     "cross_calls", "moves",       "growing_syscalls"};
 static_assert(kQuantityNames.size() == Quantity::kCall);
 constexpr std::string_view kCallPrefix = "syscalls:";
+constexpr std::string_view kReportedPrefix = "reported:";
 
 // A tag is a flag, or else the start of one that has a value.
 struct VariantTag {
@@ -46,6 +47,9 @@ std::string read_word(const auto& known, const std::string& word, Enum& value) {
 
 Quantity quantity_named(const std::string& word) {
   if (word.starts_with(kCallPrefix)) return {Quantity::kCall, word.substr(kCallPrefix.size())};
+  if (word.starts_with(kReportedPrefix)) {
+    return {Quantity::kReported, word.substr(kReportedPrefix.size())};
+  }
   Quantity metric(word.ends_with("_ns") ? Quantity::kOtherTime : Quantity::kOther);
   metric.name = read_word(kQuantityNames, word, metric.kind);
   return metric;
@@ -74,6 +78,7 @@ Variant variant_named(std::string_view tags) {
 
 std::string name(const Quantity& metric) {
   if (metric.kind < Quantity::kCall) return kQuantityNames.at(metric.kind);
+  if (metric.kind == Quantity::kReported) return std::string(kReportedPrefix) + metric.name;
   return std::string(metric.kind == Quantity::kCall ? kCallPrefix : "") + metric.name;
 }
 
@@ -108,7 +113,10 @@ KeyWords words_of(const Key& key) {
 Key with_words(Key key, const KeyWords& words) {
   key.other_load = read_word(spellings(key.load), words.load, key.load);
   key.other_phase = read_word(spellings(key.phase), words.phase, key.phase);
-  key.metric = quantity_named(words.metric);
+  // Its unit and direction are fields of their own.
+  const Quantity named = quantity_named(words.metric);
+  key.metric.kind = named.kind;
+  key.metric.name = named.name;
   key.variant = variant_named(words.variant);
   return key;
 }

@@ -38,6 +38,16 @@ constexpr auto spellings(Better /*unused*/) { return std::array{"lower", "higher
 constexpr auto spellings(SeriesStatus /*unused*/) {
   return std::array{"judged", "too-short", "not-judged"};
 }
+constexpr auto spellings(BisectStep::Purpose /*unused*/) {
+  return std::array{"end", "search", "confirm", "recheck", "rest"};
+}
+constexpr auto spellings(BisectStep::Finding /*unused*/) {
+  return std::array{"good", "bad", "unclear", "no-build", "broken"};
+}
+constexpr auto spellings(Bisection::Ending /*unused*/) {
+  return std::array{"unfinished", "found",       "ends-unconfirmed",
+                    "untestable", "unconfirmed", "branch"};
+}
 
 template <typename Enum>
   requires requires(Enum value) { spellings(value); }

@@ -26,11 +26,13 @@ void append_new(std::vector<Row>& rows, std::vector<Row>& more) {
 Results& operator+=(Results& results, Results more) {
   // A section that is added to Results and not named here does not compile.
   auto& [versions, binaries, measurements, verdicts, checks, machine, fleet, metrics, changes,
-         break_even, series, attachments, unfinished, notes] = more;
+         break_even, series, bisect, attachments, unfinished, notes] = more;
   if (machine && results.machine) throw Error("one run cannot describe two machines");
   if (machine) results.machine = std::move(machine);
   if (fleet && results.fleet) throw Error("one run cannot describe two fleets");
   if (fleet) results.fleet = std::move(fleet);
+  if (bisect && results.bisect) throw Error("one run cannot hold two bisections");
+  if (bisect) results.bisect = std::move(bisect);
   results.versions.merge(versions);
   append_all(results.binaries, binaries);
   append_all(results.measurements, measurements);
@@ -48,7 +50,7 @@ Results& operator+=(Results& results, Results more) {
 
 bool has_findings(const Results& results) {
   return !results.measurements.empty() || !results.checks.empty() || results.machine ||
-         results.fleet || !results.metrics.empty() || !results.series.empty();
+         results.fleet || !results.metrics.empty() || !results.series.empty() || results.bisect;
 }
 
 std::string command_entry(const std::string& subject) { return "command " + subject; }

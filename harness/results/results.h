@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/bisection.h"
 #include "harness/results/break_even.h"
 #include "harness/results/change.h"
 #include "harness/results/check.h"
@@ -41,6 +42,7 @@ struct Results {
   std::vector<Change> changes;
   std::vector<BreakEven> break_even;
   std::vector<TrackedSeries> series;
+  std::optional<Bisection> bisect;
   std::vector<Attachment> attachments;
   std::vector<Unfinished> unfinished;
   // What the reader must know about this run, such as a blind spot that applies to it.

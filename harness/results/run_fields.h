@@ -37,6 +37,8 @@ void list_fields(auto& io, Measurement& measurement) {
   io.required("metric", words.metric);
   io.optional("variant", words.variant);
   key = with_words(std::move(key), words);
+  io.optional("unit", key.metric.unit);
+  io.optional("higher_is_better", key.metric.higher_is_better);
   io.required("value", measurement.value);
   io.defaulted("samples", measurement.samples);
 }
@@ -55,6 +57,8 @@ void list_fields(auto& io, Verdict& verdict) {
   io.required("metric", words.metric);
   io.optional("variant", words.variant);
   key = with_words(std::move(key), words);
+  io.optional("unit", key.metric.unit);
+  io.optional("higher_is_better", key.metric.higher_is_better);
   io.required("verdict", verdict.outcome);
   io.defaulted("ratio", verdict.ratio);
   io.defaulted("interval", verdict.interval);
@@ -245,6 +249,25 @@ void list_fields(auto& io, BreakEven& point) {
   io.defaulted("high", point.high);
 }
 
+void list_fields(auto& io, BisectStep& step) {
+  io.required("commit", step.commit);
+  io.optional("subject", step.subject);
+  io.optional("against", step.against);
+  io.required("purpose", step.purpose);
+  io.required("finding", step.finding);
+  io.optional("detail", step.detail);
+}
+
+void list_fields(auto& io, Bisection& bisection) {
+  io.required("commits", bisection.commits);
+  io.required("ending", bisection.ending);
+  io.defaulted("good", bisection.good);
+  io.defaulted("bad", bisection.bad);
+  io.optional("build", bisection.build);
+  io.defaulted("gate", bisection.gate);
+  io.defaulted("steps", bisection.steps);
+}
+
 void list_fields(auto& io, Attachment& attachment) {
   io.required("title", attachment.title);
   io.required("text", attachment.text);
@@ -272,6 +295,7 @@ void list_fields(auto& io, Run& run) {
   io.defaulted("changes", run.changes);
   io.optional("break_even", run.break_even);
   io.optional("series", run.series);
+  io.optional("bisect", run.bisect);
   io.optional("attachments", run.attachments);
   io.optional("unfinished", run.unfinished);
   io.optional("notes", run.notes);

@@ -7,6 +7,7 @@
 #include "harness/compare/probes/pinning.h"
 #include "harness/compare/probes/spinner.h"
 #include "harness/compare/programs/sampling.h"
+#include "harness/report/text_format.h"
 #include "harness/results/steps.h"
 #include "harness/statistics/robust.h"
 #include "harness/system/process.h"
@@ -45,7 +46,49 @@ std::vector<Key> command_cases(const CommandComparison& comparison, int availabl
   return cases;
 }
 
-Results command_measurements(const CommandSamples& samples, Key key) {
+std::string some_names(std::vector<std::string> names) {
+  constexpr std::size_t kMostNamed = 3;
+  if (const std::size_t count = names.size(); count > kMostNamed + 1) {
+    names.resize(kMostNamed);
+    names.push_back(fmt::format("{} more", count - kMostNamed));
+  }
+  return listed(std::move(names));
+}
+
+Results remarks_on_endings(const CommandSamples& samples, const CommandRules& rules) {
+  Results results;
+  std::vector<std::string> printed;
+  std::vector<std::string> unknown;
+  for (const auto& [metric, figure] : samples.figures()) {
+    printed.push_back(metric.name);
+    if (!figure.better) unknown.push_back(metric.name);
+  }
+  if (!rules.reported && !printed.empty()) {
+    results.notes.push_back(fmt::format(
+        "The commands print figures of their own ({}), which were not judged: add --reported. A "
+        "benchmark that chooses how long it runs takes about as long when it gets slower.",
+        some_names(printed)));
+  }
+  if (rules.reported && !unknown.empty()) {
+    results.notes.push_back(fmt::format(
+        "Lower was taken to be better for {}; if it is not, give --better PATTERN=higher.",
+        some_names(unknown)));
+  }
+  const auto differs = [](const auto& pair) { return pair.before.status != pair.after.status; };
+  if (const auto pair = std::ranges::find_if(samples.timed, differs); pair != samples.timed.end()) {
+    results.notes.push_back(fmt::format(
+        "The --before command ended with status {} and --after with {}, so they may not do the "
+        "same work.",
+        pair->before.status, pair->after.status));
+  }
+  return results;
+}
+
+bool is_a_gate_on_a_figure(const Verdict& verdict) {
+  return verdict.gate && verdict.key.metric.kind == Quantity::kReported;
+}
+
+Results command_measurements(const CommandSamples& samples, const CommandRules& rules, Key key) {
   Results results;
   const auto add = [&](const Quantity& metric, const PairedValues& values) {
     key.metric = metric;
@@ -63,6 +106,9 @@ Results command_measurements(const CommandSamples& samples, Key key) {
   if (samples.uses_perf_events()) {
     add(Quantity::kEventOperations, samples.event_operations());
     add(Quantity::kRemoteOperations, samples.remote_operations());
+  }
+  if (rules.reported) {
+    for (const auto& figure : samples.figures()) add(figure.first, samples.reported(figure.first));
   }
   add(Quantity::kSyscalls, samples.syscalls());
   for (const std::string& name : samples.syscall_names()) {
@@ -99,15 +145,21 @@ Results compare_commands(const CommandComparison& comparison) {
     pinning.move_to(home_among(cpus, key.load == Load::kBusy));
     const HostLoad load(key.load, cpus);
     const auto runner = host_command_runner(
-        {with_cpu_list(before, cpus), with_cpu_list(after, cpus)}, cpus, run_limit);
+        {with_cpu_list(before, cpus), with_cpu_list(after, cpus)}, cpus, run_limit,
+        {comparison.allowed_statuses, comparison.read_figures, rules.reported});
     // What a case leaves of its share goes to those after it.
     const auto share =
         (end - std::chrono::steady_clock::now()) / static_cast<long>(cases.size() - done);
     const CommandSamples samples = sample_commands(*runner, judge, share, comparison.seed + done++);
     load.require_unbroken();
-    Results found = command_measurements(samples, key);
+    Results found = command_measurements(samples, rules, key);
+    found += remarks_on_endings(samples, rules);
     found += command_verdicts(judge.judge_timed(samples), rules, key);
     found += command_verdicts(judge.judge_traced(samples), rules, key);
+    if (rules.reported && std::ranges::none_of(found.verdicts, is_a_gate_on_a_figure)) {
+      found.unfinished = {{Unfinished::Cause::kUnavailable,
+                           "--reported has no figure to judge; --better gives one a direction"}};
+    }
     return found;
   });
   results += describe_command(CommandSide::kBefore, comparison.commands.before, before);

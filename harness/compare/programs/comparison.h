@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/compare/programs/reported.h"
 #include "harness/compare/programs/verdicts.h"
 #include "harness/results/results.h"
 
@@ -23,6 +24,12 @@ struct CommandComparison {
   CommandRules rules;
   std::chrono::duration<double> budget = std::chrono::seconds(30);
   std::uint64_t seed = 1;
+  // Exit statuses that are no failure, besides 0.
+  std::set<int> allowed_statuses;
+  // Needed if the rules judge reported figures; otherwise it serves a hint, and may be empty.
+  FigureReader read_figures;
+  // The rules of direction that it follows, as typed, for perfrig in a guest.
+  std::vector<std::string> better;
 };
 
 // Throws InputError if a command cannot be read. One that cannot be started or fails, and a count

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "harness/compare/probes/cross_call_probe.h"
 #include "harness/compare/probes/ipi_probe.h"
@@ -29,11 +30,12 @@ std::string last_words_of(const Finished& finished) {
 class HostCommandRunner : public CommandRunner {
  public:
   HostCommandRunner(const BeforeAfter<CommandLine>& lines, const CpuMap& cpus,
-                    std::chrono::milliseconds limit)
+                    std::chrono::milliseconds limit, CommandEnding ending)
       : lines_{found_in_assigned_path(lines.before), found_in_assigned_path(lines.after)},
         cpus_(cpus),
         mask_({cpus.begin(), cpus.end()}),
-        limit_(limit) {}
+        limit_(limit),
+        ending_(std::move(ending)) {}
 
   TimedRun time(CommandSide side) override {
     Command command = command_of(side, limit_);
@@ -49,9 +51,14 @@ class HostCommandRunner : public CommandRunner {
       throw Error(fmt::format("{} did not end within {:g} s; if it needs longer, raise --budget",
                               describe(side), std::chrono::duration<double>(limit_).count()));
     }
+    const std::optional<double> cross_calls = rise_from(first_call, cross_calls_.count());
     require_success(side, finished, "");
-    return {static_cast<double>(finished.wall.count()), static_cast<double>(finished.cpu.count()),
-            ipis, rise_from(first_call, cross_calls_.count())};
+    return {static_cast<double>(finished.wall.count()),
+            static_cast<double>(finished.cpu.count()),
+            ipis,
+            cross_calls,
+            finished.status,
+            figures_in(finished.out, side)};
   }
 
   TracedRun trace(CommandSide side, std::chrono::nanoseconds limit) override {
@@ -96,12 +103,43 @@ class HostCommandRunner : public CommandRunner {
 
   void require_success(CommandSide side, const Finished& finished, std::string_view when) const {
     if (finished.ok()) return;
+    if (!finished.signalled && ending_.allowed_statuses.contains(finished.status)) return;
     const std::string how = finished.signalled
                                 ? fmt::format("was killed by signal {} ({})", finished.status - 128,
                                               ::strsignal(finished.status - 128))
                                 : fmt::format("failed with status {}", finished.status);
-    throw Error(fmt::format("{} {}{}, so nothing was compared{}", describe(side), how, when,
-                            last_words_of(finished)));
+    const std::string advice =
+        finished.signalled
+            ? ""
+            : fmt::format("; if it is meant to, give --allow-status {}", finished.status);
+    throw Error(fmt::format("{} {}{}, so nothing was compared{}{}", describe(side), how, when,
+                            advice, last_words_of(finished)));
+  }
+
+  ReportedFigures figures_in(const std::string& output, CommandSide side) {
+    constexpr std::size_t kMostFigures = 10'000;
+    constexpr std::size_t kMostReadForAHint = std::size_t{1} << 20;
+    const bool is_first = !std::exchange(has_run_[side], true);
+    const bool for_a_hint = is_first && ending_.read_figures && output.size() <= kMostReadForAHint;
+    if (!ending_.needs_figures && !for_a_hint) return {};
+    try {
+      const std::string origin = "the output of " + describe(side);
+      if (trim(output).empty()) throw InputError(origin + " is empty");
+      ReportedFigures figures = ending_.read_figures(output, origin);
+      if (figures.empty()) throw InputError(origin + " has no figure");
+      if (figures.size() > kMostFigures) {
+        throw InputError(fmt::format("{} has more than {} figures", origin, kMostFigures));
+      }
+      return figures;
+    } catch (const InputError& error) {
+      if (!ending_.needs_figures) return {};
+      const std::string message =
+          fmt::format("{}; --reported reads standard output, in the forms that `track add` takes",
+                      error.what());
+      // A command that has printed figures before is no slip of the user's.
+      if (is_first) throw InputError(message);
+      throw Error(message);
+    }
   }
 
   std::string strace(CommandSide side, StraceMode mode, std::chrono::nanoseconds limit) {
@@ -125,6 +163,8 @@ class HostCommandRunner : public CommandRunner {
   CpuMap cpus_;
   AffinityMask mask_;
   std::chrono::milliseconds limit_;
+  CommandEnding ending_;
+  BeforeAfter<bool> has_run_;
   IpiProbe probe_;
   CrossCallProbe cross_calls_{CrossCallProbe::Of::kItsPrograms};
   bool follows_events_ = false;
@@ -134,8 +174,9 @@ class HostCommandRunner : public CommandRunner {
 
 std::unique_ptr<CommandRunner> host_command_runner(const BeforeAfter<CommandLine>& lines,
                                                    const CpuMap& cpus,
-                                                   std::chrono::milliseconds limit) {
-  return std::make_unique<HostCommandRunner>(lines, cpus, limit);
+                                                   std::chrono::milliseconds limit,
+                                                   const CommandEnding& ending) {
+  return std::make_unique<HostCommandRunner>(lines, cpus, limit, ending);
 }
 
 }  // namespace perfrig::harness

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "harness/compare/programs/command_line.h"
 #include "harness/compare/programs/samples.h"
@@ -25,10 +26,21 @@ class CommandRunner {
   virtual std::chrono::nanoseconds now() = 0;
 };
 
+// What is made of a command's end.
+struct CommandEnding {
+  // Exit statuses that are no failure, besides 0.
+  std::set<int> allowed_statuses;
+  // May be empty, unless figures are needed.
+  FigureReader read_figures;
+  // Every run must print some.
+  bool needs_figures = false;
+};
+
 // Runs them on this machine, with empty input. They start with `cpus` as their affinity.
 // An untraced run that outlasts `limit` is killed, and has failed.
 std::unique_ptr<CommandRunner> host_command_runner(const BeforeAfter<CommandLine>& lines,
                                                    const CpuMap& cpus,
-                                                   std::chrono::milliseconds limit);
+                                                   std::chrono::milliseconds limit,
+                                                   const CommandEnding& ending = {});
 
 }  // namespace perfrig::harness

@@ -31,6 +31,19 @@ PairedValues CommandSamples::cross_calls() const {
   return values_of_pairs(timed, &TimedRun::cross_calls);
 }
 
+PairedValues CommandSamples::reported(const Quantity& figure) const {
+  return values_of_pairs(timed, [&](const TimedRun& run) {
+    const auto found = run.figures.find(figure);
+    return found == run.figures.end() ? std::nullopt : std::optional(found->second.value);
+  });
+}
+
+ReportedFigures CommandSamples::figures() const {
+  ReportedFigures all = warm_up.before.figures;
+  all.insert(warm_up.after.figures.begin(), warm_up.after.figures.end());
+  return all;
+}
+
 PairedValues CommandSamples::syscalls() const {
   return values_of_pairs(traced, [](const TracedRun& run) {
     double total = 0;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/compare/probes/strace_log.h"
+#include "harness/compare/programs/reported.h"
 #include "harness/results/key.h"
 
 namespace perfrig::harness {
@@ -35,6 +36,9 @@ struct TimedRun {
   std::optional<double> ipis;
   // The command's own, if the kernel can tell.
   std::optional<double> cross_calls;
+  int status = 0;
+  // Of every run if they are judged, and else only of the first.
+  ReportedFigures figures;
 };
 
 struct TracedRun {
@@ -48,6 +52,8 @@ struct TracedRun {
 using PairedValues = BeforeAfter<std::vector<double>>;
 
 struct CommandSamples {
+  // No verdict rests on it.
+  BeforeAfter<TimedRun> warm_up;
   std::vector<BeforeAfter<TimedRun>> timed;
   std::vector<BeforeAfter<TracedRun>> traced;
   // What the machine sends in the time of one run while neither command runs.
@@ -60,6 +66,9 @@ struct CommandSamples {
   // Of the pairs that have both counts.
   PairedValues ipis() const;
   PairedValues cross_calls() const;
+  PairedValues reported(const Quantity& figure) const;
+  // What either command printed in its first run.
+  ReportedFigures figures() const;
   PairedValues syscalls() const;
   PairedValues syscalls(const std::string& name) const;
   std::set<std::string> syscall_names() const;

@@ -25,8 +25,11 @@ class CommandSampler {
   CommandSamples sample() {
     // This pair fills the caches, and finds a broken command before strace blurs its message.
     const nanoseconds start = runner_.now();
-    const BeforeAfter<TimedRun> warm_up{runner_.time(CommandSide::kBefore),
-                                        runner_.time(CommandSide::kAfter)};
+    samples_.warm_up = {runner_.time(CommandSide::kBefore), runner_.time(CommandSide::kAfter)};
+    if (judge_.rules().reported) {
+      most_timed_ = std::min(
+          most_timed_, kMostFigurePairs / std::max<std::size_t>(samples_.figures().size(), 1));
+    }
     timed_cost_ = traced_cost_ = runner_.now() - start;
 
     // Exact counts come first because they need few pairs, but they may not starve the times.
@@ -39,7 +42,7 @@ class CommandSampler {
       if (samples_.traced.empty() && samples_.timed.empty()) throw;
     }
     // One pair decides nothing, but shows how long the commands take.
-    if (samples_.timed.empty()) samples_.timed.push_back(warm_up);
+    if (samples_.timed.empty()) samples_.timed.push_back(samples_.warm_up);
     return std::move(samples_);
   }
 
@@ -91,11 +94,18 @@ class CommandSampler {
   bool timed_enough() {
     const std::size_t pairs = samples_.timed.size();
     if (judge_.rules().pairs) return pairs >= *judge_.rules().pairs;
-    if (pairs >= kMostCommandPairs || runner_.now() + timed_cost_ > end_) return true;
+    if (pairs >= most_timed_ || runner_.now() + timed_cost_ > end_) return true;
     if (pairs < judge_.least_timed_pairs() || !is_time_to_look(pairs)) return false;
     CommandFindings findings = judge_.judge_timed(samples_);
     // After a regression the exit status is settled, and only the wall time is worth waiting for.
-    if (regressed_ || findings.a_gate_is(Outcome::kRegressed)) findings.verdicts.resize(1);
+    // Reported figures get as many pairs again, so that the report has those that regressed less.
+    if (regressed_ || findings.a_gate_is(Outcome::kRegressed)) {
+      settled_at_ = std::min(settled_at_, pairs);
+      std::erase_if(findings.verdicts, [&](const Verdict& verdict) {
+        const Quantity::Kind kind = verdict.key.metric.kind;
+        return kind != Quantity::kTime && (kind != Quantity::kReported || pairs >= 2 * settled_at_);
+      });
+    }
     return !findings.a_gate_is(Outcome::kInconclusive);
   }
 
@@ -117,6 +127,9 @@ class CommandSampler {
   nanoseconds timed_cost_{};
   nanoseconds traced_cost_{};
   bool regressed_ = false;
+  std::size_t most_timed_ = kMostCommandPairs;
+  // The timed pairs that there were when a regression was first known.
+  std::size_t settled_at_ = kMostCommandPairs;
   CommandSamples samples_;
 };
 

@@ -12,6 +12,8 @@ namespace perfrig::harness {
 
 // Even the shortest commands stop here, which bounds the run file's size.
 inline constexpr std::size_t kMostCommandPairs = 20'000;
+// The same for the pairs of all reported figures together.
+inline constexpr std::size_t kMostFigurePairs = 500'000;
 
 // No pair is started that would overrun `budget`, except the first and those that the rules fix.
 CommandSamples sample_commands(CommandRunner& runner, CommandJudge& judge,

@@ -17,6 +17,9 @@ namespace {
 // or not, so that no verdict in a report is less sure than the exit status.
 constexpr double kJudgedMetrics = 5;
 
+// Reported figures share this part of the rate among them, and leave the rest to those.
+constexpr double kShareOfFigures = 0.5;
+
 // A count that is the same in this many runs of each side is taken as unchanged.
 constexpr std::size_t kPairsForEqualCounts = 5;
 
@@ -48,6 +51,11 @@ std::string too_few_pairs(std::size_t pairs, std::size_t least) {
                      least);
 }
 
+Outcome reversed(Outcome outcome) {
+  if (outcome == Outcome::kRegressed) return Outcome::kImproved;
+  return outcome == Outcome::kImproved ? Outcome::kRegressed : outcome;
+}
+
 Verdict left_unjudged(const Verdict& verdict, std::string reason) {
   return {.key = verdict.key, .gate = verdict.gate, .detail = std::move(reason)};
 }
@@ -56,7 +64,8 @@ Verdict left_unjudged(const Verdict& verdict, std::string reason) {
 
 CommandJudge::CommandJudge(CommandRules rules)
     : rules_(std::move(rules)),
-      metric_rate_(rules_.error_rate / kJudgedMetrics),
+      metric_rate_(rules_.error_rate * (rules_.reported ? 1 - kShareOfFigures : 1) /
+                   kJudgedMetrics),
       ranks_(metric_rate_) {}
 
 std::size_t CommandJudge::least_timed_pairs() {
@@ -121,7 +130,41 @@ CommandFindings CommandJudge::judge_timed(const CommandSamples& samples) {
   CommandFindings findings{.verdicts = {timed(Quantity::kTime, samples.wall_ns())}};
   judge_cpu_time(samples, findings);
   judge_ipis(samples, findings);
+  if (rules_.reported) judge_reported(samples, findings);
   return findings;
+}
+
+void CommandJudge::judge_reported(const CommandSamples& samples, CommandFindings& findings) {
+  const ReportedFigures figures = samples.figures();
+  if (figures.empty()) return;
+  const double rate = rules_.error_rate * kShareOfFigures / static_cast<double>(figures.size());
+  SequentialRanks& ranks = figure_ranks_.try_emplace(figures.size(), rate).first->second;
+  for (const auto& [metric, figure] : figures) {
+    const auto leave = [&, &metric = metric](bool gate, const char* reason) {
+      findings.unjudged.push_back({.key = {.metric = metric}, .gate = gate, .detail = reason});
+    };
+    const auto is_negative = [](double value) { return value < 0; };
+    const PairedValues values = samples.reported(metric);
+    const std::size_t pairs = values.before.size();
+    if (figure.better == Better::kNeither) {
+      leave(false, "neither more nor less of it is better");
+    } else if (!samples.warm_up.before.figures.contains(metric)) {
+      leave(false, "only the --after command prints it");
+    } else if (pairs == 0) {
+      // A benchmark that is gone, or now fails, must not pass.
+      leave(true, "the --after command does not print it");
+    } else if (std::ranges::any_of(values.before, is_negative) ||
+               std::ranges::any_of(values.after, is_negative)) {
+      leave(true, "it can be negative, so it has no ratio");
+    } else {
+      Verdict verdict = rules_.pairs
+                            ? noisy(metric, values, median_rank(pairs, rate), least_pairs(rate))
+                            : noisy(metric, values, ranks.rank(pairs), ranks.least_count());
+      verdict.gate = true;
+      if (metric.higher_is_better) verdict.outcome = reversed(verdict.outcome);
+      findings.verdicts.push_back(std::move(verdict));
+    }
+  }
 }
 
 // A command that mostly waits has little CPU time, and that little is noisy. Settling it to a few
@@ -244,9 +287,10 @@ void CommandJudge::judge_steady_calls(const CommandSamples& samples, CommandFind
 Results command_verdicts(CommandFindings findings, const CommandRules& rules, Key key) {
   Results results{.verdicts = std::move(findings.verdicts)};
   for (const Verdict& verdict : findings.unjudged) {
-    if (verdict.gate && rules.named) {
+    const bool is_figure = verdict.key.metric.kind == Quantity::kReported;
+    if (verdict.gate && (rules.named || is_figure)) {
       results.verdicts.push_back(verdict);
-    } else {
+    } else if (is_figure || !rules.reported) {
       results.notes.push_back(
           fmt::format("No verdict on {}: {}.", in_words(verdict.key.metric), verdict.detail));
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -25,6 +26,8 @@ struct CommandRules {
                               Quantity::kIpis, Quantity::kRemoteOperations};
   // The user chose them, so one that reaches no verdict makes the run inconclusive.
   bool named = false;
+  // Each figure that the commands print is a gate too.
+  bool reported = false;
   // The number of timed pairs, if it is fixed. One look allows narrower intervals.
   std::optional<std::size_t> pairs;
 
@@ -53,7 +56,7 @@ class CommandJudge {
 
   const CommandRules& rules() const { return rules_; }
 
-  // Wall time first, then CPU time and IPIs.
+  // Wall time first, then CPU time, IPIs and the reported figures.
   CommandFindings judge_timed(const CommandSamples& samples);
   // Syscalls, and remote operations.
   CommandFindings judge_traced(const CommandSamples& samples);
@@ -69,6 +72,7 @@ class CommandJudge {
   Verdict counted(const Quantity& metric, const PairedValues& values);
   void judge_cpu_time(const CommandSamples& samples, CommandFindings& findings);
   void judge_ipis(const CommandSamples& samples, CommandFindings& findings);
+  void judge_reported(const CommandSamples& samples, CommandFindings& findings);
   void judge_steady_calls(const CommandSamples& samples, CommandFindings& findings);
 
   void judge_named_calls(const CommandSamples& samples, CommandFindings& findings);
@@ -76,6 +80,8 @@ class CommandJudge {
   CommandRules rules_;
   double metric_rate_;
   SequentialRanks ranks_;
+  // By the number of figures that share the rate.
+  std::map<std::size_t, SequentialRanks> figure_ranks_;
 };
 
 }  // namespace perfrig::harness

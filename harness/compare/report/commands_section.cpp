@@ -64,6 +64,21 @@ std::string command_interval(const Verdict& verdict) {
   return command_change((*verdict.interval)[0]) + " to " + command_change((*verdict.interval)[1]);
 }
 
+// Reported figures come first, and of those the worst.
+std::vector<std::pair<Quantity, CommandRow>> rows_by_weight(const CommandCase& one) {
+  std::vector<std::pair<Quantity, CommandRow>> rows(one.rows.begin(), one.rows.end());
+  std::ranges::stable_sort(rows, {}, [](const auto& row) {
+    constexpr std::array kOrder{Outcome::kRegressed, Outcome::kInconclusive, Outcome::kImproved,
+                                Outcome::kUnchanged};
+    const Verdict* verdict = row.second.verdict;
+    if (row.first.kind != Quantity::kReported || verdict == nullptr)
+      return std::pair(std::ssize(kOrder), 0.0);
+    return std::pair(std::ranges::find(kOrder, verdict->outcome) - kOrder.begin(),
+                     -std::abs(std::log(verdict->ratio.value_or(0))));
+  });
+  return rows;
+}
+
 Table command_metrics_table(const CommandCase& one) {
   Table table{.columns = {{"Metric"},
                           {"Before", true, "not measured"},
@@ -72,7 +87,7 @@ Table command_metrics_table(const CommandCase& one) {
                           {"Interval", true, "n/a"},
                           {"Verdict", false, "not judged"},
                           {"Pairs", true}}};
-  for (const auto& [metric, row] : one.rows) {
+  for (const auto& [metric, row] : rows_by_weight(one)) {
     if (metric.kind == Quantity::kCall) continue;
     const auto [before, after, verdict] = row;
     std::vector<Cell>& cells = table.rows.emplace_back(table.columns.size());
@@ -158,7 +173,7 @@ std::string command_clause(const CommandRow& row) {
 // The rows of a case whose gates have that outcome.
 std::vector<CommandRow> gates_with(const CommandCase& one, Outcome outcome) {
   std::vector<CommandRow> gates;
-  for (const auto& [metric, row] : one.rows) {
+  for (const auto& [metric, row] : rows_by_weight(one)) {
     if (metric.kind != Quantity::kCall || !row.measured()) gates.push_back(row);
   }
   std::ranges::copy(named_calls(one, false), std::back_inserter(gates));
@@ -169,6 +184,16 @@ std::vector<CommandRow> gates_with(const CommandCase& one, Outcome outcome) {
   constexpr std::size_t kMostClauses = 5;
   gates.resize(std::min(gates.size(), kMostClauses));
   return gates;
+}
+
+std::size_t figures_left_out(const CommandCase& one, Outcome outcome) {
+  const auto counts = [&](const CommandRow& row) {
+    return row.verdict != nullptr && row.verdict->key.metric.kind == Quantity::kReported &&
+           row.verdict->outcome == outcome;
+  };
+  return static_cast<std::size_t>(
+      std::ranges::count_if(one.rows, counts, [](const auto& row) { return row.second; }) -
+      std::ranges::count_if(gates_with(one, outcome), counts));
 }
 
 // Cases in which the same metrics have that outcome share a sentence, with the last one's figures.
@@ -184,6 +209,9 @@ void add_command_sentences(const std::vector<CommandCase>& cases, Outcome outcom
     const CommandCase& shown = *group.back();
     std::vector<std::string> clauses;
     std::ranges::transform(gates_with(shown, outcome), std::back_inserter(clauses), command_clause);
+    if (const std::size_t more = figures_left_out(shown, outcome); more > 0) {
+      clauses.push_back("and " + count_of(more, "more figure"));
+    }
     std::string text = fmt::format("{} ({}): {}.", capitalised(name(outcome)), shown.title,
                                    join(clauses, outcome == Outcome::kUnchanged ? ", " : "; "));
     if (group.size() > 1)

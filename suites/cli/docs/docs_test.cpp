@@ -43,7 +43,7 @@ bool is_only_parsed(const std::string& command) {
   return std::ranges::any_of(
       std::array{"guest", "$arch", "$events", "check --perf", "check --before", "compare --perf",
                  "compare --commit", "--break-even", "--events 4,64,640", "imc/", "pmu-events/",
-                 "-p 4242", "track accept", "--cores 128"},
+                 "-p 4242", "track accept", "--cores 128", "perfrig bisect", "--reported"},
       [&](const char* part) { return command.find(part) != std::string::npos; });
 }
 
@@ -98,6 +98,8 @@ TEST(Manual, CommandsRunOrAtLeastParse) {
       EXPECT_EQ(help.status, 0);
       for (const std::string_view part : parts) {
         // A --perf may carry options of perf's own, in quotes.
+        // What follows is for another command.
+        if (part == "--" && parts[1] == "bisect") break;
         if (!part.starts_with("--") || part.ends_with('"')) continue;
         EXPECT_TRUE(help.out.find(part) != std::string::npos) << part;
       }

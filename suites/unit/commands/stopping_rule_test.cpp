@@ -23,6 +23,8 @@ struct ModelCommand {
   // The mean of a count that varies.
   double futexes = 0;
   double away = 0;
+  // What it prints, each with noise of its own.
+  std::vector<double> figures;
 };
 
 struct ModelNoise {
@@ -59,8 +61,13 @@ class ModelRunner : public CommandRunner {
     const double wall = work + (chance(noise_.stalls) ? 4e6 * std::ceil(exponential()) : 0);
     const double cpu_noise = command.cpu_share < 1 ? std::exp(0.3 * normal()) : 1;
     const auto others = idle_ipis(nanoseconds(static_cast<std::int64_t>(wall)));
-    return {wall, work * command.cpu_share * cpu_noise,
-            others ? std::optional(*others + poisson(command.ipis)) : std::nullopt};
+    TimedRun run{wall, work * command.cpu_share * cpu_noise,
+                 others ? std::optional(*others + poisson(command.ipis)) : std::nullopt};
+    for (const double figure : command.figures) {
+      run.figures[{Quantity::kReported, std::to_string(run.figures.size())}] = {
+          figure * std::exp(noise_.jitter * normal())};
+    }
+    return run;
   }
 
   TracedRun trace(CommandSide side, nanoseconds) override {
@@ -167,6 +174,27 @@ TEST(StoppingRule, HoldsItsRateOverAllLooksAndMetrics) {
     EXPECT_LE(tally.regressed, 15);
     EXPECT_GE(tally.regressed, 1) << "the case is too easy to test anything";
   }
+}
+
+TEST(StoppingRule, HoldsItsRateOverAllReportedFigures) {
+  const ModelTally tally = simulate({.before = {.figures = std::vector(20, 1.0)},
+                                     .rules = {.thresholds = {.change = 0, .unchanged = 0},
+                                               .error_rate = 0.4,
+                                               .gates = {},
+                                               .reported = true},
+                                     .budget = std::chrono::milliseconds(600),
+                                     .trials = 60});
+  EXPECT_LE(tally.regressed, 12);
+}
+
+TEST(StoppingRule, AGrossRegressionOfOneFigureDoesNotHideASmallerOne) {
+  ModelTally tally = simulate({.before = {.figures = {1, 1, 1}},
+                               .after = {.figures = {2, 1.08, 1}},
+                               .noise = {.jitter = 0.025},
+                               .rules = {.gates = {}, .reported = true},
+                               .trials = 30});
+  EXPECT_GE(tally.count("reported:1", Outcome::kRegressed), 25);
+  EXPECT_EQ(tally.count("reported:2", Outcome::kRegressed), 0);
 }
 
 TEST(StoppingRule, CatchesTenPercentMoreWork) {
