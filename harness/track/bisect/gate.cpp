@@ -155,6 +155,15 @@ BisectStep::Finding SoughtRegression::finding_in(const Run& run) const {
   return std::ranges::all_of(signs, is_cleared) ? kGood : kUnclear;
 }
 
+Run SoughtRegression::narrowed(Run run) const {
+  const auto is_sought = [&](const Verdict& it) {
+    return signs.contains({.key = without_subject(it.key)});
+  };
+  if (std::ranges::none_of(run.verdicts, is_sought)) return run;
+  for (Verdict& verdict : run.verdicts) verdict.gate = verdict.gate && is_sought(verdict);
+  return run;
+}
+
 std::optional<double> threshold_for_search(const Run& bad_end) {
   std::optional<double> least;
   for (const Verdict& verdict : bad_end.verdicts) {

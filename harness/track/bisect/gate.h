@@ -57,6 +57,8 @@ struct SoughtRegression {
 
   // A commit is good only on evidence: a check that fails in another way may hide the signs.
   BisectStep::Finding finding_in(const Run& run) const;
+  // With no gate on the metrics that are not sought, so that its report is about those that are.
+  Run narrowed(Run run) const;
 };
 
 // For two commands whose noisy figures are far apart at the ends: a threshold in percent that

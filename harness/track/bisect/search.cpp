@@ -224,7 +224,7 @@ class CommitSearch {
 
   std::string headline(const GateTrial& trial) const {
     if (!trial.no_build.empty()) return trial.no_build.substr(0, trial.no_build.find('\n'));
-    const std::vector<Paragraph> findings = request_.describe(trial.run).findings;
+    const std::vector<Paragraph> findings = request_.describe(sought_.narrowed(trial.run)).findings;
     return findings.empty() ? "" : findings.front().text;
   }
 
