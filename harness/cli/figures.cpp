@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "harness/system/unicode.h"
+#include "harness/track/units.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig::harness {

@@ -11,7 +11,9 @@ namespace perfrig::harness {
 namespace {
 
 SeriesTraits traits_of(const Key& key) {
-  SeriesTraits traits{.unit = key.metric.is_time() ? "ns" : "", .exact = is_exact_count(key)};
+  SeriesTraits traits{.unit = key.metric.is_time() ? "ns" : key.metric.unit,
+                      .exact = is_exact_count(key)};
+  if (key.metric.higher_is_better) traits.better = Better::kHigher;
   // Whether a command's count of calls is exact, only its history can tell.
   if (key.events == 0 && key.metric == Quantity::kSyscalls && !*traits.exact) traits.exact.reset();
   if (key.variant.emulated || is_optional_row(key)) traits.better = Better::kNeither;
