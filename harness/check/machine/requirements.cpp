@@ -1,5 +1,7 @@
 #include "harness/check/machine/requirements.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "harness/check/machine/rules.h"
@@ -64,8 +66,8 @@ Requirements parse_requirements(const std::vector<std::string>& names) {
     seen.push_back(word);
     const auto position = static_cast<std::size_t>(std::ranges::find(known, word) - known.begin());
     if (position == known.size()) {
-      throw InputError("--require takes " + kinds + " and names of checks, not '" + given + "'" +
-                       suggest(word, known));
+      throw InputError(fmt::format("--require takes {} and names of checks, not '{}'{}", kinds,
+                                   given, suggest(word, known)));
     }
     if (position < kRequirable.size()) {
       required.capabilities.push_back(kRequirable[position]);

@@ -156,6 +156,16 @@ TEST_F(KnownAnswers, TryAllCpusAtOnce) {
   EXPECT_TRUE(met);
 }
 
+// In the double's time, at a billion turns a second, and with one CPU after the other.
+TEST_F(KnownAnswers, AskUnderASecondsWorkOfTwoCpus) {
+  PmuDouble kernel({.cpus = 2});
+  kernel.live.most_threads = 1;
+  for (const auto* topic : {&hardware_workloads, &mapped_workloads, &uncore_workloads}) {
+    for (const Workload& check : *topic) EXPECT_EQ(check.judge(kernel.live).result, Result::kPass);
+  }
+  EXPECT_LT(kernel.now(), std::chrono::seconds(1));
+}
+
 TEST_F(KnownAnswers, FailAPmuThatOpensButDoesNotCount) {
   const PmuFaults dead = scaling(0, [](const CounterPlace&) { return true; });
   for (const char* name :

@@ -20,7 +20,7 @@ EventStatus find_events(CorePmu& pmu, EventCatalogue& catalogue) {
   EventStatus refusal;
   const std::string mode = pmu.user_only ? "u" : "";
   const auto try_event = [&](const std::string& text) -> std::optional<Event> {
-    const Event event = resolve_event(text, catalogue, pmu.name).front();
+    Event event = resolve_event(text, catalogue, pmu.name).front();
     const EventStatus status = status_of(pmu.machine, {event});
     if (status.state == EventStatus::State::kOpen) return event;
     refusal = status;
