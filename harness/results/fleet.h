@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/capability.h"
+
 namespace perfrig::harness {
 
 struct FleetMember {
@@ -27,6 +29,8 @@ struct FleetGroup {
   std::vector<std::string> differences;
   // What only one of the two records, such as "microcode".
   std::vector<std::string> not_compared;
+  // Of its first machine, if that was verified live.
+  std::vector<Capability> capabilities;
 };
 
 struct Fleet {

@@ -171,6 +171,7 @@ void list_fields(auto& io, FleetGroup& group) {
   io.optional("description", group.description);
   io.defaulted("differences", group.differences);
   io.optional("not_compared", group.not_compared);
+  io.optional("capabilities", group.capabilities);
 }
 
 void list_fields(auto& io, Fleet& fleet) {

@@ -25,13 +25,19 @@ std::string kind_in_a_line(const MachineSummary& machine) {
 }
 
 // Without the details, which have figures that differ from run to run.
-std::string outcomes_of(const Results& results) {
+std::string outcomes_of(const Results& results, const std::vector<Capability>& capabilities) {
   std::vector<std::string> outcomes;
   outcomes.reserve(results.checks.size() + results.unfinished.size());
   for (const Check& check : results.checks) {
     outcomes.push_back(fmt::format("{} {} {}", check.name, name(check.result), check.known));
   }
   for (const Unfinished& part : results.unfinished) outcomes.push_back(name(part.cause));
+  for (const Capability& capability : capabilities) {
+    outcomes.push_back(name(capability.kind) + " " + name(capability.state));
+    for (const PmuCounters& pmu : capability.pmus) {
+      outcomes.push_back(fmt::format("{} has {}", pmu.pmu, pmu.counters));
+    }
+  }
   std::ranges::sort(outcomes);
   return join(outcomes, "\n");
 }
@@ -49,6 +55,7 @@ void FleetGatherer::add(FleetMember member, Results results) {
   Group group{.status = exit_status(results),
               .warns = std::ranges::count(results.checks, Result::kWarn, &Check::result) != 0};
   if (results.machine) {
+    group.shown.capabilities = std::move(results.machine->capabilities);
     std::string fingerprint;
     try {
       fingerprint = machine_fingerprint(*results.machine);
@@ -68,7 +75,7 @@ void FleetGatherer::add(FleetMember member, Results results) {
   if (group.status == kExitSkipped && results.unfinished.empty()) {
     results.unfinished = {{Unfinished::Cause::kUnavailable, "its checks reached no verdict"}};
   }
-  const std::string outcomes = outcomes_of(results);
+  const std::string outcomes = outcomes_of(results, group.shown.capabilities);
   for (Unfinished& part : results.unfinished) {
     group.shown.state = FleetGroup::State::kUnfinished;
     member.problem += (member.problem.empty() ? "" : "; ") + part.detail;

@@ -36,6 +36,16 @@ std::vector<std::string> ShownGroup::checks_that(Result result) const {
   return found;
 }
 
+const Capability* ShownGroup::capability(Capability::Kind kind) const {
+  const auto found = std::ranges::find(group.capabilities, kind, &Capability::kind);
+  return found == group.capabilities.end() ? nullptr : &*found;
+}
+
+bool ShownGroup::lacks_counters() const {
+  const Capability* pmu = capability(Capability::Kind::kPmu);
+  return pmu != nullptr && pmu->state == Capability::State::kAbsent;
+}
+
 Cell ShownGroup::verdict(const Fleet& fleet) const {
   switch (standing) {
     case Standing::kMissing:

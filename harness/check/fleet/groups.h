@@ -22,6 +22,9 @@ struct ShownGroup {
 
   std::vector<std::string> names() const;
   std::vector<std::string> checks_that(Result result) const;
+  // Null unless it was verified live.
+  const Capability* capability(Capability::Kind kind) const;
+  bool lacks_counters() const;
   // Its standing in a word.
   Cell verdict(const Fleet& fleet) const;
 };

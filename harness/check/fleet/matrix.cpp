@@ -14,6 +14,36 @@
 namespace perfrig::harness {
 namespace {
 
+// For hardware counters that work, how many each core PMU has.
+Cell capability_cell(const Capability* capability) {
+  using enum Capability::State;
+  if (capability == nullptr) return {};
+  if (capability->state != kWorks) {
+    return {name(capability->state), capability->state == kWrong ? Tone::kBad : Tone::kWarning};
+  }
+  std::vector<std::string> counts;
+  counts.reserve(capability->pmus.size());
+  for (const PmuCounters& pmu : capability->pmus) counts.push_back(std::to_string(pmu.counters));
+  return {counts.empty() ? name(kWorks) : join(counts, "/"), Tone::kGood};
+}
+
+void add_capability_rows(std::span<const ShownGroup> groups, Table& table) {
+  using enum Capability::Kind;
+  for (const auto& [kind, title] : {std::pair{kPmu, "hardware counters"},
+                                    {kUncore, "uncore"},
+                                    {kSampling, "sampling"},
+                                    {kRdpmc, "rdpmc"}}) {
+    std::vector<Cell> row{{title}};
+    row.reserve(groups.size() + 1);
+    bool known = false;
+    for (const ShownGroup& group : groups) {
+      row.push_back(capability_cell(group.capability(kind)));
+      known = known || !row.back().text.empty();
+    }
+    if (known) table.rows.push_back(std::move(row));
+  }
+}
+
 // With `all` false, it leaves out a check that every group passes, or that every group skips.
 Table matrix_of(const Fleet& fleet, std::span<const ShownGroup> groups, bool all) {
   Table table{.columns = {{"check"}}, .rows = {{{"machines"}}, {{"all checks"}}}};
@@ -32,6 +62,7 @@ Table matrix_of(const Fleet& fleet, std::span<const ShownGroup> groups, bool all
       line->second[i] = check;
     }
   }
+  add_capability_rows(groups, table);
   const auto groups_that = [&](const std::string& check, Result result) {
     return static_cast<std::size_t>(std::ranges::count_if(
         lines[check], [&](const Check* it) { return it != nullptr && it->result == result; }));

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -63,15 +65,36 @@ Paragraph fleet_headline(const Fleet& fleet, const ShownGroups& groups, int stat
                         partly ? ", as far as both sides record" : ""),
             partly ? Tone::kPlain : Tone::kGood};
   }
+  const std::size_t lacking =
+      machines_where(groups, std::mem_fn(&ShownGroup::lacks_counters)).size();
+  if (lacking > 0) {
+    clauses.push_back(lacking == all ? "none has hardware counters"
+                                     : fmt::format("{} {} no hardware counters", lacking,
+                                                   lacking == 1 ? "has" : "have"));
+  }
   tell(kWarns, "has a warning", "have warnings");
   if (groups.size() > 1) clauses.push_back("they form " + count_of(groups.size(), "group"));
   return {fmt::format("No check fails on {}{}.", machines,
                       clauses.empty() ? "" : ", but " + listed(clauses)),
-          clauses.empty() ? Tone::kGood : Tone::kPlain};
+          lacking > 0       ? Tone::kWarning
+          : clauses.empty() ? Tone::kGood
+                            : Tone::kPlain};
 }
 
 void add_fleet_findings(const Fleet& fleet, const ShownGroups& groups, Document& document) {
   document.findings.push_back(fleet_headline(fleet, groups, document.status));
+  std::map<std::string, std::vector<std::string>> by_remedy;
+  for (const ShownGroup& shown : groups) {
+    if (!shown.lacks_counters()) continue;
+    std::ranges::copy(
+        shown.names(),
+        std::back_inserter(by_remedy[shown.capability(Capability::Kind::kPmu)->remedy]));
+  }
+  for (const auto& [remedy, names] : by_remedy) {
+    document.findings.push_back(
+        {fmt::format("No hardware counters on {}. {}", some_names(names, 4), remedy),
+         Tone::kWarning});
+  }
   const std::vector<std::string> unlike =
       machines_where(groups, [](const ShownGroup& it) { return !it.group.differences.empty(); });
   if (!fleet.reference_given && !unlike.empty()) {
@@ -122,6 +145,7 @@ std::string what_is_odd(const Fleet& fleet, const ShownGroup& shown, std::size_t
     const std::vector<std::string> checks = shown.checks_that(result);
     if (!fleet.reference_given && !checks.empty()) clauses.push_back(lead + first_few(checks));
   }
+  if (shown.lacks_counters()) clauses.emplace_back("no hardware counters");
   clauses.insert(clauses.end(), shown.group.differences.begin(), shown.group.differences.end());
   if (clauses.empty() && !shown.group.not_compared.empty()) {
     return "not compared: " + join(shown.group.not_compared, ", ");

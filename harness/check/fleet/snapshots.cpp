@@ -60,6 +60,8 @@ Results diff_snapshots(const std::string& reference, const std::vector<std::stri
   }();
   Results results =
       gather_snapshots(members_of_snapshots(paths), summarise).finish(reference, good);
+  // They would only say that these are snapshots.
+  results.notes.clear();
   for (const FleetGroup& group : results.fleet->groups) {
     if (group.state != FleetGroup::State::kComplete) continue;
     const bool same = group.differences.empty();

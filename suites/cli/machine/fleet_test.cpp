@@ -142,6 +142,31 @@ TEST_F(SmallFleet, AnExpectedMachineWithoutAFileIsMissingAndFailsTheRun) {
   EXPECT_EQ(shell("perfrig report").status, 2);
 }
 
+TEST_F(SmallFleet, MachinesWithFewerCountersOrNoneStandOutThoughNoCheckFails) {
+  harness::Run run = run_of(shell("perfrig machine verify a --json -"));
+  int node = 0;
+  for (const int counters : {6, 6, 5, 0}) {
+    run.machine->capabilities = {
+        {.kind = Capability::Kind::kPmu,
+         .state = counters > 0 ? Capability::State::kWorks : Capability::State::kAbsent,
+         .remedy = "Turn it on.",
+         .pmus = {{"cpu", "0-3", counters}}}};
+    write_file(scratch / ("n" + std::to_string(++node) + ".json"), to_json(run));
+  }
+  const Finished joined = shell("perfrig report n?.json --out out");
+  EXPECT_EQ(joined.status, 0);
+  EXPECT_THAT(joined.out, AllOf(HasSubstr("but 1 has no hardware counters"),
+                                HasSubstr("No hardware counters on n4. Turn it on."),
+                                ContainsRegex("hardware counters +5 +absent +6")));
+  EXPECT_EQ(schema_errors(content("out/run.json")), "");
+}
+
+TEST_F(SmallFleet, WhatIsRequiredIsRequiredOfEverySnapshot) {
+  const Finished verified = shell("perfrig machine verify a b --require page-faults");
+  EXPECT_EQ(verified.status, 1);
+  EXPECT_THAT(verified.out, HasSubstr("2 fail (a, b)"));
+}
+
 TEST_F(SmallFleet, ARunThatWasKilledIsUnfinished) {
   verify_into("a", "n1.json");
   write_file(scratch / "n2.json", to_json({{.unfinished = {{.detail = "it was killed"}}},
