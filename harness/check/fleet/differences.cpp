@@ -74,6 +74,12 @@ void compare_platforms(const Platform& reference, const Platform& other, Machine
   }
 }
 
+std::string or_absent(const std::string& text) { return text.empty() ? "absent" : text; }
+
+std::string spelt_or_absent(const std::optional<std::string>& cpus) {
+  return cpus == "" ? "empty" : cpus.value_or("absent");
+}
+
 // A server has dozens of like PMUs, so those that differ alike share a clause.
 void compare_pmu_details(const MachineSummary& reference, const MachineSummary& other,
                          MachineComparison& found) {
@@ -89,10 +95,7 @@ void compare_pmu_details(const MachineSummary& reference, const MachineSummary& 
       clauses[{what + " of ", fmt::format(" is {}, not {}", is, was)}].push_back(ours.name);
     };
     if (ours.cpus != theirs.cpus) {
-      const auto spelt = [](const PmuSummary& pmu) {
-        return pmu.cpus == "" ? "empty" : pmu.cpus.value_or("absent");
-      };
-      say("cpumask", spelt(theirs), spelt(ours));
+      say("cpumask", spelt_or_absent(theirs.cpus), spelt_or_absent(ours.cpus));
     }
     const std::vector<std::string> lost = only_in(theirs.events, ours.events);
     const std::vector<std::string> added = only_in(ours.events, theirs.events);
@@ -106,7 +109,7 @@ void compare_pmu_details(const MachineSummary& reference, const MachineSummary& 
                  [&](const std::string& file, const std::string& was, const std::string& is) {
                    // Only root may read some switches, and older captures have none.
                    if (file.starts_with("caps/") || (!was.empty() && !is.empty())) {
-                     say(file, was.empty() ? "absent" : was, is.empty() ? "absent" : is);
+                     say(file, or_absent(was), or_absent(is));
                    } else if (std::ranges::count(found.not_compared, file) == 0) {
                      found.not_compared.push_back(file);
                    }
