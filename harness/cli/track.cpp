@@ -1,4 +1,5 @@
 // perfrig track: keeps a history, and says what has changed in it.
+#include <cmath>
 #include <memory>
 
 #include "harness/cli/commands.h"
@@ -6,6 +7,8 @@
 #include "harness/cli/track_history.h"
 #include "harness/cli/values.h"
 #include "harness/results/context.h"
+#include "harness/system/unicode.h"
+#include "harness/track/report/history_links.h"
 #include "harness/track/request.h"
 #include "perfrig/support/error.h"
 
@@ -36,6 +39,17 @@ int track_accept(const TrackArguments& arguments) {
   });
 }
 
+Threshold parse_threshold(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const bool all = equals == std::string::npos;
+  std::string percent = all ? text : text.substr(equals + 1);
+  if (const std::string wrong = percentage()(percent); !wrong.empty()) {
+    throw CLI::ValidationError("--min-change", wrong);
+  }
+  if (percent.ends_with('%')) percent.pop_back();
+  return {all ? "" : text.substr(0, equals), parse_number<double>(percent).value_or(0) / 100};
+}
+
 void add_review_options(CLI::App& command, TrackArguments& arguments) {
   command
       .add_option("--as-of", arguments.as_of, "See only the points up to the end of this day, UTC")
@@ -43,12 +57,48 @@ void add_review_options(CLI::App& command, TrackArguments& arguments) {
   command.add_option("--accepted", arguments.accepted, "The file of accepted regressions")
       ->type_name("PATH")
       ->capture_default_str();
+  const auto take_thresholds = [&arguments](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) arguments.thresholds.push_back(parse_threshold(text));
+  };
   command
-      .add_option("--min-change", arguments.least_percent,
-                  "Pass over a noisy series' smaller changes")
-      ->type_name("PERCENT")
-      ->transform(percentage())
-      ->capture_default_str();
+      .add_option_function<std::vector<std::string>>(
+          "--min-change", take_thresholds,
+          "Pass over smaller changes: of noisy series (default: 1), or of all that match")
+      ->type_name("[PATTERN=]PERCENT")
+      ->allow_extra_args(false);
+  command.add_option("--series", arguments.choice.patterns, "Only the series that match")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  command.add_option("--skip", arguments.choice.skipped, "Not the series that match")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  command.add_option("--machine", arguments.choice.machine, "Only this kind of machine's series")
+      ->type_name("KIND");
+}
+
+void add_check_options(CLI::App& check, TrackArguments& arguments) {
+  const auto is_age = [](const std::string& text) {
+    const double days = parse_number<double>(text).value_or(-1);
+    return days >= 0 && std::isfinite(days)
+               ? ""
+               : quote_input(text) + " is not a number of days, such as 1.5";
+  };
+  check.add_option("--max-age", arguments.max_age, "Exit 77 if the newest point is older")
+      ->type_name("DAYS")
+      ->check(is_age);
+  check
+      .add_option("--expect-commit", arguments.expected_commit,
+                  "Exit 77 unless a series' newest point is of this commit")
+      ->type_name("ID");
+  const auto is_url = [](const std::string& text) {
+    return is_web_address(text)
+               ? ""
+               : quote_input(text) + " is not an address like https://HOST/PROJECT";
+  };
+  check
+      .add_option("--repo-url", arguments.repo_url, "Link commit ranges to this repository's pages")
+      ->type_name("URL")
+      ->check(is_url);
 }
 
 }  // namespace
@@ -69,8 +119,9 @@ void add_track_command(CLI::App& app, int& status) {
   add_track_add(*track, arguments->db, status);
 
   CLI::App& check = add_action("check", "Report each change; exit 1 while a regression stands",
-                               "check --as-of 2026-03-04 --html site/index.html", track_check);
+                               "check --max-age 1.5 --html site/index.html", track_check);
   add_review_options(check, *arguments);
+  add_check_options(check, *arguments);
   add_output_options(check, arguments->outputs);
 
   CLI::App& accept =

@@ -1,4 +1,4 @@
-// A step in a tracked series.
+// A step in a tracked series, or a change of its noise.
 #pragma once
 
 #include <optional>
@@ -10,9 +10,10 @@
 
 namespace perfrig::harness {
 
-enum class ChangeState { kOpen, kAccepted, kGone };
+// A suspect change is too young to confirm, and fails nothing.
+enum class ChangeState { kOpen, kAccepted, kGone, kSuspect };
 
-enum class ChangeKind { kStep, kDrift, kExact };
+enum class ChangeKind { kStep, kDrift, kExact, kNoise, kAlternation };
 
 // What a strategy's ratio to naive says about a change of its time.
 enum class ChangeCause { kUnknown, kCode, kMachine, kNaive };
@@ -36,14 +37,20 @@ struct Change {
   // Of the last unchanged point, and of the first changed one.
   std::string commit_before;
   std::string commit;
+  // Where the date is in doubt, the range that most likely holds the change.
+  std::string widest_before;
+  std::string widest_commit;
   // Such as "kernel 6.1 → 6.12", between those two points.
   std::vector<std::string> versions;
 
   // The date on which the evidence first sufficed, and its score then, in standard errors.
   std::optional<Moment> raised;
   double score = 0;
-  // One night's deviation, in the series' unit.
+  // That was in the history's newest night.
+  bool is_new = false;
+  // One night's deviation, in the series' unit; for kNoise, before and after.
   double noise = 0;
+  double noise_after = 0;
   // From the first changed point to the series' end.
   int points = 0;
   ChangeCause cause = ChangeCause::kUnknown;
@@ -55,6 +62,18 @@ struct Change {
 
 inline bool is_open_regression(const Change& change) {
   return change.outcome == Outcome::kRegressed && change.state == ChangeState::kOpen;
+}
+
+inline bool is_suspect_regression(const Change& change) {
+  return change.outcome == Outcome::kRegressed && change.state == ChangeState::kSuspect;
+}
+
+inline bool awaits_acceptance(const Change& change) {
+  return is_open_regression(change) || is_suspect_regression(change);
+}
+
+inline bool moves_level(const Change& change) {
+  return change.kind != ChangeKind::kNoise && change.kind != ChangeKind::kAlternation;
 }
 
 }  // namespace perfrig::harness

@@ -29,8 +29,12 @@ constexpr auto spellings(Unfinished::Cause /*unused*/) {
 constexpr auto spellings(FleetGroup::State /*unused*/) {
   return std::array{"complete", "unfinished", "unreadable", "missing"};
 }
-constexpr auto spellings(ChangeState /*unused*/) { return std::array{"open", "accepted", "gone"}; }
-constexpr auto spellings(ChangeKind /*unused*/) { return std::array{"step", "drift", "exact"}; }
+constexpr auto spellings(ChangeState /*unused*/) {
+  return std::array{"open", "accepted", "gone", "suspect"};
+}
+constexpr auto spellings(ChangeKind /*unused*/) {
+  return std::array{"step", "drift", "exact", "noise", "alternation"};
+}
 constexpr auto spellings(ChangeCause /*unused*/) {
   return std::array{"unknown", "code", "machine", "naive"};
 }

@@ -26,7 +26,7 @@ void append_new(std::vector<Row>& rows, std::vector<Row>& more) {
 Results& operator+=(Results& results, Results more) {
   // A section that is added to Results and not named here does not compile.
   auto& [versions, binaries, measurements, verdicts, checks, machine, fleet, metrics, changes,
-         break_even, series, bisect, attachments, unfinished, notes] = more;
+         break_even, series, history, bisect, attachments, unfinished, notes] = more;
   if (machine && results.machine) throw Error("one run cannot describe two machines");
   if (machine) results.machine = std::move(machine);
   if (fleet && results.fleet) throw Error("one run cannot describe two fleets");
@@ -42,6 +42,7 @@ Results& operator+=(Results& results, Results more) {
   append_all(results.changes, changes);
   append_all(results.break_even, break_even);
   append_all(results.series, series);
+  if (history) results.history = std::move(history);
   append_all(results.attachments, attachments);
   append_new(results.unfinished, unfinished);
   append_new(results.notes, notes);

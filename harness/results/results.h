@@ -12,6 +12,7 @@
 #include "harness/results/change.h"
 #include "harness/results/check.h"
 #include "harness/results/fleet.h"
+#include "harness/results/history_check.h"
 #include "harness/results/machine_summary.h"
 #include "harness/results/measurement.h"
 #include "harness/results/metric_result.h"
@@ -42,6 +43,7 @@ struct Results {
   std::vector<Change> changes;
   std::vector<BreakEven> break_even;
   std::vector<TrackedSeries> series;
+  std::optional<HistoryCheck> history;
   std::optional<Bisection> bisect;
   std::vector<Attachment> attachments;
   std::vector<Unfinished> unfinished;

@@ -210,10 +210,14 @@ void list_fields(auto& io, Change& change) {
   io.optional("unit", change.unit);
   io.optional("commit_before", change.commit_before);
   io.optional("commit", change.commit);
+  io.optional("widest_before", change.widest_before);
+  io.optional("widest_commit", change.widest_commit);
   io.optional("versions", change.versions);
   io.optional("raised", change.raised);
   io.optional("score", change.score);
+  io.optional("new", change.is_new);
   io.optional("noise", change.noise);
+  io.optional("noise_after", change.noise_after);
   io.optional("points", change.points);
   io.optional("cause", change.cause);
   io.optional("reason", change.reason);
@@ -235,10 +239,19 @@ void list_fields(auto& io, TrackedSeries& series) {
   io.defaulted("stopped", series.stopped);
   io.defaulted("points", series.points);
   io.optional("last_date", series.last_date);
+  io.optional("last_gap", series.last_gap);
+  io.optional("ahead", series.ahead);
   io.defaulted("times", series.times);
   io.defaulted("values", series.values);
   io.optional("commits", series.commits);
   io.optional("versions", series.versions);
+}
+
+void list_fields(auto& io, HistoryCheck& check) {
+  io.required("at", check.at);
+  io.optional("db", check.db);
+  io.optional("options", check.options);
+  io.optional("repo_url", check.repo_url);
 }
 
 void list_fields(auto& io, BreakEven& point) {
@@ -296,6 +309,7 @@ void list_fields(auto& io, Run& run) {
   io.defaulted("changes", run.changes);
   io.optional("break_even", run.break_even);
   io.optional("series", run.series);
+  io.optional("history", run.history);
   io.optional("bisect", run.bisect);
   io.optional("attachments", run.attachments);
   io.optional("unfinished", run.unfinished);

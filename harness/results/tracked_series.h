@@ -1,7 +1,10 @@
 // A series of a history, with as much of it as a report shows.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,10 +30,14 @@ struct TrackedSeries {
   Better better = Better::kLower;
   bool exact = false;
   SeriesStatus status = SeriesStatus::kJudged;
-  // The rest of the history has gone on without it.
+  // The rest of the history has gone on without it, or its newest run gave no value.
   bool stopped = false;
   int points = 0;
+  // Of the last point that is judged, and of a gap or an error that came after it.
   std::optional<Moment> last_date;
+  std::optional<Moment> last_gap;
+  // Of the points that are dated over a day ahead. They count in `points`, and nowhere else.
+  std::vector<Moment> ahead;
 
   // The points to plot: all, or a selection that has the last. Times are seconds since 1970, UTC.
   std::vector<std::int64_t> times;
@@ -43,6 +50,22 @@ struct TrackedSeries {
 // One that has stopped says nothing about the newest build.
 inline bool has_verdict(const TrackedSeries& series) {
   return series.status == SeriesStatus::kJudged && !series.stopped;
+}
+
+// Whether a series holds no figure, but a point for each run that was cut short.
+inline bool marks_cut_runs(const std::string& name, const std::string& unit) {
+  return unit == "failures" && name.find("check run-complete on ") != std::string::npos;
+}
+
+// Of the series that may be judged; of the others only if there is no such series.
+inline std::optional<Moment> newest_point(std::span<const TrackedSeries> all) {
+  std::optional<Moment> judged;
+  std::optional<Moment> other;
+  for (const TrackedSeries& series : all) {
+    std::optional<Moment>& newest = series.status == SeriesStatus::kNotJudged ? other : judged;
+    newest = std::max(newest, series.last_date);
+  }
+  return judged ? judged : other;
 }
 
 }  // namespace perfrig::harness

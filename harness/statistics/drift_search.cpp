@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kShortestDriftWindow = 12;
 constexpr std::size_t kLongestDriftWindow = 40;
 constexpr std::size_t kDriftStride = 3;
-constexpr double kDriftScore = 4.5;
+constexpr double kDriftScore = 5;
 
 // Sets the newest points of a stretch against its oldest. The oldest never move, as a sliding
 // baseline would, so any drift that goes on is caught in the end.
@@ -92,14 +92,23 @@ bool is_gradual(const ScaledSeries& series, const Shift& step, std::size_t begin
          step_product * step_product / (count * share * (1 - share));
 }
 
-std::vector<Shift> search_drifts(const ScaledSeries& series, std::size_t begin, std::size_t end) {
+std::vector<Shift> search_drifts(const ScaledSeries& series, const NoiseRises& rises,
+                                 std::size_t begin, std::size_t end) {
   std::vector<Shift> drifts;
   for (std::size_t now = begin + 2 * kShortestDriftWindow; now <= end; now += kDriftStride) {
+    // A second mode moves the median, and has been reported as what it is.
+    begin = std::max(begin, rises.same_modes_since(now - 1));
     const std::size_t window = std::min((now - begin) * 2 / 5, kLongestDriftWindow);
     if (window < kShortestDriftWindow) continue;
     std::optional<Shift> drift = test_drift(series, begin, now, window);
     if (!drift) continue;
     place_drift(series, begin, *drift);
+    if (rises.explain(*drift)) continue;
+    // What took so many points to show has no sharp date.
+    const std::size_t since = drift->raised - drift->start;
+    drift->maybe_earlier = std::min(drift->start - 1 - begin, kShortestDriftWindow / 2);
+    drift->maybe_later =
+        drift->kind == ShiftKind::kDrift ? since : std::min(since, kShortestDriftWindow / 2);
     begin = std::max(now - window, drift->start);
     drifts.push_back(*drift);
   }

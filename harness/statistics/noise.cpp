@@ -12,6 +12,7 @@ namespace {
 // In deviations.
 constexpr double kScoreClip = 3;
 constexpr double kHistogramSmoothing = 0.7;
+constexpr double kSpikeDistance = 4;
 constexpr double kGrossDistance = 6;
 
 constexpr double kLikelihoodFloor = 0.01;
@@ -82,6 +83,18 @@ bool NoiseModel::is_gross(double residual) const {
   const auto near =
       std::ranges::count_if(residuals_, [&](double usual) { return usual / residual > 0.5; });
   return static_cast<std::size_t>(near) * 20 <= points();
+}
+
+bool NoiseModel::is_other_mode(double residual) const {
+  return std::abs(residual) >= kGrossDistance * deviation_ && !is_gross(residual);
+}
+
+std::vector<double> NoiseModel::without_spikes() const {
+  std::vector<double> calm = residuals_;
+  for (std::size_t at = 0; at < calm.size(); ++at) {
+    if (std::abs(calm[at]) > kSpikeDistance * deviation_) calm[at] = at > 0 ? calm[at - 1] / 2 : 0;
+  }
+  return calm;
 }
 
 double NoiseModel::clipped(double residual) const {

@@ -19,6 +19,7 @@ class NoiseModel {
 
   std::size_t points() const { return residuals_.size(); }
   double deviation() const { return deviation_; }
+  double correlation() const { return correlation_; }
 
   // Has mean 0 and spread 1 while nothing changes.
   double score(double residual) const;
@@ -32,6 +33,11 @@ class NoiseModel {
 
   // Whether the residual is so far out that the noise hardly ever came near it.
   bool is_gross(double residual) const;
+  // Whether it is as far out, but where the noise often went.
+  bool is_other_mode(double residual) const;
+
+  // The residuals, with each spike replaced by half of the point before it.
+  std::vector<double> without_spikes() const;
 
  private:
   double clipped(double residual) const;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <ranges>
 
@@ -101,14 +102,39 @@ void follow_drifts(const ScaledSeries& series, std::vector<Shift>& shifts) {
   }
 }
 
+// What rounding hides of a coarse timer's noise, in logarithms; 0 unless the values keep flickering
+// by one tick.
+double rounding_noise(std::span<const double> values) {
+  constexpr double kNoiseInTicks = 0.5;
+  std::size_t still = 0;
+  double tick = std::numeric_limits<double>::infinity();
+  for (std::size_t at = 1; at < values.size(); ++at) {
+    if (values[at] == values[at - 1]) {
+      ++still;
+    } else {
+      tick = std::min(tick, std::abs(values[at] - values[at - 1]));
+    }
+  }
+  for (std::size_t at = 2; at < values.size() && 4 * still >= values.size(); ++at) {
+    const double move = std::abs(values[at] - values[at - 1]);
+    if (values[at] == values[at - 2] && move > 0 && move < 1.5 * tick && tick < kCoarsestTick)
+      return kNoiseInTicks * tick;
+  }
+  return 0;
+}
+
 std::vector<Shift> search_shifts(const ScaledSeries& series) {
+  const NoiseRises rises(series);
   std::vector<Shift> shifts;
   std::size_t begin = 0;
   const auto add_drifts_up_to = [&](std::size_t end) {
-    for (const Shift& drift : search_drifts(series, begin, end)) append_shift(shifts, drift);
+    for (const Shift& drift : search_drifts(series, rises, begin, end)) append_shift(shifts, drift);
     begin = end;
   };
-  std::vector<Shift> steps = search_steps(series);
+  std::vector<Shift> steps = search_steps(series, rises);
+  std::ranges::copy(rises.settlings(), std::back_inserter(steps));
+  std::ranges::stable_sort(steps, {}, &Shift::start);
+  steps.erase(std::ranges::unique(steps, {}, &Shift::start).begin(), steps.end());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const std::size_t end = i + 1 < steps.size() ? steps[i + 1].start : series.values.size();
     if (is_gradual(series, steps[i], begin, end)) steps[i].kind = ShiftKind::kDrift;
@@ -118,13 +144,22 @@ std::vector<Shift> search_shifts(const ScaledSeries& series) {
   add_drifts_up_to(series.values.size());
   follow_drifts(series, shifts);
   mark_gone(series, shifts);
+  const std::size_t all = series.values.size();
+  const std::size_t present =
+      std::max(shifts.empty() ? 0 : shifts.back().start, rises.alike_since(all));
+  const std::optional<Shift> suspect =
+      search_suspect(series, present, shifts.empty() ? 0 : shifts.back().deviation);
+  if (suspect) shifts.push_back(*suspect);
+  shifts.insert(shifts.end(), rises.shifts().begin(), rises.shifts().end());
+  std::ranges::stable_sort(shifts, {}, &Shift::start);
   return shifts;
 }
 
 }  // namespace
 
-std::vector<Shift> find_noisy_shifts(std::span<const double> values, double least_shift) {
-  if (values.size() <= kLeastBaseline) return {};
+std::vector<Shift> find_noisy_shifts(std::span<const double> values, double least_shift,
+                                     std::span<const double> spreads) {
+  if (values.size() < 2) return {};
   std::vector<double> scaled(values.begin(), values.end());
   // A failed run that reported 0 is a spike like any other; a series that is often 0 has no ratios.
   const auto not_positive = std::ranges::count_if(values, [](double value) { return value <= 0; });
@@ -133,19 +168,26 @@ std::vector<Shift> find_noisy_shifts(std::span<const double> values, double leas
     const double size = median(scaled);
     return search_shifts(
         {.values = values,
+         .spreads = spreads,
          .least_shift = std::max(size * least_shift, std::numeric_limits<double>::min()),
          .least_deviation = std::max(size * kLeastRelativeDeviation, 1e-100)});
   }
   const double tiny = median(values) * 1e-9;
   for (double& value : scaled) value = std::log(value > 0 ? value : tiny);
+  std::vector<double> shares(spreads.size());
+  for (std::size_t at = 0; at < shares.size(); ++at) {
+    shares[at] = values[at] > 0 ? spreads[at] / values[at] : 0;
+  }
   std::vector<Shift> shifts =
       search_shifts({.values = scaled,
+                     .spreads = shares,
                      .least_shift = std::max(std::log1p(least_shift), 1e-12),
-                     .least_deviation = kLeastRelativeDeviation});
+                     .least_deviation = std::max(kLeastRelativeDeviation, rounding_noise(scaled))});
   for (Shift& shift : shifts) {
     shift.before = std::exp(shift.before);
     shift.after = std::exp(shift.after);
     shift.deviation *= shift.before;
+    shift.deviation_after *= shift.after;
   }
   return shifts;
 }

@@ -6,6 +6,7 @@
 #include "harness/statistics/noise.h"
 #include "harness/statistics/robust.h"
 #include "harness/statistics/shift_search.h"
+#include "harness/statistics/step_evidence.h"
 
 namespace perfrig::harness {
 namespace {
@@ -18,54 +19,65 @@ constexpr std::size_t kBaselineRenewal = 20;
 constexpr std::size_t kShortestStep = 3;
 constexpr std::size_t kShortestGrossStep = 4;
 constexpr std::size_t kLongestStepTest = 15;
-constexpr std::size_t kDatingWindow = 12;
+constexpr std::size_t kDatingWindow = 18;
 constexpr std::size_t kStepLevelPoints = 30;
 
-// A step must pass two tests, each in standard errors: of its clipped scores, which knows how often
-// this series strays, and of its likelihood, which asks that the points agree on one new level.
-constexpr double kScoreThreshold = 2.6;
-constexpr double kLikelihoodThreshold = 2.9;
+// A step must pass three tests. Two are in standard errors: of its clipped scores, which knows how
+// often this series strays, and of its likelihood, which asks that the points agree on one new
+// level.
+constexpr double kScoreThreshold = 2.3;
+constexpr double kLikelihoodThreshold = 2.5;
 // Both thresholds rise by these, over the points that the noise and the level were measured on.
 constexpr double kShortNoisePenalty = 8;
 constexpr double kShortLevelPenalty = 1;
+// The third is of the logarithm of its odds against a wandering machine. That threshold rises by
+// these over the points of the step, of the noise and of the level, as far as those are few.
+constexpr double kOddsThreshold = -1.5;
+constexpr double kShortStepOdds = 24;
+constexpr double kShortNoiseOdds = 220;
+constexpr double kMostShortNoiseOdds = 2.5;
+constexpr double kShortLevelOdds = 110;
+constexpr double kAmpleNoisePoints = 60;
+constexpr double kAmpleLevelPoints = 30;
+// Points that scatter by more than this many old deviations need this logarithm of the odds for a
+// new level, against more noise about the old one.
+constexpr double kUsualScatter = 1.6;
+constexpr double kAgreementThreshold = 6;
 // A step's points lie this many deviations out on average; smaller ones are left to the drift test.
 constexpr double kLeastMeanScore = 1.2;
-// Nights are not independent, so in dating each counts for less than its likelihood says.
-constexpr double kDatingWeight = 1.0 / 3;
-
-// What the points before a possible step were like.
-struct StepBaseline {
-  double level;
-  // Of the current level alone. The noise is measured further back, past earlier steps.
-  std::size_t points;
-  NoiseModel noise;
-};
 
 class StepSearch {
  public:
-  explicit StepSearch(const ScaledSeries& series) : series_(series), values_(series.values) {}
+  StepSearch(const ScaledSeries& series, const NoiseRises& rises)
+      : series_(series), rises_(rises), values_(series.values) {}
 
   std::vector<Shift> run() {
+    if (const std::optional<Shift> early = search_early_step(series_)) add_step(*early);
     while (std::optional<Shift> step = next_step()) {
-      step->start = likeliest_start(*step);
-      series_.add_residuals(earlier_residuals_, begin_, step->start,
-                            series_.level(begin_, step->start));
-      begin_ = step->start;
-      steps_.push_back(*step);
+      date(*step);
+      add_step(*step);
     }
     refine_levels();
     return std::move(steps_);
   }
 
  private:
+  void add_step(const Shift& step) {
+    series_.add_residuals(earlier_residuals_, begin_, step.start,
+                          series_.level(begin_, step.start));
+    begin_ = step.start;
+    steps_.push_back(step);
+  }
+
   std::size_t earliest_start() const {
-    return steps_.empty() ? kLeastBaseline : begin_ + kShortestStep;
+    return std::max(kLeastBaseline, steps_.empty() ? 0 : steps_.back().raised + 1);
   }
 
   StepBaseline baseline_before(std::size_t start) const {
-    const std::size_t points = std::min(start - begin_, kStepBaseline);
+    const std::size_t alike = std::min(start - rises_.alike_since(start), kStepBaseline);
+    const std::size_t points = std::min(start - begin_, alike);
     const double level = series_.level(start - points, start);
-    const std::size_t older = std::min(earlier_residuals_.size(), kStepBaseline - points);
+    const std::size_t older = alike - points;
     std::vector<double> residuals;
     residuals.reserve(kStepBaseline);
     residuals.assign(earlier_residuals_.end() - static_cast<std::ptrdiff_t>(older),
@@ -81,7 +93,7 @@ class StepSearch {
     std::optional<StepBaseline> baseline;
     std::size_t renewal = 0;
     for (std::size_t start = earliest_start(); start + kShortestStep <= end; ++start) {
-      if (start >= renewal) {
+      if (start >= renewal || rises_.alike_since(start) != rises_.alike_since(start - 1)) {
         baseline = baseline_before(start);
         renewal = start + baseline->points / kBaselineRenewal;
       }
@@ -108,8 +120,9 @@ class StepSearch {
       const std::size_t points = at + 1 - start;
       sum += sign * noise.score(residual);
       const double mean = sum / static_cast<double>(points);
-      if (mean < kLeastMeanScore) break;
       gross = gross && sign * residual > 0 && noise.is_gross(residual);
+      // A second mode takes the scores to their clip, so that not even a gross step's stand out.
+      if (mean < kLeastMeanScore && !gross) break;
       if (points < kShortestStep) continue;
       const double error = noise.error(points, baseline.points);
       const Shift step{.start = start,
@@ -120,47 +133,61 @@ class StepSearch {
                        .score = mean / error};
       if (sign * (step.after - step.before) < series_.least_shift) continue;
       // Clipping hides how far out a gross step is, and a short baseline might never admit it.
-      if (gross && points >= kShortestGrossStep) return step;
-      if (step.score >= penalty * kScoreThreshold &&
-          likelihood_score(step, noise) / error >= penalty * kLikelihoodThreshold) {
-        return step;
-      }
+      const bool stands_out =
+          (gross && points >= kShortestGrossStep) ||
+          (step.score >= penalty * kScoreThreshold &&
+           likelihood_score(step, noise) / error >= penalty * kLikelihoodThreshold &&
+           has_the_odds(step));
+      if (stands_out && agrees(step, noise) && !rises_.explain(step)) return step;
     }
     return std::nullopt;
-  }
-
-  // How much better the new level explains a point than the old one does.
-  double gain(const Shift& step, const NoiseModel& noise, std::size_t at) const {
-    return noise.log_likelihood(values_[at] - step.after) -
-           noise.log_likelihood(values_[at] - step.before);
   }
 
   // The distance, in deviations, at which normal noise would give the step's mean gain.
   double likelihood_score(const Shift& step, const NoiseModel& noise) const {
     double sum = 0;
-    for (std::size_t at = step.start; at <= step.raised; ++at) sum += gain(step, noise, at);
+    for (std::size_t at = step.start; at <= step.raised; ++at)
+      sum += gain_of(step, noise, values_[at]);
     return std::sqrt(2 * std::max(sum, 0.0) / static_cast<double>(step.raised + 1 - step.start));
   }
 
-  // The median of the possible starts, each weighed by its likelihood.
-  std::size_t likeliest_start(const Shift& step) const {
+  bool has_the_odds(const Shift& step) const {
     const StepBaseline baseline = baseline_before(step.start);
+    const auto lack = [](std::size_t points, double ample) {
+      return std::max(0.0, 1 / static_cast<double>(points) - 1 / ample);
+    };
+    const double needed =
+        kOddsThreshold + kShortStepOdds / static_cast<double>(step.raised + 1 - step.start) +
+        std::min(kMostShortNoiseOdds,
+                 kShortNoiseOdds * lack(baseline.noise.points(), kAmpleNoisePoints)) +
+        kShortLevelOdds * lack(baseline.points, kAmpleLevelPoints);
+    return log_odds_of(series_, baseline, step) >= needed;
+  }
+
+  // Whether one new level explains the points better than more noise about the old one. Points that
+  // scatter more than the old ones did must show that clearly. One spike is let pass.
+  bool agrees(const Shift& step, const NoiseModel& noise) const {
+    std::vector<double> distances;
+    series_.add_residuals(distances, step.start, step.raised + 1, step.after);
+    std::erase_if(distances, [&](double it) { return noise.is_other_mode(it); });
+    if (distances.size() < 2) return false;
+    if (distances.size() > kShortestGrossStep) {
+      distances.erase(
+          std::ranges::max_element(distances, {}, [](double it) { return std::abs(it); }));
+    }
+    const auto count = static_cast<double>(distances.size());
+    const double mean = std::accumulate(distances.begin(), distances.end(), 0.0) / count;
+    double variance = 0;
+    for (const double distance : distances) variance += std::pow(distance - mean, 2) / (count - 1);
+    const double size = step.after + mean - step.before;
+    return std::sqrt(variance) <= kUsualScatter * step.deviation ||
+           (count - 1) / 2 * std::log1p(size * size / variance) >= kAgreementThreshold;
+  }
+
+  void date(Shift& step) const {
     const std::size_t first =
         std::max(earliest_start(), step.start - std::min(step.start, kDatingWindow));
-    std::vector<double> weights(step.raised + 1 - first);
-    double sum = 0;
-    for (std::size_t at = step.raised + 1; at-- > first;) {
-      sum += gain(step, baseline.noise, at);
-      weights[at - first] = std::exp(kDatingWeight * sum);
-    }
-    // A point that is clearly of one level must not be traded for the doubt about its neighbours.
-    const auto likeliest = std::ranges::max_element(weights) - weights.begin();
-    if (baseline.noise.is_gross(step.after - step.before)) {
-      return first + static_cast<std::size_t>(likeliest);
-    }
-    std::partial_sum(weights.begin(), weights.end(), weights.begin());
-    const auto middle = std::ranges::lower_bound(weights, weights.back() / 2);
-    return first + static_cast<std::size_t>(middle - weights.begin());
+    step = dated(series_, step, baseline_before(step.start).noise, first, baseline_before(first));
   }
 
   // Takes each step's levels from all the points that have come since it was raised.
@@ -181,6 +208,7 @@ class StepSearch {
   }
 
   const ScaledSeries& series_;
+  const NoiseRises& rises_;
   std::span<const double> values_;
   // Where the current level starts, and the residuals of all points before that.
   std::size_t begin_ = 0;
@@ -194,11 +222,21 @@ double ScaledSeries::level(std::size_t begin, std::size_t end) const {
   return median(values.subspan(begin, end - begin));
 }
 
+double ScaledSeries::spread(std::size_t begin, std::size_t end) const {
+  std::vector<double> known;
+  for (std::size_t at = begin; at < std::min(end, spreads.size()); ++at) {
+    if (spreads[at] > 0) known.push_back(spreads[at]);
+  }
+  return known.empty() ? 0 : median(known);
+}
+
 void ScaledSeries::add_residuals(std::vector<double>& residuals, std::size_t begin, std::size_t end,
                                  double level) const {
   for (std::size_t at = begin; at < end; ++at) residuals.push_back(values[at] - level);
 }
 
-std::vector<Shift> search_steps(const ScaledSeries& series) { return StepSearch(series).run(); }
+std::vector<Shift> search_steps(const ScaledSeries& series, const NoiseRises& rises) {
+  return StepSearch(series, rises).run();
+}
 
 }  // namespace perfrig::harness

@@ -73,7 +73,9 @@ void name_alert(const std::vector<Change*>& members) {
 void tell_code_from_machine(std::span<Change> changes,
                             const std::map<SeriesId, RatioTerms>& series) {
   ChangesBySeries by_series;
-  for (Change& change : changes) by_series[{change.series, change.machine}].push_back(&change);
+  for (Change& change : changes) {
+    if (moves_level(change)) by_series[{change.series, change.machine}].push_back(&change);
+  }
   for (const auto& [id, terms] : series) {
     if (series.contains({terms.time, id.machine})) explain_strategy(by_series, id, terms);
   }
@@ -82,7 +84,11 @@ void tell_code_from_machine(std::span<Change> changes,
 void group_into_alerts(std::span<Change> changes) {
   using Night = std::pair<Outcome, std::int64_t>;
   std::map<Night, std::vector<Change*>> nights;
-  for (Change& change : changes) nights[{change.outcome, change.date.day()}].push_back(&change);
+  std::map<Night, std::vector<Change*>> suspects;
+  for (Change& change : changes) {
+    auto& group = change.state == ChangeState::kSuspect ? suspects : nights;
+    group[{change.outcome, change.date.day()}].push_back(&change);
+  }
 
   // An exact count's date is sure, and a night of many changes likelier than one of few. Those go
   // first, and take in the noisy changes around them.
@@ -104,6 +110,15 @@ void group_into_alerts(std::span<Change> changes) {
       others.clear();
     }
     name_alert(members);
+    // A suspect change joins the alert of its night, but has no say in the name.
+    for (const Change* member : members) {
+      for (Change* suspect : std::exchange(suspects[{outcome, member->date.day()}], {})) {
+        suspect->alert = member->alert;
+      }
+    }
+  }
+  for (const auto& [night, members] : suspects) {
+    if (!members.empty()) name_alert(members);
   }
 }
 

@@ -146,6 +146,7 @@ Batch import_file(const std::string& path, const ImportOptions& options) {
     named.emplace(SeriesId{name, id.machine}, std::move(series));
   }
   batch.series = std::move(named);
+  for (Gap& gap : batch.gaps) gap.id.name.insert(0, options.prefix);
   if (batch.series.empty()) batch.notes.emplace_back("it holds no figure to track");
   const auto is_dated_so = [&](const auto& it) {
     return std::ranges::count(it.second.points, *options.date, &HistoryPoint::when) > 0;

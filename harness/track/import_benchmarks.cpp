@@ -7,6 +7,7 @@
 #include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "harness/statistics/robust.h"
 #include "harness/system/unicode.h"
@@ -97,8 +98,10 @@ class BenchmarkImporter {
     if (name.empty()) refuse("has no name");
     const RowKind kind = kind_of_row(row);
     if (text_field(row, "error_occurred") == "true") {
+      silent_.insert(kind.benchmark);
       failed_.push_back(name + " (" + text_field(row, "error_message") + ")");
     } else if (text_field(row, "skipped") == "true") {
+      silent_.insert(kind.benchmark);
       skipped_.push_back(name + " (" + text_field(row, "skip_message") + ")");
     } else if (kind.aggregate.empty() || kind.aggregate == "median" || kind.aggregate == "mean") {
       read_figures(row, kind);
@@ -129,6 +132,9 @@ class BenchmarkImporter {
           {when, value, shared,
            figure.repetitions.empty() ? figure.spread : spread_of(figure.repetitions)});
     }
+    for (const std::string& name : silent_)
+      batch_.gaps.push_back({{name + " ", machine}, when, Gap::Of::kBenchmark});
+    if (row_ == 0) batch_.gaps.push_back({{"", machine}, when, Gap::Of::kRun});
     note_names(batch_, "ended in an error, so no point", failed_);
     note_names(batch_, "skipped, so no point", skipped_);
     note_names(batch_, "NaN, infinite or rounded to nothing, so no point", not_finite_);
@@ -167,6 +173,7 @@ class BenchmarkImporter {
       }
       const double value = json.is_null() ? NAN : json.get<double>() * (time ? *nanoseconds : 1);
       if (!std::isfinite(value)) {
+        silent_.insert(kind.benchmark);
         not_finite_.push_back(fmt::format("{} {}", text_field(row, "name"), field));
         continue;
       }
@@ -201,6 +208,7 @@ class BenchmarkImporter {
   std::size_t row_ = 0;
   std::map<std::string, BenchmarkFigure> figures_;
   std::map<std::string, std::map<std::string, std::size_t>> instances_;
+  std::set<std::string> silent_;
   std::vector<std::string> failed_;
   std::vector<std::string> skipped_;
   std::vector<std::string> not_finite_;

@@ -120,6 +120,8 @@ class CsvImporter {
     if (!value) {
       refuse_if_cut(nullptr);
       ++blanks_[text_in(kSeriesCell)];
+      batch_.gaps.push_back(
+          {{text_in(kSeriesCell), text_in(kMachineCell, options_.machine)}, when});
       return;
     }
     HistorySeries& series = current_series();

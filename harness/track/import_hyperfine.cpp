@@ -90,6 +90,7 @@ Batch import_hyperfine(const nlohmann::json& document, const std::string& origin
     };
     if (std::ranges::any_of(statuses, is_signal)) {
       killed.push_back(names[i]);
+      batch.gaps.push_back({{names[i] + " ", options.machine}, when, Gap::Of::kBenchmark});
       continue;
     }
     if (std::ranges::any_of(statuses, [](const nlohmann::json& it) { return it != 0; }))

@@ -164,6 +164,10 @@ class StatImporter {
       });
       return std::vector(names.begin(), names.end());
     };
+    if (const std::optional<Moment> when = when_ ? when_ : options_.date) {
+      for (const std::string& name : without_points(uncounted_))
+        batch_.gaps.push_back({{name, options_.machine}, *when});
+    }
     note_names(batch_, "not counted or not supported, so no point", without_points(uncounted_));
     note_names(batch_, "metrics without a value, so no point", without_points(unknown_));
     note_names(batch_, "counted for only part of the time, so these are perf's estimates",

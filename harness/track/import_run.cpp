@@ -123,12 +123,15 @@ Batch import_run(const Run& run, const std::string& origin, const ImportOptions&
     if (subjects.size() > 1 || !perf) series += ", " + check.subject;
     if (check.result == Result::kSkip) {
       skipped.push_back(series);
+      batch.gaps.push_back({{series, machine}, when});
       continue;
     }
     Build build = build_on(check.on, {});
     if (perf) build.perf = *perf;
     add(series, {.unit = "failures", .exact = true}, check.result == Result::kFail ? 1 : 0, build);
   }
+  if (batch.series.empty() && !run.unfinished.empty())
+    batch.gaps.push_back({{"", machine}, when, Gap::Of::kRun});
   note_names(batch, "skipped, so no point", skipped);
   if (!run.metrics.empty()) batch.notes.emplace_back("its metrics are not tracked");
   return batch;

@@ -2,18 +2,25 @@
 #pragma once
 
 #include "harness/results/results.h"
-#include "harness/statistics/shifts.h"
+#include "harness/track/review.h"
 
 namespace perfrig::harness {
 
+inline constexpr const char* kDefaultHistory = "perfrig-history.db";
 inline constexpr const char* kDefaultAcceptances = "perfrig-accepted.csv";
 
 struct TrackRequest {
-  std::string db = "perfrig-history.db";
+  std::string db = kDefaultHistory;
   // Points after this day are not seen.
   std::optional<std::string> as_of;
   std::string accepted = kDefaultAcceptances;
-  double least_percent = 100 * kDefaultLeastShift;
+  std::vector<Threshold> thresholds;
+  SeriesChoice choice;
+  // What tonight's run must have: at most this age in days, and this commit.
+  std::optional<double> max_age;
+  std::optional<std::string> expected_commit;
+  // For links to commits.
+  std::string repo_url;
   // The alerts or series to accept; none for all.
   std::vector<std::string> names;
   std::string reason;

@@ -87,6 +87,9 @@ void upgrade_history(SQLite::Database& database, int version) {
   }
   if (version < 3) {
     database.exec(
+        "CREATE TABLE IF NOT EXISTS gaps (series INTEGER NOT NULL REFERENCES series, time INTEGER "
+        "NOT NULL, "
+        "PRIMARY KEY (series, time)) WITHOUT ROWID; "
         "ALTER TABLE series ADD program TEXT; "
         "ALTER TABLE points ADD repetitions INTEGER NOT NULL DEFAULT 0; "
         "ALTER TABLE points ADD deviation REAL NOT NULL DEFAULT 0; PRAGMA user_version = 3");

@@ -82,6 +82,23 @@ struct HistorySeries {
   std::string program{};
   // What its unit or name suggests. Only a new series for which nobody has said takes this.
   std::optional<Better> likely_better{};
+  // When it gave no value, in order. Only the store fills this in.
+  std::vector<Moment> gaps{};
+};
+
+// A run that should have given a value, and gave a gap or an error.
+struct Gap {
+  enum class Of {
+    kSeries,
+    // Each series whose name starts so, as a benchmark's figures do.
+    kBenchmark,
+    // The same, but for those that another run of that night reported.
+    kRun,
+  };
+
+  SeriesId id;
+  Moment when;
+  Of of = Of::kSeries;
 };
 
 // What one file holds. It is moved and never copied, since its points refer to its builds.
@@ -92,6 +109,7 @@ struct Batch {
   std::string origin;
   std::map<SeriesId, HistorySeries> series;
   std::set<Build> builds;
+  std::vector<Gap> gaps;
   // It is an export: its series were stored before, and keep the direction that they had.
   bool is_export = false;
   // Another program's file may well have the same names, such as "cycles" or "lookup".

@@ -100,6 +100,18 @@ std::vector<HistoryPoint> stored_points(SQLite::Statement& row, StoredBuilds& bu
   return points;
 }
 
+std::vector<Moment> stored_gaps(SQLite::Database& database, std::int64_t series,
+                                std::int64_t until) {
+  std::vector<Moment> gaps;
+  SQLite::Statement row(database,
+                        "SELECT time FROM gaps WHERE series = ? AND time <= ? ORDER BY time");
+  for (rebound(row, series, until); row.executeStep();) {
+    const std::int64_t time = row.getColumn(0).getInt64();
+    gaps.push_back({time, time % kSecondsPerDay != 0});
+  }
+  return gaps;
+}
+
 }  // namespace
 
 HistoryStore::HistoryStore(std::string path, Mode mode) : path_(std::move(path)) {
@@ -163,7 +175,9 @@ void HistoryStore::read(std::int64_t until, const Visitor& visit) {
       const HistorySeries series{
           stored_traits(row),
           stored_points(rebound(points, row.getColumn(0).getInt64(), until), builds),
-          stored_program(row)};
+          stored_program(row), std::nullopt,
+          version < 3 ? std::vector<Moment>()
+                      : stored_gaps(*database_, row.getColumn(0).getInt64(), until)};
       if (!series.points.empty())
         visit({row.getColumn(1).getString(), row.getColumn(2).getString()}, series);
     }

@@ -97,6 +97,7 @@ void join_series(SQLite::Database& database, std::int64_t kept, std::int64_t oth
           "WHERE id = ?2), program) WHERE id = ?1",
           kept, other, unit.empty() ? other_unit : unit);
   run_sql(database, "DELETE FROM points WHERE series = ?", other);
+  run_sql(database, "UPDATE OR REPLACE gaps SET series = ? WHERE series = ?", kept, other);
   run_sql(database, "DELETE FROM series WHERE id = ?", other);
 }
 
@@ -131,8 +132,12 @@ std::vector<SelectedPoints> remove_points(SQLite::Database& database,
   for (const auto& [id, row] : selected_series(database, selection)) {
     throw_if_interrupted();
     rebound(drop, row, selection.from, selection.until, selection.commit).exec();
+    if (!selection.commit.empty()) continue;
+    run_sql(database, "DELETE FROM gaps WHERE series = ? AND time BETWEEN ? AND ?", row,
+            selection.from, selection.until);
   }
   database.exec("DELETE FROM series WHERE NOT EXISTS (SELECT 1 FROM points WHERE series = id)");
+  database.exec("DELETE FROM gaps WHERE series NOT IN (SELECT id FROM series)");
   return selected;
 }
 

@@ -61,6 +61,21 @@ class HistoryWriter {
     }
   }
 
+  // Of series that are stored. A series that has never had a point cannot have stopped.
+  void add_gaps(const Batch& batch) {
+    SQLite::Statement mark(
+        database_,
+        "INSERT OR IGNORE INTO gaps SELECT id, ?4 FROM series WHERE name BETWEEN ?1 AND ?2 AND "
+        "machine = ?3 AND NOT EXISTS (SELECT 1 FROM points WHERE series = id AND time BETWEEN ?5 "
+        "AND ?4)");
+    for (const auto& [id, when, of] : batch.gaps) {
+      throw_if_interrupted();
+      rebound(mark, id.name, of == Gap::Of::kSeries ? id.name : id.name + "\xff", id.machine,
+              when.seconds, when.seconds - (of == Gap::Of::kRun ? kOneJobSeconds : 0))
+          .exec();
+    }
+  }
+
   AddedPoints finish() {
     for (const auto& [lead, names] : remarks_)
       added_.notes.push_back(names_after(lead, {names.begin(), names.end()}));
@@ -243,6 +258,7 @@ class HistoryWriter {
 AddedPoints add_batches(SQLite::Database& database, std::span<const Batch> batches) {
   HistoryWriter writer(database);
   for (const Batch& batch : batches) writer.add(batch);
+  for (const Batch& batch : batches) writer.add_gaps(batch);
   return writer.finish();
 }
 

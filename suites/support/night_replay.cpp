@@ -24,11 +24,13 @@ void replay_series(const std::vector<double>& values, std::size_t step, bool ris
   for (std::size_t seen = 1; seen <= values.size(); ++seen) {
     const std::span<const double> known(values.data(), seen);
     for (const Shift& shift :
-         looks_exact(known) ? find_exact_shifts(known) : find_noisy_shifts(known)) {
+         looks_exact(known) ? find_seemingly_exact_shifts(known) : find_noisy_shifts(known)) {
+      if (shift.suspect) continue;
       const auto same = [&](const Shift& other) {
         return other.rose() == shift.rose() && within_three_nights(other.start, shift.start);
       };
-      if (seen > step && shift.rose() == rises && within_three_nights(shift.start, step)) {
+      if (seen > step && shift.moves_level() && shift.rose() == rises &&
+          within_three_nights(shift.start, step)) {
         if (!shift.gone) delay = std::min(delay, seen - step);
       } else if (std::ranges::none_of(wrong, same)) {
         wrong.push_back(shift);

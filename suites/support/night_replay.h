@@ -36,8 +36,8 @@ std::string csv_nights(const std::string& series, const std::vector<double>& val
 struct ReplayScore {
   std::size_t series = 0;
   std::size_t nights = 0;
-  // Shifts of either direction that were ever reported and are not the step. One that moves by
-  // more than 3 nights counts again.
+  // Shifts of any direction and kind that were ever confirmed and are not the step. One that moves
+  // by more than 3 nights counts again.
   std::size_t false_alerts = 0;
   // Reported within 11 nights, the first changed one included, and dated within 3.
   std::size_t found = 0;

@@ -4,12 +4,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <ranges>
 #include <span>
 
 #include "harness/report/text_format.h"
 #include "harness/results/run_file.h"
+#include "harness/track/report/history_findings.h"
+#include "harness/track/report/history_links.h"
 #include "harness/track/report/history_text.h"
 #include "perfrig/support/text.h"
 
@@ -21,14 +24,17 @@ constexpr std::size_t kMostAlertsShown = 20;
 constexpr std::size_t kMostRowsShown = 15;
 constexpr std::size_t kMostStoppedShown = 50;
 constexpr std::size_t kMostRowsFolded = 2000;
-constexpr std::size_t kPlotsPerAlert = 2;
 constexpr std::size_t kPlotsPerFold = 25;
 
 using ChangeList = std::vector<const Change*>;
 
 class HistoryReport {
  public:
-  HistoryReport(const Run& run, Document& document) : run_(run), document_(document) {
+  HistoryReport(const Run& run, Document& document)
+      : run_(run),
+        document_(document),
+        check_(run.history.value_or(HistoryCheck())),
+        slowdowns_(slowdowns_of(run)) {
     for (const TrackedSeries& series : run.series) {
       views_[{series.name, series.machine}].series = &series;
       several_machines_ = several_machines_ || series.machine != run.series.front().machine;
@@ -36,25 +42,17 @@ class HistoryReport {
     // Newest first.
     for (const auto& change : std::views::reverse(run.changes)) {
       views_[{change.series, change.machine}].changes.push_back(&change);
-      (is_open_regression(change) ? open_ : others_).push_back(&change);
-    }
-    std::map<std::string, std::size_t> places;
-    for (const Change* change : open_) {
-      const std::size_t place = places.emplace(change->alert, alerts_.size()).first->second;
-      if (place == alerts_.size()) alerts_.emplace_back();
-      alerts_[place].push_back(change);
-    }
-    open_.clear();
-    for (ChangeList& alert : alerts_) {
-      std::ranges::stable_sort(alert, std::greater(), change_weight);
-      open_.insert(open_.end(), alert.begin(), alert.end());
+      if (!awaits_acceptance(change)) others_.push_back(&change);
     }
   }
 
   void add_all() {
-    add_findings();
+    std::ranges::move(history_findings(run_, slowdowns_), std::back_inserter(document_.findings));
     if (document_.summary.rows.empty()) document_.summary = summary();
-    add_alerts();
+    const auto suspect = std::ranges::find_if(
+        slowdowns_, [](const Slowdown& it) { return !is_open_regression(*it[0]); });
+    add_slowdowns("Open regressions", "Every open regression", {slowdowns_.begin(), suspect});
+    add_slowdowns("Suspect changes", "Every suspect change", {suspect, slowdowns_.end()});
     add_stopped();
     if (!others_.empty()) add_section("Other changes", others_, false);
     if (others_.size() > kMostRowsShown) add_section("Every other change", others_, true);
@@ -70,60 +68,37 @@ class HistoryReport {
     ChangeList changes;
   };
 
-  static double change_weight(const Change* change) {
-    return change->ratio > 0.0 ? std::max(*change->ratio, 1 / *change->ratio) : 1e300;
-  }
-
   std::string label(const std::string& name, const std::string& machine) const {
-    return several_machines_ && !machine.empty() ? name + " [" + machine + "]" : name;
+    return several_machines_ ? with_machine(name, machine) : name;
   }
 
-  std::size_t count_series(SeriesStatus status) const {
-    return static_cast<std::size_t>(
-        std::ranges::count(run_.series, status, &TrackedSeries::status));
-  }
-
-  void add_findings() {
-    std::optional<Moment> newest;
-    for (const TrackedSeries& series : run_.series) newest = std::max(newest, series.last_date);
-    const std::string as_of = newest ? ", as of " + day_of_date(*newest) : "";
-    const auto judged = std::ranges::count_if(run_.series, has_verdict);
-    std::vector<Paragraph>& findings = document_.findings;
-    if (!open_.empty()) {
-      findings.push_back({headline_of(*open_[0]), Tone::kBad});
-      findings.push_back(
-          {fmt::format("{} in {}{}. To accept this one: perfrig track accept {} --reason TEXT",
-                       count_of(open_.size(), "open regression"), count_of(alerts_.size(), "alert"),
-                       as_of, open_[0]->alert),
-           Tone::kBad});
-    } else if (run_.series.empty()) {
-      findings.push_back({"No open regression.", Tone::kGood});
-    } else if (judged > 0) {
-      findings.push_back(
-          {fmt::format("No open regression in {} series{}.", judged, as_of), Tone::kGood});
-    }
-    if (const auto stopped = std::ranges::count(run_.series, true, &TrackedSeries::stopped)) {
-      findings.push_back({fmt::format("{} series stopped reporting.", stopped), Tone::kWarning});
-    }
-    if (const std::size_t young = count_series(SeriesStatus::kTooShort)) {
-      findings.push_back(
-          {fmt::format("Too few points to judge {} series yet.", young), Tone::kWarning});
-    }
-    if (const std::size_t unjudged = count_series(SeriesStatus::kNotJudged)) {
-      findings.push_back(
-          {fmt::format("Plotted but never judged: {} series.", unjudged), Tone::kMuted});
-    }
-  }
-
+  // A row for each slow-down, or else for each other change.
   Table summary() const {
-    Table table{
-        .columns = {{"Series"}, {"Change", true}, {"Date"}, {open_.empty() ? "State" : "Alert"}}};
-    for (const Change* change : open_.empty() ? others_ : open_) {
-      if (table.rows.size() == kMostRowsFolded) break;
-      table.rows.push_back({{label(change->series, change->machine)},
-                            {size_text(*change), tone_of(*change)},
-                            {day_of_date(change->date)},
-                            {open_.empty() ? state_text(*change) : change->alert}});
+    Table table{.columns = {{"Series"},
+                            {"Change", true},
+                            {"Date"},
+                            {.title = "Also in", .if_empty = "no other"},
+                            {"Alert"},
+                            {.title = "State", .if_empty = "open"}}};
+    const auto add_row = [&](const Change& change, std::size_t others, const std::string& alert,
+                             const std::string& state) {
+      if (table.rows.size() == kMostRowsFolded) return;
+      table.rows.push_back({{label(change.series, change.machine)},
+                            {size_text(change), tone_of(change)},
+                            {day_of_date(change.date)},
+                            {others > 0 ? fmt::format("{} series", others) : ""},
+                            {alert},
+                            {state}});
+    };
+    for (const Slowdown& it : slowdowns_) {
+      const bool open = is_open_regression(*it[0]);
+      add_row(*it[0], it.size() - 1, it[0]->alert,
+              !open                ? "suspect"
+              : is_new_tonight(it) ? "new"
+                                   : "");
+    }
+    for (const Change* change : slowdowns_.empty() ? others_ : ChangeList()) {
+      add_row(*change, 0, "", state_text(*change));
     }
     drop_empty_columns(table);
     return table;
@@ -136,7 +111,7 @@ class HistoryReport {
   }
 
   void add_changes(Section& section, const ChangeList& changes, std::size_t most) const {
-    const bool open = is_open_regression(*changes[0]);
+    const bool open = awaits_acceptance(*changes[0]);
     Table table{.columns = {{"Series"},
                             {"Date", true},
                             {"Change", true},
@@ -144,12 +119,15 @@ class HistoryReport {
                             {.title = "Commits", .if_empty = "not recorded"},
                             {.title = open ? "Evidence" : "State", .if_empty = "not recorded"}}};
     for (const Change* change : std::span(changes).first(std::min(changes.size(), most))) {
-      table.rows.push_back({{label(change->series, change->machine)},
-                            {day_of_date(change->date)},
-                            {size_text(*change), tone_of(*change)},
-                            {levels_text(*change)},
-                            {commits_text(*change)},
-                            {open ? evidence_text(*change) : state_text(*change)}});
+      table.rows.push_back(
+          {{label(change->series, change->machine)},
+           {day_of_date(change->date)},
+           {size_text(*change), tone_of(*change)},
+           {levels_text(*change)},
+           {commits_text(*change)},
+           {!open                                    ? state_text(*change)
+            : change->state == ChangeState::kSuspect ? "suspect; " + evidence_text(*change)
+                                                     : evidence_text(*change)}});
     }
     drop_empty_columns(table);
     section.blocks.emplace_back(std::move(table));
@@ -161,37 +139,61 @@ class HistoryReport {
     add_changes(document_.sections.back(), changes, folded ? kMostRowsFolded : kMostRowsShown);
   }
 
-  void add_plot(Section& section, const SeriesView& view, bool large) const {
+  void add_plot(Section& section, const SeriesView& view, bool large,
+                const std::string& target = "") const {
     if (view.series == nullptr) return;
     section.blocks.emplace_back(
         Figure{label(view.series->name, view.series->machine) + series_remark(*view.series),
-               plot_series(*view.series, view.changes, large)});
+               target + plot_series(*view.series, view.changes, large)});
   }
 
-  void add_alerts() {
-    if (alerts_.empty()) return;
-    Section section{.title = "Open regressions"};
-    bool cut = alerts_.size() > kMostAlertsShown;
-    for (std::size_t i = 0; i < std::min(alerts_.size(), kMostAlertsShown); ++i) {
-      const ChangeList& alert = alerts_[i];
-      section.blocks.emplace_back(
-          Heading{fmt::format("Alert {}: {} on {}", alert[0]->alert,
-                              count_of(alert.size(), "regression"), usual_day(alert))});
-      add_changes(section, alert, kMostRowsShown);
-      cut = cut || alert.size() > kMostRowsShown;
-      for (std::size_t j = 0; j < std::min(alert.size(), kPlotsPerAlert); ++j) {
-        add_plot(section, views_.at({alert[j]->series, alert[j]->machine}), true);
-      }
+  std::string plot_id(const TrackedSeries& series) const {
+    return fmt::format("series-{}", &series - run_.series.data());
+  }
+
+  void add_links(Section& section, const Slowdown& slowdown) const {
+    std::vector<Link> links;
+    if (const std::string address = commits_address(check_, *slowdown[0]); !address.empty()) {
+      links.push_back({"The commits", address});
     }
-    add_rest(section, alerts_.size(), kMostAlertsShown);
-    document_.sections.push_back(std::move(section));
-    if (cut) add_section("Every open regression", open_, true);
+    for (const Change* change : slowdown | std::views::take(kMostRowsShown)) {
+      const TrackedSeries* series = views_.at({change->series, change->machine}).series;
+      if (series == nullptr || change == slowdown[0]) continue;
+      links.push_back({label(series->name, series->machine), "#" + plot_id(*series)});
+    }
+    if (!links.empty()) section.blocks.emplace_back(links_figure(links));
   }
 
-  static std::string usual_day(const ChangeList& alert) {
-    std::map<std::string, std::size_t> days;
-    for (const Change* change : alert) ++days[day_of_date(change->date)];
-    return std::ranges::max_element(days, {}, [](const auto& it) { return it.second; })->first;
+  void add_slowdown(Section& section, const Slowdown& slowdown) const {
+    const Change& lead = *slowdown[0];
+    const std::string commits = commits_text(lead);
+    section.blocks.emplace_back(Heading{
+        fmt::format("{} in {}, {} (alert {}{})", size_text(lead), label(lead.series, lead.machine),
+                    commits.empty() ? "on " + day_of_date(lead.date) : "at " + commits, lead.alert,
+                    is_new_tonight(slowdown) ? ", new tonight" : "")});
+    add_plot(section, views_.at({lead.series, lead.machine}), true);
+    add_changes(section, slowdown, kMostRowsShown);
+    add_links(section, slowdown);
+    const std::string address = commits_address(check_, lead);
+    std::vector<std::string> lines = {address.empty() ? "" : "# " + address,
+                                      bisect_command(check_, lead), accept_command(check_, lead)};
+    std::erase(lines, "");
+    section.blocks.emplace_back(Preformatted{join(lines, "\n")});
+  }
+
+  void add_slowdowns(const char* title, const char* title_of_all, std::span<const Slowdown> all) {
+    if (all.empty()) return;
+    Section section{.title = title};
+    for (const Slowdown& slowdown : all.first(std::min(all.size(), kMostAlertsShown))) {
+      add_slowdown(section, slowdown);
+    }
+    add_rest(section, all.size(), kMostAlertsShown);
+    document_.sections.push_back(std::move(section));
+    const auto is_cut = [](const Slowdown& it) { return it.size() > kMostRowsShown; };
+    if (all.size() <= kMostAlertsShown && std::ranges::none_of(all, is_cut)) return;
+    ChangeList changes;
+    for (const Slowdown& it : all) changes.insert(changes.end(), it.begin(), it.end());
+    add_section(title_of_all, changes, true);
   }
 
   void add_stopped() {
@@ -201,13 +203,17 @@ class HistoryReport {
     }
     if (stopped.empty()) return;
     std::ranges::stable_sort(stopped, std::greater(), &TrackedSeries::last_date);
-    Table table{.columns = {{"Series"}, {.title = "Last point", .if_empty = "not recorded"}}};
+    Table table{.columns = {{"Series"},
+                            {.title = "Last point", .if_empty = "not recorded"},
+                            {.title = "Last gap or error", .if_empty = "none"}}};
     for (const TrackedSeries* series :
          std::span(stopped).first(std::min(stopped.size(), kMostStoppedShown))) {
       table.rows.push_back(
           {{label(series->name, series->machine)},
-           {series->last_date ? day_of_date(*series->last_date) : "", Tone::kWarning}});
+           {series->last_date ? day_of_date(*series->last_date) : "", Tone::kWarning},
+           {series->last_gap ? day_of_date(*series->last_gap) : ""}});
     }
+    drop_empty_columns(table);
     if (document_.summary.rows.empty()) document_.summary = table;
     Section section{"Stopped reporting", {std::move(table)}};
     add_rest(section, stopped.size(), kMostStoppedShown);
@@ -224,8 +230,8 @@ class HistoryReport {
                                      : fmt::format("{} … {}", all[first].name, all[end - 1].name),
                       .detail = true};
       for (std::size_t i = first; i < end; ++i) {
-        add_plot(section, views_.at({all[i].name, all[i].machine}),
-                 all.size() <= 4 * kPlotsPerFold);
+        add_plot(section, views_.at({all[i].name, all[i].machine}), all.size() <= 4 * kPlotsPerFold,
+                 link_target(plot_id(all[i])));
       }
       document_.sections.push_back(std::move(section));
     }
@@ -256,12 +262,11 @@ class HistoryReport {
 
   const Run& run_;
   Document& document_;
+  HistoryCheck check_;
+  std::vector<Slowdown> slowdowns_;
   std::map<std::pair<std::string, std::string>, SeriesView> views_;
   bool several_machines_ = false;
-  // The newest alert first, and in each its largest change.
-  ChangeList open_;
   ChangeList others_;
-  std::vector<ChangeList> alerts_;
 };
 
 }  // namespace

@@ -112,7 +112,7 @@ TEST_F(Track, ManyAlertsAreCutShortAndCounted) {
   }
   add_nights(rows);
   EXPECT_THAT(track({"check", "--verbose", "--html", "page.html"}).out,
-              AllOf(HasSubstr("90 open regressions in 30 alerts"), HasSubstr("And 10 more")));
+              AllOf(HasSubstr("30 open regressions, seen in 90 series"), HasSubstr("And 10 more")));
   EXPECT_THAT(content("page.html"),
               AllOf(HasSubstr("Every open regression"), HasSubstr("<figcaption>s119")));
 }
@@ -124,7 +124,7 @@ TEST_F(Track, TheHeadlineIsTheLargestRegressionOfTheNewestAlert) {
              csv_nights("better", {9, 9, 9, 9, 9, 9, 9, 9, 1}));
   EXPECT_EQ(shell(R"(COLUMNS=200 "$0" track check --quiet)").out,
             "Regression of +50.0% in large: 2 → 3, since " + night_date(8) + ", at c7..c8.\n");
-  EXPECT_THAT(track({"check"}).out, ::testing::ContainsRegex("\n  large .*\n  small .*\n  older "));
+  EXPECT_THAT(track({"check"}).out, ::testing::ContainsRegex("\n  large .* 1 series .*\n  older "));
   EXPECT_THAT(track({"accept", "--all", "--reason", "Meant"}).out,
               ::testing::StartsWith("Accepted 3 regressions"));
   EXPECT_THAT(track({"check"}).out, ::testing::StartsWith("No open regression in 4 series"));

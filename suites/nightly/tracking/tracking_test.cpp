@@ -1,6 +1,8 @@
 // The figures of docs/tracking.md. The detector's constants were chosen on seeds below 1,000,000.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "harness/statistics/robust.h"
 #include "harness/statistics/shifts.h"
 #include "suites/support/figures.h"
@@ -38,7 +40,8 @@ TEST(Tracking, NoKindOfNoiseRaisesFalseAlertsOftenInALongQuietHistory) {
     double shifts = 0;
     for (std::size_t i = 0; i < kSeries; ++i) {
       shifts += static_cast<double>(
-          find_noisy_shifts(nightly_series(noise, 3 * kUnseenSeed + i, 1000)).size());
+          std::ranges::count(find_noisy_shifts(nightly_series(noise, 3 * kUnseenSeed + i, 1000)),
+                             false, &Shift::suspect));
     }
     publish_figure(name + ": changes in 1,000 quiet nights", shifts / kSeries);
     EXPECT_LE(shifts / kSeries, noise == NightNoise::kWandering ? 3 : 1.2) << name;
@@ -57,7 +60,8 @@ class TrackingCost : public Track {
     write_nights("all.csv", rows);
     const std::string db = fmt::format("{}.db", series);
     const Finished added = track({"add", "all.csv", "--db", db});
-    const Finished checked = track({"check", "--db", db, "--out", "site"});
+    const Finished checked =
+        track({"check", "--db", db, "--out", "site", "--as-of", night_date(999)});
     EXPECT_EQ(added.status, 0) << added.err;
     EXPECT_EQ(checked.status, 1) << checked.err;
     const auto seconds = [&](const char* action, const Finished& finished) {

@@ -24,8 +24,29 @@ std::vector<double> scaled(std::vector<double> values, std::size_t begin, std::s
   return values;
 }
 
+std::vector<Shift> confirmed(std::span<const double> values) {
+  std::vector<Shift> shifts = find_noisy_shifts(values);
+  std::erase_if(shifts, [](const Shift& it) { return it.suspect; });
+  return shifts;
+}
+
+std::ptrdiff_t standing_rises(const std::vector<Shift>& shifts) {
+  return std::ranges::count_if(shifts, [](const Shift& it) {
+    return it.moves_level() && it.rose() && !it.gone && !it.suspect;
+  });
+}
+
+// With 0.5% of noise up to night 60, and `factor` times that from then on.
+std::vector<double> noisier_nights(std::uint64_t seed, double factor) {
+  std::vector<double> values = quiet_nights(120, seed);
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    values[at] = 100 + (values[at] - 100) / 4 * (at < 60 ? 1 : factor);
+  }
+  return values;
+}
+
 TEST(ExactShifts, EveryChangeIsRaisedOnItsFirstNight) {
-  const std::vector<Shift> shifts = find_exact_shifts(std::vector<double>{7, 7, 8, 8, 0});
+  const std::vector<Shift> shifts = find_exact_shifts(std::vector<double>{7, 7, 8, 8, 6});
   ASSERT_THAT(shifts, SizeIs(2));
   EXPECT_EQ(shifts[0].raised, 2);
   EXPECT_EQ(shifts[0].after, 8);
@@ -44,6 +65,142 @@ TEST(ExactShifts, ACountLooksExactAndAFlickeringTimerDoesNot) {
   EXPECT_FALSE(looks_exact(std::vector<double>{9, 9, 10}));
   EXPECT_FALSE(looks_exact(nightly_series(NightNoise::kCoarse, 1, 60)));
   EXPECT_FALSE(looks_exact(quiet_nights(60)));
+}
+
+TEST(ExactShifts, AWildPointClosesNothingAndItsEndIsNoNews) {
+  std::vector<double> values = {100, 100, 100, 100, 100, 110, 110, 110, 0};
+  for (int night = 0; night < 3; ++night, values.push_back(110)) {
+    ASSERT_TRUE(looks_exact(values));
+    EXPECT_EQ(standing_rises(find_exact_shifts(values)), 1);
+    EXPECT_FALSE(find_exact_shifts(values).at(0).gone);
+  }
+  EXPECT_TRUE(find_exact_shifts(std::vector<double>{100, 110, 20, 20}).at(0).gone);
+  EXPECT_TRUE(find_exact_shifts(std::vector<double>{0, 1, 1, 0}).at(0).gone);
+}
+
+TEST(ExactShifts, WhatMayBeATimersTickIsSuspectUntilTheSeriesHasStoodStillForLong) {
+  const auto is_suspect = [](std::size_t still, double to, std::size_t held) {
+    std::vector<double> values(still, 100);
+    values.insert(values.end(), held, to);
+    return find_seemingly_exact_shifts(values).at(0).suspect;
+  };
+  EXPECT_TRUE(is_suspect(6, 102, 1));
+  EXPECT_FALSE(is_suspect(6, 102, 4));
+  EXPECT_FALSE(is_suspect(10, 102, 1));
+  EXPECT_FALSE(is_suspect(6, 120, 1));
+  EXPECT_FALSE(is_suspect(6, 100.1, 1));
+  EXPECT_FALSE(looks_exact(std::vector<double>{100, 100, 100, 100, 100, 100, 102, 100}));
+}
+
+TEST(NoisyShifts, AGrossChangeIsSuspectFromItsFirstNightUntilItIsConfirmedOrOver) {
+  for (const std::size_t start : {3U, 7U, 60U}) {
+    const std::vector<Shift> shifts =
+        find_noisy_shifts(scaled(quiet_nights(start + 1), start, 99, 10));
+    ASSERT_THAT(shifts, SizeIs(1)) << start;
+    EXPECT_TRUE(shifts[0].suspect);
+    EXPECT_EQ(shifts[0].start, start);
+    EXPECT_THAT(find_noisy_shifts(scaled(quiet_nights(start + 2), start, start + 1, 10)),
+                IsEmpty());
+    for (std::size_t end = start + 2; end <= start + 12; ++end) {
+      const std::vector<Shift> later = find_noisy_shifts(scaled(quiet_nights(end), start, 99, 10));
+      ASSERT_THAT(later, SizeIs(1)) << start << " to " << end;
+      EXPECT_EQ(later[0].start, start);
+    }
+  }
+  EXPECT_THAT(find_noisy_shifts(scaled(quiet_nights(41), 40, 99, 1.05)), IsEmpty());
+}
+
+TEST(NoisyShifts, AGrossStepAmongTheFirstPointsIsFoundAndAWildFirstPointIsNot) {
+  for (std::size_t start = 2; start < kLeastBaseline; ++start) {
+    for (const std::size_t nights : {kLeastNoisyPoints, std::size_t{60}}) {
+      const std::vector<Shift> shifts =
+          confirmed(scaled(quiet_nights(nights, start), start, 99, 1.5));
+      ASSERT_THAT(shifts, SizeIs(1)) << start;
+      EXPECT_EQ(shifts[0].start, start);
+      EXPECT_FALSE(shifts[0].gone);
+    }
+  }
+  EXPECT_THAT(confirmed(scaled(quiet_nights(30), 0, 1, 0.5)), IsEmpty());
+}
+
+TEST(NoisyShifts, RepetitionsShowTheNoiseOfAShortSeries) {
+  const std::vector<double> values = {100, 101, 150, 151, 149};
+  EXPECT_EQ(standing_rises(find_noisy_shifts(values)), 0);
+  EXPECT_EQ(standing_rises(find_noisy_shifts(values, 0.01, std::vector(5, 1.0))), 1);
+  EXPECT_THAT(find_noisy_shifts(values, 0.01, std::vector(5, 30.0)), IsEmpty());
+  EXPECT_THAT(find_noisy_shifts(std::vector{100.0, 200.0}), IsEmpty());
+  EXPECT_TRUE(
+      find_noisy_shifts(std::vector{100.0, 200.0}, 0.01, std::vector(2, 1.0)).at(0).suspect);
+}
+
+TEST(NoisyShifts, OneWildPointAnywhereLeavesARegressionStanding) {
+  for (std::size_t at = 45; at < 70; at += 3) {
+    for (const double wild : {0.0, 0.8, 50.0}) {
+      for (const std::size_t end : {at + 1, std::size_t{72}}) {
+        const std::vector<double> values =
+            scaled(scaled(quiet_nights(end), 40, 99, 1.25), at, at + 1, wild);
+        EXPECT_EQ(standing_rises(find_noisy_shifts(values)), 1) << wild << " at " << at;
+      }
+    }
+  }
+}
+
+TEST(NoisyShifts, MoreNoiseAtTheSameLevelIsReportedAsThat) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    const std::vector<Shift> shifts = confirmed(noisier_nights(seed, 6));
+    EXPECT_EQ(standing_rises(shifts), 0) << seed;
+    const auto rise = std::ranges::find(shifts, ShiftKind::kNoise, &Shift::kind);
+    ASSERT_NE(rise, shifts.end()) << seed;
+    EXPECT_NEAR(static_cast<double>(rise->start), 60, 12) << seed;
+    EXPECT_GT(rise->deviation_after, 3 * rise->deviation) << seed;
+    EXPECT_FALSE(rise->gone);
+  }
+}
+
+TEST(NoisyShifts, MoreNoiseHidesNoStepThatComesWithItOrAfterIt) {
+  for (const std::size_t start : {60U, 66U, 100U}) {
+    for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+      EXPECT_EQ(standing_rises(confirmed(scaled(noisier_nights(seed, 6), start, 120, 1.15))), 1)
+          << seed << " from " << start;
+    }
+  }
+}
+
+TEST(NoisyShifts, AlternationIsNoRegressionUntilItSettlesOnTheWorseLevel) {
+  std::vector<double> values = noisier_nights(1, 1);
+  for (std::size_t at = 50; at < 90; at += 2) values[at] *= 1.1;
+  const std::vector<Shift> shifts = confirmed({values.data(), 90});
+  ASSERT_THAT(shifts, SizeIs(1));
+  EXPECT_EQ(shifts[0].kind, ShiftKind::kAlternation);
+  EXPECT_NEAR(shifts[0].after, 110, 1);
+  EXPECT_FALSE(shifts[0].gone);
+  ASSERT_THAT(confirmed(values), SizeIs(1));
+  EXPECT_TRUE(confirmed(values)[0].gone);
+  EXPECT_EQ(standing_rises(confirmed(scaled(values, 90, 120, 1.1))), 1);
+  EXPECT_EQ(standing_rises(confirmed(scaled(values, 90, 120, 1.5))), 1);
+}
+
+TEST(NoisyShifts, ASteepClimbIsARegressionAndNoNoise) {
+  std::vector<double> values = noisier_nights(1, 1);
+  for (std::size_t at = 60; at < values.size(); ++at) values[at] *= std::pow(1.03, at - 60);
+  const std::vector<Shift> shifts = confirmed(values);
+  EXPECT_GE(standing_rises(shifts), 1);
+  EXPECT_TRUE(std::ranges::all_of(shifts, &Shift::moves_level));
+}
+
+TEST(NoisyShifts, ADateInDoubtComesWithARangeThatHoldsTheStep) {
+  int held = 0;
+  int exact = 0;
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    for (const Shift& it : confirmed(scaled(quiet_nights(80, seed), 60, 80, 1.06))) {
+      held += it.start - it.maybe_earlier <= 60 && it.start + it.maybe_later >= 60 ? 1 : 0;
+      exact += it.start == 60 ? 1 : 0;
+    }
+  }
+  EXPECT_GE(held, 95);
+  EXPECT_LT(exact, held);
+  const Shift gross = confirmed(scaled(quiet_nights(80), 60, 80, 1.5)).at(0);
+  EXPECT_EQ(gross.maybe_earlier + gross.maybe_later, 0);
 }
 
 TEST(NoisyShifts, AStepIsDatedAndSized) {
@@ -66,13 +223,13 @@ TEST(NoisyShifts, AGrossStepIsFoundAfterTheShortestBaseline) {
 TEST(NoisyShifts, TwoSpikesInARowAndAFailedRunAreNoStep) {
   std::vector<double> values = scaled(quiet_nights(70), 68, 70, 1.6);
   values[30] = 0;
-  EXPECT_THAT(find_noisy_shifts(values), IsEmpty());
+  EXPECT_THAT(confirmed(values), IsEmpty());
 }
 
 TEST(NoisyShifts, ModesFarApartAndACoarseTimerAreNoStep) {
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
-    EXPECT_THAT(find_noisy_shifts(nightly_series(NightNoise::kFarModes, seed, 150)), IsEmpty());
-    EXPECT_THAT(find_noisy_shifts(nightly_series(NightNoise::kCoarse, seed, 150)), IsEmpty());
+    EXPECT_THAT(confirmed(nightly_series(NightNoise::kFarModes, seed, 150)), IsEmpty());
+    EXPECT_THAT(confirmed(nightly_series(NightNoise::kCoarse, seed, 150)), IsEmpty());
   }
 }
 
@@ -188,7 +345,7 @@ TEST(NoisyShifts, TheUnitMakesNoDifference) {
 TEST(NoisyShifts, LaterNightsDoNotMoveTheNightOnWhichAStepWasRaised) {
   const std::vector<double> values = nightly_series(NightNoise::kTwoModes, 2, 120, 60, 1.06);
   const Shift last = find_noisy_shifts(values).at(0);
-  EXPECT_THAT(find_noisy_shifts({values.data(), last.raised}), IsEmpty());
+  EXPECT_THAT(confirmed({values.data(), last.raised}), IsEmpty());
   EXPECT_EQ(find_noisy_shifts({values.data(), last.raised + 1}).at(0).start, last.start);
 }
 
