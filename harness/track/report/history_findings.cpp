@@ -53,6 +53,7 @@ class HistoryFindings {
     if (open_ > 0) add_count();
     if (!slowdowns_.empty()) add_next_steps(*slowdowns_[0][0]);
     add_age();
+    add_silent();
     add_ahead();
     add_noise();
     if (const std::size_t unjudged = count_with(SeriesStatus::kNotJudged)) {
@@ -141,6 +142,16 @@ class HistoryFindings {
     const bool old = seconds_since(*newest_, check_.at) >= 3 * kSecondsPerDay;
     findings_.push_back({fmt::format("The newest point is {}.", age_text(*newest_, check_.at)),
                          old ? Tone::kWarning : Tone::kPlain});
+  }
+
+  void add_silent() {
+    std::vector<std::string> names;
+    for (const TrackedSeries& series : run_.series) {
+      if (series.stopped) names.push_back(series.name);
+    }
+    // Without changes, they are the table under the headline.
+    if (names.empty() || run_.changes.empty()) return;
+    findings_.push_back({"No longer reporting: " + first_few(names) + ".", Tone::kWarning});
   }
 
   void add_ahead() {

@@ -59,7 +59,8 @@ std::string commits_address(const HistoryCheck& check, const Change& change) {
   }
   const auto fill = [&](std::string_view place, const std::string& commit) {
     const std::size_t at = address.find(place);
-    if (at != std::string::npos) address.replace(at, place.size(), percent_encoded(commit));
+    if (at != std::string::npos)
+      address.replace(at, place.size(), percent_encoded(short_commit(commit)));
   };
   fill("{good}", good);
   fill("{bad}", bad);

@@ -110,7 +110,8 @@ class HistoryReport {
         Paragraph{fmt::format("And {} more; --json lists them all.", all - shown), Tone::kMuted});
   }
 
-  void add_changes(Section& section, const ChangeList& changes, std::size_t most) const {
+  void add_changes(Section& section, const ChangeList& changes, std::size_t most,
+                   bool with_commits = true) const {
     const bool open = awaits_acceptance(*changes[0]);
     Table table{.columns = {{"Series"},
                             {"Date", true},
@@ -124,7 +125,7 @@ class HistoryReport {
            {day_of_date(change->date)},
            {size_text(*change), tone_of(*change)},
            {levels_text(*change)},
-           {commits_text(*change)},
+           {with_commits ? commits_text(*change) : ""},
            {!open                                    ? state_text(*change)
             : change->state == ChangeState::kSuspect ? "suspect; " + evidence_text(*change)
                                                      : evidence_text(*change)}});
@@ -172,7 +173,8 @@ class HistoryReport {
                     commits.empty() ? "on " + day_of_date(lead.date) : "at " + commits, lead.alert,
                     is_new_tonight(slowdown) ? ", new tonight" : "")});
     add_plot(section, views_.at({lead.series, lead.machine}), true);
-    add_changes(section, slowdown, kMostRowsShown);
+    const auto has_other_range = [&](const Change* it) { return commits_text(*it) != commits; };
+    add_changes(section, slowdown, kMostRowsShown, std::ranges::any_of(slowdown, has_other_range));
     add_links(section, slowdown);
     const std::string address = commits_address(check_, lead);
     std::vector<std::string> lines = {address.empty() ? "" : "# " + address,
