@@ -28,15 +28,18 @@ void publish_replay(const std::string& name, const ReplayScore& score) {
 TEST(Tracking, FourThousandReplayedSeriesMeetTheTargets) {
   const ReplayScore score = replay_nights(kTargetNoises, kUnseenSeed, 4000);
   publish_replay("pooled", score);
-  EXPECT_LE(score.false_per_thousand(), 0.5);
-  EXPECT_GE(score.found_share(), 0.95);
+  EXPECT_LE(score.false_per_thousand(), 0.25);
+  EXPECT_GE(score.found_share(), 0.975);
   EXPECT_LE(median(score.delays), 5);
 }
 
 TEST(Tracking, NoKindOfNoiseRaisesFalseAlertsOftenInALongQuietHistory) {
   constexpr std::size_t kSeries = 200;
   for (const auto& [noise, name] : kNoiseNames) {
-    publish_replay(name, replay_nights({noise}, 2 * kUnseenSeed, 500));
+    const ReplayScore score = replay_nights({noise}, 2 * kUnseenSeed, 500);
+    publish_replay(name, score);
+    EXPECT_LT(score.false_per_thousand(), 1.5) << name;
+    EXPECT_GE(score.found_share(), noise == NightNoise::kFarModes ? 0.238 : 0.8) << name;
     double shifts = 0;
     for (std::size_t i = 0; i < kSeries; ++i) {
       shifts += static_cast<double>(
