@@ -147,9 +147,8 @@ std::optional<Moment> parse_unix_time(std::string_view text) {
                                                                               : 0;
   const bool finer =
       rest.empty() && (digits.size() == 13 || digits.size() == 16 || digits.size() == 19);
-  if (rest.find_first_not_of(kDigits, mark) != std::string_view::npos ||
-      !(digits.size() == 10 || finer || (marked && digits.size() < 10)))
-    return {};
+  const bool fits = digits.size() == 10 || finer || (marked && digits.size() < 10);
+  if (rest.find_first_not_of(kDigits, mark) != std::string_view::npos || !fits) return {};
   const auto seconds = parse_number<std::uint32_t>(digits.substr(0, 10));
   return seconds ? std::optional(Moment{*seconds, true}) : std::nullopt;
 }

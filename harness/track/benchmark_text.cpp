@@ -215,12 +215,34 @@ std::optional<nlohmann::json> console_document(std::string_view text, const std:
   return document;
 }
 
+nlohmann::json csv_row(const CsvReader& rows, const std::vector<std::string>& titles,
+                       const std::vector<std::string>& required) {
+  static const std::set<std::string> kTextFields = {"name", "time_unit", "label", "error_occurred",
+                                                    "error_message"};
+  nlohmann::json row = nlohmann::json::object();
+  for (std::size_t i = 0; i < std::min(titles.size(), rows.cells().size()); ++i) {
+    const std::string& cell = rows.cells()[i];
+    const std::string lower = to_lower(titles[i]);
+    const bool is_text = kTextFields.contains(lower);
+    if (cell.empty()) continue;
+    std::optional<double> value = parse_number<double>(cell);
+    if (!value && rows.separator() != ',') value = parse_localized_number(cell, ',');
+    const bool is_own = std::ranges::count(required, lower) > 0 || lower == "bytes_per_second" ||
+                        lower == "items_per_second";
+    // A column of somebody's remarks.
+    if (!is_text && !is_own && !value) continue;
+    if (!is_text && !value)
+      rows.refuse(fmt::format("{} is {}, not a number", titles[i], quote_input(cell)));
+    row[is_text || is_own ? lower : titles[i]] =
+        is_text ? nlohmann::json(cell) : nlohmann::json(*value);
+  }
+  return row;
+}
+
 nlohmann::json csv_document(std::string_view text, const std::string& origin,
                             const std::vector<std::string>& required) {
   CsvReader rows(text, origin, required, required.size());
   const std::vector<std::string> titles = rows.titles();
-  const std::set<std::string> text_fields = {"name", "time_unit", "label", "error_occurred",
-                                             "error_message"};
   nlohmann::json document{
       {"context",
        context_in(text.substr(0, std::min(text.find("real_time"), std::size_t{100'000})))},
@@ -236,23 +258,7 @@ nlohmann::json csv_document(std::string_view text, const std::string& origin,
     if (rows.width() < titles.size() && !failed) {
       rows.refuse("the row is cut short; remove it, or run the benchmark again");
     }
-    nlohmann::json row = nlohmann::json::object();
-    for (std::size_t i = 0; i < std::min(titles.size(), rows.cells().size()); ++i) {
-      const std::string& cell = rows.cells()[i];
-      const std::string lower = to_lower(titles[i]);
-      const bool is_text = text_fields.contains(lower);
-      if (cell.empty()) continue;
-      std::optional<double> value = parse_number<double>(cell);
-      if (!value && rows.separator() != ',') value = parse_localized_number(cell, ',');
-      const bool is_own = std::ranges::count(required, lower) > 0 || lower == "bytes_per_second" ||
-                          lower == "items_per_second";
-      // A column of somebody's remarks.
-      if (!is_text && !is_own && !value) continue;
-      if (!is_text && !value)
-        rows.refuse(fmt::format("{} is {}, not a number", titles[i], quote_input(cell)));
-      row[is_text || is_own ? lower : titles[i]] =
-          is_text ? nlohmann::json(cell) : nlohmann::json(*value);
-    }
+    nlohmann::json row = csv_row(rows, titles, required);
     // A skipped benchmark has a message, and no error.
     if (row.contains("error_message") && !failed)
       row.update({{"skipped", true}, {"skip_message", row["error_message"]}});

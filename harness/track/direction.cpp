@@ -75,9 +75,8 @@ std::vector<std::string> name_words(std::string_view name) {
   for (const char c : name) {
     const bool upper = c >= 'A' && c <= 'Z';
     const bool kept = upper || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
-    // Not within MiB.
-    if (upper && last >= 'a' && last <= 'z' && !(c == 'B' && (last == 'i' || last == 'k')))
-      spaced += ' ';
+    const bool within_unit = c == 'B' && (last == 'i' || last == 'k');
+    if (upper && last >= 'a' && last <= 'z' && !within_unit) spaced += ' ';
     spaced += c == '/' ? " / " : std::string(1, kept ? c : ' ');
     last = c;
   }
@@ -100,6 +99,13 @@ bool is_qualifier(std::string_view word) {
   return kWords.has(word) || word.find_first_of("0123456789") != std::string_view::npos;
 }
 
+// In "throughput_mb", "bandwidth by size" and "ops_sec", the last word is not what is measured.
+Better better_with_cost(std::span<const std::string> before, std::string_view cost) {
+  if (cost.starts_with("sec") && !before.empty() && before.back() == "ops") return Better::kHigher;
+  const bool spent = is_expense(cost) || is_mishap(cost) || cost == "time" || cost == "latency";
+  return !spent && std::ranges::any_of(before, is_gain) ? Better::kHigher : Better::kLower;
+}
+
 std::optional<Better> better_by_words(std::span<const std::string> all) {
   bool at_end = true;
   for (std::size_t i = all.size(); i-- > 0;) {
@@ -111,13 +117,7 @@ std::optional<Better> better_by_words(std::span<const std::string> all) {
     if (word == "rate" && i > 0 && (is_mishap(all[i - 1]) || all[i - 1].starts_with("alloc")))
       return Better::kLower;
     if (is_gain(word) || (at_end && is_gain_at_the_end(word))) return Better::kHigher;
-    if (is_cost(word)) {
-      // In "throughput_mb" and "bandwidth by size", the last word is not what is measured.
-      const bool spent = is_expense(word) || is_mishap(word) || word == "time" || word == "latency";
-      if (spent && i > 0 && word.starts_with("sec") && all[i - 1] == "ops") return Better::kHigher;
-      return !spent && std::ranges::any_of(all.first(i), is_gain) ? Better::kHigher
-                                                                  : Better::kLower;
-    }
+    if (is_cost(word)) return better_with_cost(all.first(i), word);
     at_end = at_end && is_qualifier(word);
   }
   return std::nullopt;

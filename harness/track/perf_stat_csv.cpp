@@ -278,8 +278,7 @@ std::optional<PerfStatSpelling> stat_spelling_of(std::string_view line) {
     const std::size_t start = line.substr(0, share->first).find_last_of(kFigures) + 1;
     if (start == 0 || share->first - start > kLongestSeparator) continue;
     --tries;
-    const PerfStatSpelling spelling{std::string(line.substr(start, share->first - start)),
-                                    line[mark]};
+    PerfStatSpelling spelling{std::string(line.substr(start, share->first - start)), line[mark]};
     const std::optional<PerfStatLine> counter = parse_counter(line, spelling);
     if (counter && counter->running <= 1 &&
         std::ranges::any_of(counter->event, [](char c) { return c >= 'A'; }))

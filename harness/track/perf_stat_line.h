@@ -48,7 +48,7 @@ std::optional<PerfStatSpelling> stat_spelling_of(std::string_view line);
 
 // These give nothing for a line that is not perf's, and throw InputError, without the place, for
 // one of perf's that cannot be read.
-std::optional<PerfStatLine> parse_stat_csv(std::string_view line, const PerfStatSpelling& spelling);
-std::optional<PerfStatLine> parse_stat_json(std::string_view line);
+std::optional<PerfStatLine> parse_stat_csv(std::string_view text, const PerfStatSpelling& spelling);
+std::optional<PerfStatLine> parse_stat_json(std::string_view text);
 
 }  // namespace perfrig::harness
