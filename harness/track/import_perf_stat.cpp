@@ -273,8 +273,8 @@ std::optional<Batch> import_perf_stat(std::string_view text, const std::string& 
   }
   if (started && !any && text.find("Performance counter stats") == std::string_view::npos) {
     throw InputError(origin +
-                     ": has no whole row of perf stat that names its figures; add what -x or -j "
-                     "wrote, not a spreadsheet's copy");
+                     ": has no whole row of perf stat that names its figures; add what -j wrote, "
+                     "or -x without --metric-only, and not a spreadsheet's copy");
   }
   return any ? std::optional(std::move(importer).finish(first_other)) : std::nullopt;
 }

@@ -13,7 +13,6 @@ namespace {
 SeriesTraits traits_of(const Key& key) {
   SeriesTraits traits{.unit = key.metric.is_time() ? "ns" : key.metric.unit,
                       .exact = is_exact_count(key)};
-  if (key.metric.higher_is_better) traits.better = Better::kHigher;
   // Whether a command's count of calls is exact, only its history can tell.
   if (key.events == 0 && key.metric == Quantity::kSyscalls && !*traits.exact) traits.exact.reset();
   if (key.variant.emulated || is_optional_row(key)) traits.better = Better::kNeither;
@@ -48,8 +47,8 @@ std::optional<std::string> perf_version_of(const Run& run, const std::string& su
 
 // The figure of --before that a figure of --after is tracked as a ratio to. Counts need none.
 std::optional<Key> before_key(Key key) {
-  if (key.subject != kAfter || !key.metric.is_time() || is_optional_row(key) ||
-      key.variant.emulated)
+  const bool varies = key.metric.is_time() || key.metric.kind == Quantity::kReported;
+  if (key.subject != kAfter || !varies || is_optional_row(key) || key.variant.emulated)
     return std::nullopt;
   key.subject = kBefore;
   return key;
@@ -80,24 +79,24 @@ Batch import_run(const Run& run, const std::string& origin, const ImportOptions&
   Batch batch;
   batch.origin = origin;
   const auto add = [&](const std::string& name, const SeriesTraits& traits, double value,
-                       const Build& build, Spread spread = {}) {
+                       const Build& build, Better better = Better::kLower, Spread spread = {}) {
     HistorySeries& series = batch.series[{name, machine}];
     series.traits = traits;
     series.points.push_back({when, value, &*batch.builds.insert(build).first, spread});
-    series.likely_better = Better::kLower;
+    series.likely_better = better;
   };
 
   const RowIndex rows(run);
   for (const auto& [key, value, samples] : run.measurements) {
     Build build = build_on(key.on, key.variant);
     if (is_of_a_build(key)) build.perf = version_in(run, key.subject);
-    add(series_of(key, run, options), traits_of(key), value, build, spread_of(samples));
+    const Better better = key.metric.higher_is_better ? Better::kHigher : Better::kLower;
+    add(series_of(key, run, options), traits_of(key), value, build, better, spread_of(samples));
     if (const std::optional<Key> before = before_key(key); before && rows.value(*before) > 0) {
       add(command_ratio_series(key, run, options),
-          {.better = traits_of(key).better,
-           .exact = false,
+          {.exact = false,
            .ratio = {series_of(key, run, options), series_of(*before, run, options)}},
-          value / *rows.value(*before), build);
+          value / *rows.value(*before), build, better);
     }
     const double naive = rows.value(naive_key(key)).value_or(0);
     if (!has_time_ratio(key) || naive <= 0) continue;

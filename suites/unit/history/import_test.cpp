@@ -281,6 +281,19 @@ TEST(RunImport, ATimeOfAfterIsTrackedAsItsRatioToBeforeToo) {
   EXPECT_EQ(batch.series.at({ratio.traits.ratio.time, ""}).points.at(0).spread.count, 3);
 }
 
+TEST(RunImport, AReportedRateAndItsRatioAreBetterHigher) {
+  Quantity rate(Quantity::kReported, "send");
+  rate.higher_is_better = true;
+  const harness::Run run{{.measurements = {{{.subject = "before", .metric = rate}, 4},
+                                           {{.subject = "after", .metric = rate}, 2}}},
+                         {.date = "2026-03-04"}};
+  const Batch batch = import_run(run, "r", {});
+  EXPECT_THAT(listed(batch),
+              HasSubstr("after/before total reported:send on host, idle 2026-03-04 0.5"));
+  for (const auto& [id, series] : batch.series)
+    EXPECT_EQ(series.likely_better, Better::kHigher) << id.name;
+}
+
 TEST(RunImport, TheRunsVersionsAndNotASubjectsNameSayWhatIsAPerf) {
   const auto series = [](const std::string& subject, std::map<std::string, std::string> versions) {
     const harness::Run run{{.versions = std::move(versions),
