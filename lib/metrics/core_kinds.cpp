@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "perfrig/events/parser.h"
+#include "perfrig/metrics/event_name.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
@@ -20,13 +21,14 @@ class CoreKindFinder {
     for (const Pmu* pmu : catalogue.core_pmus()) all_.insert(pmu->name);
   }
 
-  // None if no event leaves a choice.
-  CoreKinds of_metric(const ResolvedMetric& metric) {
+  // None if no event leaves a choice, or, unless `always`, if one counts on all kinds together.
+  CoreKinds of_metric(const ResolvedMetric& metric, bool always) {
     if (all_.size() < 2) return {};
     CoreKinds common = all_;
     bool has_choice = false;
     for (const std::string& name : metric.events) {
       const CoreKinds& kinds = of_event(name);
+      if (kinds.empty() && !always && !is_tool_event_name(name)) return {};
       if (kinds.empty()) continue;
       has_choice = has_choice || kinds.size() > 1;
       std::erase_if(common, [&](const std::string& kind) { return !kinds.contains(kind); });
@@ -67,16 +69,14 @@ std::vector<ResolvedMetric> for_each_kind_of_core(std::vector<ResolvedMetric> me
                                                   const MetricModel& model,
                                                   EventCatalogue& catalogue,
                                                   const std::string& only) {
-  const bool hybrid_model = std::ranges::any_of(
-      model.events, [](const EventDefinition& event) { return event.pmu.starts_with("cpu_"); });
   std::optional<CoreKindFinder> finder;
   std::vector<ResolvedMetric> all;
   for (ResolvedMetric& metric : metrics) {
     CoreKinds kinds;
-    if (metric.pmu.empty() &&
-        (hybrid_model || !only.empty() || is_default_metric(model.metrics[metric.choice.metric]))) {
+    const bool always = !only.empty() || is_default_metric(model.metrics[metric.choice.metric]);
+    if (metric.pmu.empty() && (always || model.hybrid)) {
       if (!finder) finder.emplace(catalogue);
-      kinds = finder->of_metric(metric);
+      kinds = finder->of_metric(metric, always);
     }
     for (const std::string& kind : kinds) all.emplace_back(metric).pmu = kind;
     if (kinds.empty()) all.push_back(std::move(metric));

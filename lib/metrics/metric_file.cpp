@@ -132,6 +132,7 @@ class ModelReader {
     for (FileEntry& entry : needed.entries) take(entry);
     model_.other_metrics = std::move(needed.other_metrics);
     model_.other_events = std::move(needed.other_events);
+    model_.hybrid = needed.hybrid;
   }
 
   MetricModel finish() { return std::move(model_); }
@@ -148,8 +149,12 @@ class ModelReader {
     spend(entries_, 1, kMostModelEntries, "entries");
     if (entry.number == 0) return describe_groups(entry);
     if (!inherit(entry)) return;
-    if (auto event = event_of_entry(entry)) model_.events.push_back(std::move(*event));
+    if (auto event = event_of_entry(entry)) {
+      model_.hybrid = model_.hybrid || event->pmu.starts_with("cpu_");
+      model_.events.push_back(std::move(*event));
+    }
     if (auto metric = metric_of_entry(entry)) {
+      model_.hybrid = model_.hybrid || metric->pmu.starts_with("cpu_");
       const std::size_t threshold = metric->threshold ? metric->threshold->terms.size() : 0;
       spend(terms_, metric->formula.terms.size() + threshold + metric->groups.size(),
             kMostModelTerms, "formula terms and group names");
@@ -262,6 +267,7 @@ void append_metrics(MetricModel& whole, MetricModel more) {
   append(whole.orphans, more.orphans);
   append(whole.other_metrics, more.other_metrics);
   append(whole.other_events, more.other_events);
+  whole.hybrid = whole.hybrid || more.hybrid;
   whole.group_descriptions.merge(more.group_descriptions);
 }
 

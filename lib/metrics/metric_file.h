@@ -53,6 +53,8 @@ struct MetricModel {
   // The names of what was not read for want of need, to be offered in place of a misspelt one.
   std::vector<std::string> other_metrics;
   std::vector<std::string> other_events;
+  // Some of its entries are for one kind of core, such as cpu_atom.
+  bool hybrid = false;
 };
 
 struct MetricNeeds {

@@ -28,6 +28,10 @@ bool is_key(std::string_view key, std::string_view lower) {
   return key.size() == lower.size() && to_lower(key) == lower;
 }
 
+bool names_kind_of_core(const JsonMember& member) {
+  return is_key(trim(member.key), "unit") && is_key(trim(member.value).substr(0, 4), "cpu_");
+}
+
 // False if the members do not plainly say what the entry is called.
 bool name_outline(EntryOutline& outline, std::span<const JsonMember> members) {
   bool has_formula = false;
@@ -57,6 +61,7 @@ class NeedFinder {
       EntryOutline& outline =
           outlines_.emplace_back(EntryOutline{.file = file.path, .number = ++number, .json = json});
       if (outlines_.size() > kMostModelEntries || !name_outline(outline, members)) return false;
+      hybrid_ = hybrid_ || std::ranges::any_of(members, names_kind_of_core);
       for (const std::string_view name : {outline.metric, outline.event}) {
         if (!name.empty()) by_name_[to_lower(name)].push_back(outlines_.size() - 1);
       }
@@ -115,7 +120,7 @@ class NeedFinder {
   }
 
   NeededEntries finish() {
-    NeededEntries needed;
+    NeededEntries needed{.hybrid = hybrid_};
     for (std::size_t at = 0; at < outlines_.size(); ++at) {
       const EntryOutline& outline = outlines_[at];
       if (const auto entry = read_.find(at); entry != read_.end()) {
@@ -149,6 +154,7 @@ class NeedFinder {
   std::unordered_map<std::string, std::vector<std::size_t>> by_name_;
   std::vector<std::size_t> pending_;
   std::map<std::size_t, FileEntry> read_;
+  bool hybrid_ = false;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ struct NeededEntries {
   // The names of what was passed over: metrics and their groups, and events.
   std::vector<std::string> other_metrics;
   std::vector<std::string> other_events;
+  // Some entry, needed or not, is for one kind of core.
+  bool hybrid = false;
 };
 
 // The metrics that `needs` selects, and every metric and event that it or they may name. Nothing

@@ -220,10 +220,10 @@ std::vector<BoundMetric> plan_metrics(const MetricModel& model, std::string_view
   MetricMatcher matcher(selection);
   const std::vector<MetricChoice> choices = matcher.match(model);
   matcher.require_every_item(model.path);
-  std::vector<ResolvedMetric> resolved =
-      for_each_kind_of_core(resolve_each_metric(model, choices, facts), model, catalogue, core_pmu);
-  if (resolved.empty()) throw InputError("none of the selected metrics is for " + core_pmu);
+  std::vector<ResolvedMetric> resolved = resolve_each_metric(model, choices, facts);
   tell_namesakes_apart(resolved);
+  resolved = for_each_kind_of_core(std::move(resolved), model, catalogue, core_pmu);
+  if (resolved.empty()) throw InputError("none of the selected metrics is for " + core_pmu);
   std::vector<BoundMetric> bound =
       place_metrics(std::move(resolved), catalogue, list, kMostMetricFaults);
   std::vector<const ResolvedMetric*> metrics;

@@ -36,8 +36,8 @@ std::vector<BoundMetric> plan_metrics(std::vector<ResolvedMetric> metrics,
 
 // All of `-M`: defines the model's events, answers has_event() from the catalogue, selects, plans.
 // A metric that cannot be counted here gets a `fault`, which is thrown only if an item of the
-// selection has no other metric. perf's default metrics, and all of a model for hybrid CPUs, come
-// once for each kind of core.
+// selection has no other metric. perf's default metrics, and a hybrid model's over core events,
+// come once for each kind of core.
 std::vector<BoundMetric> plan_metrics(const MetricModel& model, std::string_view selection,
                                       MetricFacts facts, EventCatalogue& catalogue,
                                       EventList& list);

@@ -28,6 +28,8 @@ struct PrintedMetric {
   // Those that are numbers, ascending. A hybrid machine has one for each kind of core.
   std::vector<double> values;
   std::optional<double> seconds;
+  // Of its events but duration_time: cpu_atom, cpu_core, or "" for any other PMU.
+  std::set<std::string> kinds;
   std::string text;
 };
 
@@ -112,6 +114,9 @@ class MetricsBesidePerf {
       };
       if (row.value("event", "") == "duration_time")
         printed.seconds = number("counter-value") / 1e9;
+      if (const std::string event = row.value("event", "duration_time"); event != "duration_time") {
+        printed.kinds.insert(event.starts_with("cpu_") ? event.substr(0, event.find('/')) : "");
+      }
       const std::string title = to_lower(row.value("metric-unit", ""));
       if (std::ranges::count(words(title), to_lower(name)) > 0 &&
           std::isfinite(number("metric-value"))) {

@@ -18,6 +18,12 @@ struct ShareOfMetrics {
 
 class EveryMetricOfPerf : public testing::TestWithParam<ShareOfMetrics> {};
 
+// perf sets one kind's count against the other's, or against one of the whole machine.
+bool mixes_kinds(const PrintedMetric& perfs, const PrintedMetric& ours) {
+  return perfs.kinds.contains("cpu_atom") && perfs.kinds.contains("cpu_core") &&
+         (ours.kinds.size() == 1 || ours.kinds.contains(""));
+}
+
 TEST_P(EveryMetricOfPerf, HasTheSameValueInStat) {
 #ifndef __x86_64__
   GTEST_SKIP() << "only an x86 perf has these machines' metrics";
@@ -39,6 +45,11 @@ TEST_P(EveryMetricOfPerf, HasTheSameValueInStat) {
       ++tally["equal"];
     } else if (ours.text.find(name + " (2)") != std::string::npos && is_among(perfs, ours)) {
       ++tally["defined twice"];
+    } else if (name.starts_with("lpm_") && ours.values.size() == 1 && mixes_kinds(perfs, ours)) {
+      ++tally["in which perf mixes kinds of core"];
+    } else if (ours.values.size() == perfs.values.size() &&
+               perfs.text.find("OCR.DEMAND_RFO.L3_MISS/offcore_rsp=") != std::string::npos) {
+      ++tally["in which perf adds a term's bits to the event's own"];
     } else if (ours.values.size() == perfs.values.size() && both.needs_tsc_frequency(name)) {
       ++tally["apart by the TSC's frequency"];
     } else {

@@ -106,6 +106,19 @@ TEST_F(NewerFiles, ALatencyIsTheFilesMeanAndWithoutOneIsNeverZero) {
   EXPECT_TRUE(std::isnan(evaluate_metric(bound[1], counts).value));
 }
 
+TEST_F(NewerFiles, AHybridModelsMetricComesForEachKindThatHasAllThatItCounts) {
+  sysfs_ = {};
+  add_pmu_text(sysfs_, {"cpu_core", {{"cpus", "0-3"}}});
+  add_pmu_text(sysfs_, {"cpu_atom", {{"cpus", "4-7"}}});
+  std::vector<std::string> copies;
+  for (const BoundMetric& bound : plan(
+           R"([{"EventName": "big", "EventCode": "1", "Unit": "cpu_core"}])",
+           {{"each", "cycles / duration_time"}, {"one", "big / cycles"}, {"sum", "cycles / cs"}})) {
+    copies.push_back(bound.metric.name + " " + bound.metric.pmu);
+  }
+  EXPECT_THAT(copies, ElementsAre("each cpu_atom", "each cpu_core", "one cpu_core", "sum "));
+}
+
 TEST_F(NewerFiles, TheConstraintOnThresholdsLetsAMetricGroup) {
   const MetricModel model = model_of({{"m", "a", R"("MetricConstraint": "NO_THRESHOLD_AND_NMI")"}});
   EXPECT_TRUE(select_metrics(model, "m", {.nmi_watchdog = true}).at(0).grouped);

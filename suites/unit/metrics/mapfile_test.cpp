@@ -101,6 +101,11 @@ TEST_F(NeededPart, IsWhatTheSelectionAndTheEventsReach) {
   EXPECT_THAT(entry_names(model.events), ElementsAre("a", "B", "c", "e"));
 }
 
+TEST_F(NeededPart, KnowsAHybridModelByEntriesThatItPassesOver) {
+  EXPECT_TRUE(load(R"([{"EventName": "z", "Unit": "cpu_atom"}])", {.selection = "top"}).hybrid);
+  EXPECT_FALSE(load(events_, {.selection = "top"}).hybrid);
+}
+
 TEST_F(NeededPart, StillOffersTheRestInPlaceOfAMisspeltName) {
   const MetricModel model = load(events_, {.selection = "othr"});
   EXPECT_THAT(message_of<InputError>([&] { select_metrics(model, "othr", {}); }),
