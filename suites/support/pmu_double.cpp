@@ -250,7 +250,8 @@ void PmuDouble::run(const Work& work) {
     }
   }
   if (leaders.empty()) return;
-  std::ranges::rotate(leaders, leaders.begin() + static_cast<long>(thread.slices % leaders.size()));
+  const std::uint64_t turn = faults.never_rotates ? 0 : thread.slices % leaders.size();
+  std::ranges::rotate(leaders, leaders.begin() + static_cast<long>(turn));
   const std::size_t free = counters_of(cpu) - habits_.held_counters;
   const bool on_little_core = counters_of(cpu) < habits_.counters;
   std::size_t taken = 0;

@@ -54,6 +54,7 @@ struct PmuFaults {
   bool counts_no_kernel = false;
   // An event that waits for a counter is said to run.
   bool hides_multiplexing = false;
+  bool never_rotates = false;
   // For the overflow of this number, from 0; the timer's too.
   std::function<int(std::uint64_t overflow)> samples;
   bool rdpmc_traps = false;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "harness/check/machine/hardware/core_pmu.h"
+#include "harness/check/machine/rules.h"
 #include "harness/results/steps.h"
 #include "perfrig/support/text.h"
+#include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness::machine_checks {
 namespace {
@@ -146,6 +148,14 @@ Capability topology_capability(const std::vector<Check>& rules) {
   return found;
 }
 
+// Those outside this process's affinity, as isolated CPUs are, and those that no PMU covers.
+void name_untried_cpus(Capability& pmu, const Sysfs& sysfs) {
+  if (pmu.kind != Capability::Kind::kPmu || pmu.state != Capability::State::kWorks) return;
+  CpuMap untried = online_cpus(sysfs);
+  for (const PmuCounters& tried : pmu.pmus) untried = subtract(untried, CpuMap::parse(tried.cpus));
+  if (!untried.empty()) pmu.detail += "; not tried on " + name_cpus(untried);
+}
+
 }  // namespace
 
 std::vector<PmuCounters> count_counters(const LiveMachine& machine) {
@@ -180,6 +190,7 @@ void add_capabilities(const std::vector<Check>& rules, const LiveMachine& live, 
     MachineSummary& machine = results.machine.value();
     machine.capabilities = capabilities_of(rules, results.checks, count_counters(live),
                                            hypervisor_of(machine.platform));
+    for (Capability& capability : machine.capabilities) name_untried_cpus(capability, live.sysfs);
     return Results();
   });
 }

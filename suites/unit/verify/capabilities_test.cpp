@@ -103,6 +103,14 @@ TEST(Capabilities, AKindOfCoreThatWasNotTriedEarnsNoVerdict) {
   EXPECT_EQ(exit_status(run), kExitFailed);
 }
 
+TEST(Capabilities, CountersThatWorkNameTheCpusOnWhichTheyWereNotTried) {
+  const PmuHabits habits{.cpuset = CpuMap::of({0})};
+  harness::Run run = qualified(habits);
+  PmuDouble kernel(habits);
+  add_capabilities({}, kernel.live, run);
+  EXPECT_THAT(qualifying_report(run).findings.at(0).text, HasSubstr("; not tried on CPUs 1-2"));
+}
+
 TEST(Capabilities, AFaultMakesOnlyItsOwnCapabilityWrong) {
   const harness::Run run = qualified({}, {}, {.ignores_mode_filter = true, .rdpmc_traps = true});
   EXPECT_EQ(capability_in(run, Capability::Kind::kRdpmc).state, CapabilityState::kWrong);

@@ -1,8 +1,10 @@
 // Each known answer of a PMU, against sound doubles of the kernel and faulty ones.
+#include <atomic>
 #include <condition_variable>
 #include <set>
 
 #include "harness/check/machine/verify.h"
+#include "perfrig/topology/cpu_files.h"
 #include "suites/support/pmu_double.h"
 #include "suites/support/support.h"
 #include "suites/support/workloads.h"
@@ -131,6 +133,32 @@ TEST_F(KnownAnswers, AskForRdpmcWhereThePmuWantsThat) {
 TEST_F(KnownAnswers, ThrottledSamplingIsASkipThatNamesTheSetting) {
   EXPECT_THAT(detail("hardware-overflow", Result::kSkip, {}, {.throttled_after = 3}),
               HasSubstr("perf_event_max_sample_rate"));
+}
+
+TEST_F(KnownAnswers, PassThoughEachInterruptNearTheEndOfALoopSkidsIntoTheKernel) {
+  constexpr std::uint64_t kPeriod = 2'000'000;
+  constexpr std::uint64_t kSkid = 50'000;
+  PmuDouble kernel;
+  std::atomic<std::uint64_t> length = 1;
+  kernel.live.loop = [&, loop = kernel.live.loop](std::uint64_t turns) {
+    length = 2 * turns;
+    loop(turns);
+  };
+  kernel.faults.samples = [&](std::uint64_t overflow) {
+    return ((overflow + 1) * kPeriod + kSkid) % length.load() <= kSkid ? 0 : 1;
+  };
+  const Judgement judgement = judged(mapped_workloads, "hardware-overflow", kernel.live);
+  EXPECT_EQ(judgement.result, Result::kPass) << judgement.detail;
+}
+
+TEST_F(KnownAnswers, AnEventWithoutATurnFailsUnlessTurnsWereSetLong) {
+  for (const auto& [turn_ms, result] : {std::pair{"4", Result::kFail}, {"125", Result::kSkip}}) {
+    PmuDouble kernel;
+    kernel.sysfs.set(kPmuFolder + "/cpu/perf_event_mux_interval_ms", turn_ms);
+    kernel.live.retries.attempts = 1;
+    kernel.faults.never_rotates = true;
+    EXPECT_EQ(judged(hardware_workloads, "hardware-multiplexing", kernel.live).result, result);
+  }
 }
 
 TEST_F(KnownAnswers, NameTheCpusThatWereOutOfReach) {

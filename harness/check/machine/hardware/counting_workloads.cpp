@@ -3,6 +3,7 @@
 
 #include "harness/check/machine/hardware/core_pmu.h"
 #include "harness/check/machine/hardware/hardware_judges.h"
+#include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness::machine_checks {
 
@@ -75,6 +76,16 @@ Judgement try_multiplexing(const CorePmu& pmu) {
     const auto end = pmu.machine.kernel.now() + std::chrono::milliseconds(400);
     for (; pmu.machine.kernel.now() < end; ++loops) pmu.machine.loop(kLongLoop);
   });
+  // By default a turn lasts a tick, but some profilers set it longer.
+  constexpr int kLongestTickMs = 10;
+  const int turn_ms =
+      read_integer(pmu.machine.sysfs, kPmuFolder + "/" + pmu.name + "/perf_event_mux_interval_ms")
+          .value_or(0);
+  const auto never_ran = [](const Reading& reading) { return reading.running == 0; };
+  if (turn_ms > kLongestTickMs && std::ranges::any_of(readings, never_ran)) {
+    throw Unavailable("the PMU's perf_event_mux_interval_ms is " + std::to_string(turn_ms) +
+                      ", too long for every event to get its turn in this check");
+  }
   return judge_multiplexing(alone * loops, readings);
 }
 

@@ -17,7 +17,9 @@ constexpr std::uint64_t kSamplePeriod = 2'000'000;
 
 Judgement try_sampling(const LiveMachine& machine, const Event& event, bool follows_time) {
   constexpr std::uint64_t kPeriods = 40;
-  constexpr std::uint64_t kTurns = 10'000'000;
+  // No whole number of periods, or the last interrupt of each loop could skid into the read that
+  // follows, and the kernel would drop its sample.
+  constexpr std::uint64_t kTurns = 10'200'000;
   constexpr int kMostLoops = 50;
   std::optional<MappedEvent> sampled;
   try {
