@@ -110,7 +110,7 @@ void FleetGatherer::add_unreadable(FleetMember member, Unfinished why) {
 }
 
 void FleetGatherer::add_missing(FleetMember member) {
-  member.problem = "it was expected, and gave no run file";
+  member.problem = "it was expected, and gave no run file of `machine verify`";
   results_.checks.push_back({.name = kAnsweredCheck,
                              .subject = member.name,
                              .result = Result::kFail,

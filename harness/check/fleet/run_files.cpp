@@ -49,8 +49,10 @@ std::optional<Run> join_machine_runs(
   FleetGatherer gatherer;
   std::optional<Context> context;
   std::vector<std::pair<FleetMember, Unfinished>> unread;
+  std::vector<std::string> answers;
   for (const FleetMember& member : roll.given) {
     Run run = load_run_or_why_not(member.file);
+    if (is_unread(run) || is_of_one_verified_machine(run)) answers.push_back(member.file);
     if (is_unread(run)) {
       unread.emplace_back(member, run.unfinished.front());
     } else if (is_of_one_verified_machine(run)) {
@@ -68,7 +70,10 @@ std::optional<Run> join_machine_runs(
     return std::nullopt;
   }
   for (const auto& [member, why] : unread) gatherer.add_unreadable(member, why);
-  for (const FleetMember& member : roll.missing) gatherer.add_missing(member);
+  // Among verified machines, the run file of another command is no answer.
+  const std::vector<FleetMember> missing =
+      context ? roll_of_run_files(answers, expected).missing : roll.missing;
+  for (const FleetMember& member : missing) gatherer.add_missing(member);
   Run run{std::move(gatherer).finish(), context.value_or(Context{.date = current_context().date})};
   run.context.command = kJoiningCommand;
   run.versions["perfrig"] = PERFRIG_VERSION;

@@ -72,13 +72,20 @@ Paragraph fleet_headline(const Fleet& fleet, const ShownGroups& groups, int stat
                                      : fmt::format("{} {} no hardware counters", lacking,
                                                    lacking == 1 ? "has" : "have"));
   }
+  const std::vector<std::string> unchecked = machines_where(groups, [](const ShownGroup& it) {
+    const Capability* pmu = it.capability(Capability::Kind::kPmu);
+    return pmu != nullptr && pmu->state == Capability::State::kUnknown;
+  });
+  if (!unchecked.empty()) {
+    clauses.push_back("hardware counters were not checked on " + some_names(unchecked, 4));
+  }
   tell(kWarns, "has a warning", "have warnings");
   if (groups.size() > 1) clauses.push_back("they form " + count_of(groups.size(), "group"));
   return {fmt::format("No check fails on {}{}.", machines,
                       clauses.empty() ? "" : ", but " + listed(clauses)),
-          lacking > 0       ? Tone::kWarning
-          : clauses.empty() ? Tone::kGood
-                            : Tone::kPlain};
+          lacking > 0 || !unchecked.empty() ? Tone::kWarning
+          : clauses.empty()                 ? Tone::kGood
+                                            : Tone::kPlain};
 }
 
 void add_fleet_findings(const Fleet& fleet, const ShownGroups& groups, Document& document) {

@@ -161,6 +161,25 @@ TEST_F(SmallFleet, MachinesWithFewerCountersOrNoneStandOutThoughNoCheckFails) {
   EXPECT_EQ(schema_errors(content("out/run.json")), "");
 }
 
+TEST_F(SmallFleet, TheHeadlineNamesMachinesWhoseCountersWereNotChecked) {
+  harness::Run run = run_of(shell("perfrig machine verify a --json -"));
+  run.machine->capabilities = {
+      {.kind = Capability::Kind::kPmu, .state = Capability::State::kUnknown}};
+  for (const char* file : {"n1.json", "n2.json"}) write_file(scratch / file, to_json(run));
+  EXPECT_THAT(shell("perfrig report n?.json").out, HasSubstr("counters were not checked"));
+}
+
+TEST_F(SmallFleet, AnotherCommandsRunFileDoesNotAnswerForAMachine) {
+  verify_into("a", "n1.json");
+  shell("perfrig machine show a --json n2.show.json");
+  const std::string report = "perfrig report n*.json --expect n1,n2";
+  const Finished joined = shell(report);
+  EXPECT_EQ(joined.status, 1);
+  EXPECT_THAT(joined.out, HasSubstr("1 is missing (n2)"));
+  verify_into("a", "n2.json");
+  EXPECT_EQ(shell(report).status, 0);
+}
+
 TEST_F(SmallFleet, WhatIsRequiredIsRequiredOfEverySnapshot) {
   const Finished verified = shell("perfrig machine verify a b --require page-faults");
   EXPECT_EQ(verified.status, 1);
