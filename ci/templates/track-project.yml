@@ -69,7 +69,7 @@ jobs:
       - name: Check
         run: |
           status=0
-          perfrig track check --db "$RUNNER_TEMP/history.db" \
+          perfrig track check --db "$RUNNER_TEMP/history.db" --max-age 1 --expect-commit "$GITHUB_SHA" \
             --out "$RUNNER_TEMP/site" --markdown "$RUNNER_TEMP/site/summary.md" || status=$?
           cat "$RUNNER_TEMP/site/summary.md" >>"$GITHUB_STEP_SUMMARY"
           # A noisy series needs 12 nights. After those, a check without a verdict fails the job.

@@ -106,6 +106,24 @@ std::vector<std::string> misplaced_acceptances(const std::vector<Acceptance>& ac
   return notes;
 }
 
+std::vector<std::string> remeasured_notes(const std::vector<TrackedSeries>& chosen,
+                                          const std::map<SeriesId, std::string>& commits) {
+  std::map<std::string, std::size_t> counts;
+  for (const TrackedSeries& series : chosen) {
+    const auto found = commits.find({series.name, series.machine});
+    if (found != commits.end()) ++counts[found->second];
+  }
+  std::vector<std::string> notes;
+  notes.reserve(counts.size());
+  for (const auto& [commit, count] : counts) {
+    notes.push_back(
+        fmt::format("The newest run of {} series measured the older commit {} again, so it is not "
+                    "judged as the newest point.",
+                    count, commit));
+  }
+  return notes;
+}
+
 // Series with an open regression keep their detail; the others share what is left.
 void fit_plot_budget(std::vector<TrackedSeries>& all, const std::vector<Change>& changes) {
   std::set<SeriesId> regressed;
@@ -147,11 +165,13 @@ Results review_history(HistoryStore& store, const ReviewOptions& options) {
 
   const std::int64_t latest = std::max(options.now + kSecondsPerDay, options.until.value_or(0));
   std::map<SeriesId, RatioTerms> ids;
+  std::map<SeriesId, std::string> remeasured;
   std::vector<Rhythm> rhythms;
   store.read(options.until.value_or(kEndOfTime), [&](const SeriesId& id,
                                                      const HistorySeries& series) {
     const SeriesReview review(id, series, least_change_of(id, options.thresholds), latest);
     ids[id] = series.traits.ratio;
+    if (!review.remeasured_commit().empty()) remeasured[id] = review.remeasured_commit();
     results.series.push_back(review.summary());
     rhythms.push_back(rhythm_of(review.points(), series.gaps, latest));
     const SeriesId as_in_file{with_plain_spaces(id.name), with_plain_spaces(id.machine)};
@@ -168,6 +188,7 @@ Results review_history(HistoryStore& store, const ReviewOptions& options) {
 
   choose_series(results, options);
   results += {.notes = misplaced_acceptances(options.acceptances, ids, results.changes)};
+  results += {.notes = remeasured_notes(results.series, remeasured)};
   fit_plot_budget(results.series, results.changes);
   return results;
 }

@@ -60,7 +60,12 @@ SeriesReview::SeriesReview(const SeriesId& id, const HistorySeries& series, Leas
     : id_(id), traits_(series.traits) {
   const auto ahead = std::ranges::find_if(
       series.points, [&](const HistoryPoint& it) { return it.when.seconds > latest; });
-  points_ = nights_of({series.points.begin(), ahead}).points;
+  Nights nights = nights_of({series.points.begin(), ahead});
+  points_ = std::move(nights.points);
+  if (!nights.remeasured.empty() &&
+      nights.remeasured.back().when.seconds >= points_.back().when.seconds) {
+    remeasured_commit_ = nights.remeasured.back().build->commit;
+  }
   for (const HistoryPoint& point : nights_of({ahead, series.points.end()}).points) {
     ahead_.push_back(point.when);
   }

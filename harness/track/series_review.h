@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "harness/results/change.h"
@@ -29,6 +30,8 @@ class SeriesReview {
 
   // Those that are judged.
   const std::vector<HistoryPoint>& points() const { return points_; }
+  // Empty, unless the newest run was of this older commit.
+  const std::string& remeasured_commit() const { return remeasured_commit_; }
 
  private:
   Better better() const { return traits_.better.value_or(Better::kLower); }
@@ -42,6 +45,7 @@ class SeriesReview {
   const SeriesTraits& traits_;
   std::vector<HistoryPoint> points_;
   std::vector<Moment> ahead_;
+  std::string remeasured_commit_;
   std::vector<double> values_;
   bool exact_ = false;
   std::vector<Shift> shifts_;

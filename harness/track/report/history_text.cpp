@@ -29,11 +29,11 @@ std::string noise_text(const Change& change, double deviation) {
 const char* cause_text(ChangeCause cause) {
   switch (cause) {
     case ChangeCause::kCode:
-      return "the code: the ratio to naive moved";
+      return "the code: the ratio to naive or --before moved";
     case ChangeCause::kMachine:
-      return "the machine or shared code: naive moved too, and the ratio held";
+      return "the machine or shared code: naive or --before moved too, and the ratio held";
     case ChangeCause::kNaive:
-      return "naive moved, not this strategy";
+      return "naive or --before moved, not this";
     case ChangeCause::kUnknown:
       break;
   }

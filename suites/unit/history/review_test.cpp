@@ -85,6 +85,13 @@ TEST_F(History, AnExportGivesEverythingBack) {
   EXPECT_THAT(exported, HasSubstr("DROP TABLE points; --\",1e+300,"));
 }
 
+TEST_F(History, AnOlderCommitMeasuredAgainClosesNoRegressionAndIsNamed) {
+  add("calls", {9, 9, 9, 9, 9, 9, 12});
+  add_text("date,series,value,commit\n" + night_date(7) + ",calls,9,c2\n");
+  EXPECT_EQ(exit_status(review()), kExitFailed);
+  EXPECT_THAT(review().notes, ::testing::Contains(HasSubstr("the older commit c2 again")));
+}
+
 TEST_F(History, AnotherUnitIsConvertedOrRefusesTheWholeFile) {
   add_text("date,series,value,unit\n2026-03-04,b,900,ms\n");
   add_text("date,series,value,unit\n2026-03-05,b,2,s\n");
