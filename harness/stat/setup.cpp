@@ -6,6 +6,7 @@
 #include <array>
 
 #include "harness/stat/metrics/stat_metrics.h"
+#include "harness/stat/tally.h"
 #include "harness/stat/tasks.h"
 #include "perfrig/counting/placement.h"
 #include "perfrig/events/parser.h"
@@ -77,6 +78,15 @@ void fill_in_constants(StatSetup& setup, const StatOptions& options, const StatM
     const auto found = facts->literals.find(event.fact);
     if (found != facts->literals.end()) event.constant = found->second;
   }
+}
+
+void note_narrowed_cpu_times(StatSetup& setup) {
+  const auto is_narrowed = [](const Event& event) {
+    return is_cpu_time_event(event) && (event.cgroup || event.chosen_cpus);
+  };
+  if (std::ranges::none_of(setup.events, is_narrowed)) return;
+  setup.notes.emplace_back(
+      "user_time and system_time cannot be limited to a cgroup or by cpu=; count cpu-clock");
 }
 
 // An event's own modifiers win, since its name shows them.
@@ -274,6 +284,7 @@ StatSetup prepare_stat(const StatOptions& options, const StatMachine& machine) {
   if (!options.each_cgroup.empty()) {
     setup.cgroups.repeat_for_each(options.each_cgroup, setup.events, setup.metrics);
   }
+  note_narrowed_cpu_times(setup);
   choose_target(setup, options, machine);
   if (!setup.cgroups.empty() && setup.target.cpus.empty()) {
     throw InputError("a cgroup is counted on CPUs, so it needs -a or -C, without -p and -t");

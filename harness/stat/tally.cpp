@@ -74,6 +74,7 @@ StatCell cell_of_tool_event(const Event& event, const TimedAggregate& row,
     return cell;
   }
   if (tool == ToolEvent::kDuration) return cell_of_time(elapsed, elapsed);
+  if (event.cgroup || event.chosen_cpus) return {.state = CellState::kNotSupported, .sites = 1};
   StatCell cell =
       cell_of_time(tool == ToolEvent::kUserTime ? row.cpu.user : row.cpu.system, elapsed);
   cell.sites = row.timed_sites;

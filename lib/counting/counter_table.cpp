@@ -122,7 +122,12 @@ void CounterTable::read_group(std::size_t site, const Batch& batch) {
     std::optional<Reading>& reading = readings_.at(event, site);
     const auto find = [&](std::size_t place, std::size_t among) -> std::optional<Reading> {
       if (words.empty()) return std::nullopt;
-      return batch.by_id ? find_member(words, counter.id, place) : member_at(words, place, among);
+      if (batch.by_id) return find_member(words, counter.id, place);
+      // A user's own Kernel may give every group's ids, which earlier releases always asked for.
+      if (words[0] == among && words.size() == kReadHeaderWords + 2 * among) {
+        return Reading{words[kReadHeaderWords + 2 * place], words[1], words[2]};
+      }
+      return member_at(words, place, among);
     };
     reading = find(position++, members);
     if (reading || words.empty()) continue;

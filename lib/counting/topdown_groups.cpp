@@ -21,7 +21,7 @@ bool count_the_same_work(const Event& one, const Event& other) {
 
 Event slots_for(const Event& fraction) {
   Event slots = fraction;
-  slots.name = "slots";
+  slots.name = fraction.cpus ? fraction.pmu + "/slots/" : "slots";
   slots.config = kTopdownSlots;
   slots.topdown = TopdownRole::kSlots;
   slots.unit.clear();

@@ -42,17 +42,19 @@ struct PmuShare {
 
 // A kernel group holds one hardware PMU. Events that count anywhere stay with a core PMU's only if
 // it is the sole one: in a hybrid's or an uncore PMU's group they would miss the other CPUs.
-std::vector<PmuShare> share_out(std::vector<EventInstances>& members) {
+// `one_of_kinds` says that the members were narrowed to one of a hybrid's.
+std::vector<PmuShare> share_out(std::vector<EventInstances>& members, bool one_of_kinds) {
   std::set<std::string_view> core_pmus;
   for (const EventInstances& instances : members) {
     for (const Event& event : instances) {
       if (event.cpus && !event.needs_cpu && !event.tool) core_pmus.insert(event.pmu);
     }
   }
+  const bool hybrid = one_of_kinds || core_pmus.size() > 1;
   std::vector<PmuShare> shares;
   for (std::size_t member = 0; member < members.size(); ++member) {
     for (Event& event : members[member]) {
-      const bool apart = event.tool || event.needs_cpu || (event.cpus && core_pmus.size() > 1);
+      const bool apart = event.tool || event.needs_cpu || (event.cpus && hybrid);
       const std::string_view pmu = apart ? std::string_view(event.pmu) : std::string_view();
       auto share = event.tool ? shares.end()
                               : std::find_if(shares.begin(), shares.end(), [&](const PmuShare& s) {
@@ -73,8 +75,26 @@ void mark_for_merging(EventList& list, std::vector<std::size_t> positions) {
   for (const std::size_t at : positions) list[at].merge_key = positions.front();
 }
 
+std::vector<std::vector<std::size_t>> add_shares(EventList& list,
+                                                 std::vector<EventInstances> members, bool weak,
+                                                 bool one_of_kinds) {
+  std::vector<std::vector<std::size_t>> positions(members.size());
+  for (const PmuShare& share : share_out(members, one_of_kinds)) {
+    std::vector<Event> events;
+    for (std::size_t at = 0; at < share.events.size(); ++at) {
+      positions[share.members[at]].push_back(list.size() + at);
+      events.push_back(std::move(*share.events[at]));
+    }
+    list.add_group(std::move(events), weak);
+  }
+  for (const auto& instances : positions) {
+    if (instances.size() > 1) mark_for_merging(list, instances);
+  }
+  return positions;
+}
+
 void add_written_group(EventList& list, const GroupSyntax& group, EventResolver& resolver,
-                       std::string_view text) {
+                       std::string_view text, bool one_of_kinds) {
   bool weak = group.modifiers.find('W') != std::string_view::npos;
   std::vector<EventInstances> members;
   std::size_t total = list.size();
@@ -94,7 +114,7 @@ void add_written_group(EventList& list, const GroupSyntax& group, EventResolver&
     return;
   }
   const std::size_t first_group = list.groups().size();
-  add_event_group(list, std::move(members), weak);
+  add_shares(list, std::move(members), weak, one_of_kinds);
   if (group.modifiers.find('D') == std::string_view::npos) return;
   for (std::size_t at = first_group; at < list.groups().size(); ++at) {
     list[list.groups()[at].first].pinned = true;
@@ -113,7 +133,10 @@ EventList parse_events_for(std::string_view text, EventCatalogue& catalogue,
   EventResolver resolver(text, catalogue, true, core_pmu);
   const std::vector<GroupSyntax> groups = bounded_syntax(text);
   list.reserve(std::min(groups.size(), kMostEvents));
-  for (const GroupSyntax& group : groups) add_written_group(list, group, resolver, text);
+  const bool one_of_kinds = !core_pmu.empty() && catalogue.core_pmus().size() > 1;
+  for (const GroupSyntax& group : groups) {
+    add_written_group(list, group, resolver, text, one_of_kinds);
+  }
   return list;
 }
 
@@ -135,19 +158,7 @@ bool has_event(std::string_view text, EventCatalogue& catalogue, std::string_vie
 std::vector<std::vector<std::size_t>> add_event_group(EventList& list,
                                                       std::vector<EventInstances> members,
                                                       bool weak) {
-  std::vector<std::vector<std::size_t>> positions(members.size());
-  for (const PmuShare& share : share_out(members)) {
-    std::vector<Event> events;
-    for (std::size_t at = 0; at < share.events.size(); ++at) {
-      positions[share.members[at]].push_back(list.size() + at);
-      events.push_back(std::move(*share.events[at]));
-    }
-    list.add_group(std::move(events), weak);
-  }
-  for (const auto& instances : positions) {
-    if (instances.size() > 1) mark_for_merging(list, instances);
-  }
-  return positions;
+  return add_shares(list, std::move(members), weak, false);
 }
 
 }  // namespace perfrig

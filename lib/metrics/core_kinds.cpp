@@ -57,13 +57,21 @@ class CoreKindFinder {
   std::map<std::string, CoreKinds> by_event_;
 };
 
-}  // namespace
-
-bool is_default_metric(const Metric& metric) {
-  return std::ranges::any_of(metric.groups, [](const std::string& group) {
-    return to_lower(group.substr(0, group.find_last_not_of("0123456789") + 1)) == "default";
+// Whether one of its groups is `stem`, with or without a number.
+bool is_in_numbered_group(const Metric& metric, std::string_view stem) {
+  return std::ranges::any_of(metric.groups, [&](const std::string& group) {
+    return to_lower(group.substr(0, group.find_last_not_of("0123456789") + 1)) == stem;
   });
 }
+
+// Only some kinds have the deeper topdown events, and their count is no share of all kinds' slots.
+bool is_shown_by_kind(const Metric& metric) {
+  return is_default_metric(metric) || is_in_numbered_group(metric, "topdownl");
+}
+
+}  // namespace
+
+bool is_default_metric(const Metric& metric) { return is_in_numbered_group(metric, "default"); }
 
 std::vector<ResolvedMetric> for_each_kind_of_core(std::vector<ResolvedMetric> metrics,
                                                   const MetricModel& model,
@@ -73,7 +81,7 @@ std::vector<ResolvedMetric> for_each_kind_of_core(std::vector<ResolvedMetric> me
   std::vector<ResolvedMetric> all;
   for (ResolvedMetric& metric : metrics) {
     CoreKinds kinds;
-    const bool always = !only.empty() || is_default_metric(model.metrics[metric.choice.metric]);
+    const bool always = !only.empty() || is_shown_by_kind(model.metrics[metric.choice.metric]);
     if (metric.pmu.empty() && (always || model.hybrid)) {
       if (!finder) finder.emplace(catalogue);
       kinds = finder->of_metric(metric, always);

@@ -40,6 +40,19 @@ std::string topdown_group(const MetricModel& model, const StatOptions& options,
   return groups.front();
 }
 
+// A column is named for its kind of core only where several kinds have it.
+void note_sole_kind_of_core(StatSetup& setup, EventCatalogue& catalogue) {
+  const std::vector<const Pmu*> cores = catalogue.core_pmus();
+  if (cores.size() < 2 || setup.metrics.empty()) return;
+  const std::string& pmu = setup.metrics.front().metric.pmu;
+  const auto is_its = [&](const BoundMetric& bound) { return bound.metric.pmu == pmu; };
+  if (std::ranges::count(cores, pmu, &Pmu::name) > 0 &&
+      std::ranges::all_of(setup.metrics, is_its)) {
+    setup.notes.push_back(
+        fmt::format("only {} has this top-down level, so the other cores' work is left out", pmu));
+  }
+}
+
 }  // namespace
 
 bool asks_for_metrics(const StatOptions& options) {
@@ -71,6 +84,7 @@ void plan_stat_metrics(StatSetup& setup, const StatOptions& options, MetricModel
   add_default_metrics(model, selection, /*topdown=*/options.metrics_file.empty());
   setup.metrics =
       plan_metrics(model, selection, std::move(facts), catalogue, setup.events, core_pmu);
+  if (options.topdown_level > 0 && core_pmu.empty()) note_sole_kind_of_core(setup, catalogue);
 
   std::vector<const ResolvedMetric*> metrics;
   metrics.reserve(setup.metrics.size());

@@ -91,6 +91,15 @@ TEST_F(StatMetrics, TopdownNeedsNoFileWhereTheKernelHasItsEvents) {
   EXPECT_THAT(without.err, HasSubstr("with --metrics-file"));
 }
 
+TEST_F(StatMetrics, TopdownOfAHybridMachineIsAShareOfOneKindsSlots) {
+  EXPECT_THAT(stat("alder-lake", "-a --topdown").err,
+              AllOf(HasSubstr("retiring [cpu_atom]"), HasSubstr("retiring [cpu_core]"),
+                    Not(HasSubstr("left out"))));
+  EXPECT_THAT(stat("alder-lake", "-a --td-level 2").err,
+              AllOf(HasSubstr("\n4.00,21.15,5.00,1.00,11.00,4.15,31.00,22.70,"),
+                    HasSubstr("only cpu_core has this top-down level")));
+}
+
 TEST_F(StatMetrics, TopdownTakesTheFilesLevelOrSaysThatThereIsNone) {
   EXPECT_THAT(from_tree("zen4", "-a --topdown").err,
               AllOf(HasSubstr("\n2.00,"), Not(HasSubstr("GHz"))));

@@ -52,6 +52,15 @@ TEST(StatCgroups, MistakeIsNamed) {
   }
 }
 
+TEST(StatCgroups, TheWholeMachinesCpuTimeDoesNotPassForOnes) {
+  for (const char* line : {"-e user_time/cpu=0/", "-e system_time -G /"}) {
+    const Finished done = run_stat_script(std::string("stat -a -x, ") + line + " true");
+    if (done.status == 77) GTEST_SKIP() << done.err;
+    EXPECT_THAT(done.err, testing::HasSubstr("\n<not supported>,ns,")) << line;
+    EXPECT_THAT(done.err, testing::HasSubstr("cannot be limited to a cgroup")) << line;
+  }
+}
+
 // Each call on an event or on affinity with its phase, CPU and IPIs, in sorted order.
 std::vector<std::string> simulated_calls(const std::string& machine,
                                          std::vector<std::string> program,

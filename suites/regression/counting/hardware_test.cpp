@@ -95,6 +95,11 @@ TEST(TopdownEvents, OneThatIsRefusedLeavesTheOthersCounting) {
               ElementsAre(HasSubstr("refused"), "topdown-retiring 100", "slots 100"));
 }
 
+TEST(TopdownEvents, AddedSlotsNamesItsKindOfCore) {
+  EXPECT_THAT(OnHardware("alder-lake").count("cpu_core/topdown-retiring/u"),
+              ElementsAre("cpu_core/topdown-retiring/u 100", "cpu_core/slots/u 100"));
+}
+
 TEST(TopdownEvents, AreOrdinaryOnCoresWithoutSlots) {
   EXPECT_THAT(OnHardware("alder-lake").count("cpu_atom/topdown-retiring/"),
               ElementsAre("cpu_atom/topdown-retiring/ 100"));
@@ -165,6 +170,27 @@ TEST(LaterConfigWords, ReachTheKernelOrTheEventIsNotSupported) {
   const Counters counters(events, scene.target, {}, older, scene.executor);
   EXPECT_EQ(counters.status(0).state, State::kOpen);
   EXPECT_EQ(counters.status(1).state, State::kNotSupported);
+}
+
+// The releases never read a group without its ids, so a user's Kernel may not look at that bit.
+class KernelWithIds final : public CountingKernel {
+ public:
+  using CountingKernel::CountingKernel;
+  int open(const perf_event_attr& attr, const Site& site, std::optional<int> leader) override {
+    perf_event_attr with_ids = attr;
+    if ((attr.read_format & PERF_FORMAT_GROUP) != 0) with_ids.read_format |= PERF_FORMAT_ID;
+    return CountingKernel::open(with_ids, site, leader);
+  }
+};
+
+TEST(Adaptive, ReadsAUsersKernelThatAlwaysGivesIds) {
+  Scene scene("0-1");
+  KernelWithIds users(scene.kernel, scene.tally);
+  Counters counters(singles(software_events(3)), scene.target, {}, users, scene.executor);
+  counters.enable();
+  scene.kernel.run_for(std::chrono::milliseconds(10));
+  EXPECT_THAT(Scene::counted(counters), ElementsAre("0-1", "0-1", "0-1"));
+  EXPECT_TRUE(counters.lost_cpus().empty());
 }
 
 TEST(Adaptive, MakesLittleMoreThanAnOpenAndACloseForEachCounter) {

@@ -91,5 +91,12 @@ TEST_F(Spellings, OneKindOfCoreCanBeChosenButNamedOnesStay) {
               testing::ElementsAre("cpu_atom", "software", "cpu_core", "cpu_core", "cpu_atom"));
 }
 
+TEST_F(Spellings, GroupOnOneKindOfCoreLeavesItsSoftwareEventsOnEveryCpu) {
+  const EventList list = parse_events_for("{cycles,instructions,cs}", catalogue, "cpu_atom");
+  ASSERT_EQ(list.groups().size(), 2);
+  EXPECT_EQ(list.groups()[0].size, 2);
+  EXPECT_EQ(list[2].name, "cs");
+}
+
 }  // namespace
 }  // namespace perfrig::harness
