@@ -63,6 +63,39 @@ std::optional<Shift> test_early_step(const ScaledSeries& series, std::size_t sta
   return size >= early_distance(end) * step.deviation ? std::optional(step) : std::nullopt;
 }
 
+// The points before `start` have no one level, as when two steps came in the first week. The later
+// ones must then show the noise alone, and the step must be twice as far out.
+std::optional<Shift> test_step_from_unrest(const ScaledSeries& series, std::size_t start,
+                                           std::size_t end) {
+  if (start < kFewestSuspectBaseline || end < start + kLeastBaseline) return std::nullopt;
+  Shift step{.start = start,
+             .raised = end - 1,
+             .before = series.level(0, start),
+             .after = series.level(start, end)};
+  const double size = std::abs(step.after - step.before);
+  if (size < series.least_shift) return std::nullopt;
+  std::vector<double> residuals;
+  series.add_residuals(residuals, start, end, step.after);
+  const NoiseModel noise(std::move(residuals), least_early_deviation(series, 0, end));
+  step.deviation = noise.deviation();
+  if (size < 2 * early_distance(end - start) * step.deviation) return std::nullopt;
+  const auto is_off = [&](double value) {
+    return std::abs(value - step.after) > kEarlyDistance / 2 * step.deviation;
+  };
+  const auto is_back = [&](double value) {
+    return (step.rose() ? step.after - value : value - step.after) > size / 3;
+  };
+  const std::span<const double> earlier = series.values.first(start);
+  const std::span<const double> later = series.values.subspan(start, end - start);
+  if (!std::ranges::all_of(earlier, is_off) || is_off(later.front()) ||
+      2 * std::ranges::count_if(earlier, is_back) <= std::ssize(earlier) ||
+      std::ranges::any_of(later, is_back)) {
+    return std::nullopt;
+  }
+  step.score = std::min(size / step.deviation / noise.error(start, end - start), kHighestScore);
+  return step;
+}
+
 }  // namespace
 
 std::optional<Shift> search_early_step(const ScaledSeries& series) {
@@ -72,6 +105,9 @@ std::optional<Shift> search_early_step(const ScaledSeries& series) {
     for (std::size_t start = kFewestEarlyPoints;
          start < kLeastBaseline && start + kFewestRepeatedPoints <= end; ++start) {
       if (std::optional<Shift> step = test_early_step(series, start, end)) return step;
+    }
+    for (std::size_t start = 0; start < kLeastBaseline && end >= kLeastNoisyPoints; ++start) {
+      if (std::optional<Shift> step = test_step_from_unrest(series, start, end)) return step;
     }
   }
   return std::nullopt;

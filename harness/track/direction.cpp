@@ -68,7 +68,20 @@ bool is_expense(std::string_view word) {
   return kWords.has(word);
 }
 
-// "readBytes/s p99" as read, bytes, per, s, p99. Only a slash before an expense is "per".
+// Not in "latency/ms" and "time/s", which give a unit, nor in "sort/min/64", which gives arguments.
+bool slash_means_per(std::span<const std::string_view> all, std::size_t at) {
+  static const WordList kTimes("time latency duration elapsed");
+  static const WordList kWork("op req request item msg message row event packet");
+  if (at + 1 == all.size() || !is_expense(all[at + 1])) return false;
+  const std::string_view before = at > 0 ? all[at - 1] : "";
+  const std::string_view after = all[at + 1];
+  if (kTimes.has(before)) return false;
+  if (before.ends_with('s') && kWork.has(before)) return true;
+  if (at + 2 == all.size()) return after.size() != 2;
+  return (after == "s" || after == "sec") && all[at + 2] != "/";
+}
+
+// "readBytes/s p99" as read, bytes, per, s, p99.
 std::vector<std::string> name_words(std::string_view name) {
   std::string spaced;
   char last = ' ';
@@ -86,7 +99,7 @@ std::vector<std::string> name_words(std::string_view name) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i] != "/") {
       found.emplace_back(all[i]);
-    } else if (i + 2 == all.size() && is_expense(all[i + 1]) && all[i + 1].size() != 2) {
+    } else if (slash_means_per(all, i)) {
       found.emplace_back("per");
     }
   }

@@ -29,6 +29,21 @@ Results missing_run(const std::string& why) {
                           .detail = "tonight's run is missing: " + why}}};
 }
 
+// Other series' old points must not earn a pass for a run that was added but not judged.
+Results unjudged_run(const std::string& which) {
+  return {.unfinished = {
+              {.cause = Unfinished::Cause::kUnavailable,
+               .detail = "tonight's run has no verdict: no series " + which + " can be judged"}}};
+}
+
+// Whether some series have a verdict, but none of those that `is_tonights`.
+template <typename Test>
+bool only_others_are_judged(std::span<const TrackedSeries> series, Test is_tonights) {
+  return std::ranges::any_of(series, has_verdict) &&
+         std::ranges::none_of(
+             series, [&](const TrackedSeries& it) { return has_verdict(it) && is_tonights(it); });
+}
+
 bool is_same_commit(std::string_view one, std::string_view other) {
   const std::size_t length = std::min(one.size(), other.size());
   const auto is_id = [](std::string_view it) {
@@ -110,7 +125,16 @@ std::vector<Unfinished> cut_runs(std::span<const TrackedSeries> all,
 Results require_age(std::span<const TrackedSeries> series, double most_days, Moment at) {
   const std::optional<Moment> newest = newest_point(series);
   if (!newest) return missing_run("there is no point to judge");
-  if (static_cast<double>(seconds_since(*newest, at)) <= most_days * kSecondsPerDay) return {};
+  const auto is_fresh = [&](Moment date) {
+    return static_cast<double>(seconds_since(date, at)) <= most_days * kSecondsPerDay;
+  };
+  const auto ends_fresh = [&](const TrackedSeries& it) {
+    return it.last_date && is_fresh(*it.last_date);
+  };
+  if (is_fresh(*newest)) {
+    return only_others_are_judged(series, ends_fresh) ? unjudged_run("within --max-age")
+                                                      : Results();
+  }
   return missing_run(fmt::format("the newest point, of {}, is {}, and --max-age is {}",
                                  day_of_date(*newest), age_text(*newest, at), most_days));
 }
@@ -119,10 +143,13 @@ Results require_commit(std::span<const TrackedSeries> series, const std::string&
   const TrackedSeries* newest = nullptr;
   std::size_t there = 0;
   std::size_t elsewhere = 0;
+  const auto ends_there = [&](const TrackedSeries& it) {
+    return !it.commits.empty() && is_same_commit(it.commits.back(), commit);
+  };
   for (const TrackedSeries& it : series) {
     if (!is_figure(it) || it.status == SeriesStatus::kNotJudged) continue;
     if (newest == nullptr || it.last_date > newest->last_date) newest = &it;
-    if (!it.commits.empty() && is_same_commit(it.commits.back(), commit)) {
+    if (ends_there(it)) {
       ++there;
     } else if (!it.stopped) {
       ++elsewhere;
@@ -135,6 +162,9 @@ Results require_commit(std::span<const TrackedSeries> series, const std::string&
         fmt::format("no series ends at commit {}; {}", quote_input(commit),
                     known ? "the newest point is of " + short_commit(newest->commits.back())
                           : "`track add --commit` records it"));
+  }
+  if (only_others_are_judged(series, ends_there)) {
+    return unjudged_run("that ends at commit " + quote_input(short_commit(commit)));
   }
   if (elsewhere == 0) return {};
   return {.notes = {fmt::format("{} series end at commit {}, and {} at another.", there,

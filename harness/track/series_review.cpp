@@ -37,6 +37,20 @@ std::vector<double> held_within(std::vector<double> values, double least) {
   return values;
 }
 
+// Older releases took the way back from a wild point for the regression, and had that accepted.
+// This is the place of the change that the wild point interrupted, or else `place`.
+std::size_t interrupted_shift(const std::vector<Shift>& shifts, std::size_t place) {
+  const Shift& back = shifts[place];
+  if (back.kind != ShiftKind::kExact || !back.gone || place == 0) return place;
+  const Shift& away = shifts[place - 1];
+  if (away.start + 1 != back.start || away.before != back.after) return place;
+  for (std::size_t i = place; i-- > 0;) {
+    if (shifts[i].gone) continue;
+    return shifts[i].after == back.after && shifts[i].rose() == back.rose() ? i : place;
+  }
+  return place;
+}
+
 ChangeKind change_kind(ShiftKind kind) {
   switch (kind) {
     case ShiftKind::kExact:
@@ -208,7 +222,7 @@ std::optional<std::size_t> SeriesReview::accepted_change(const Acceptance& accep
     nearest = i;
     least = distance;
   }
-  return nearest;
+  return nearest ? std::optional(interrupted_shift(shifts_, *nearest)) : std::nullopt;
 }
 
 }  // namespace perfrig::harness

@@ -8,6 +8,7 @@
 #include "harness/results/steps.h"
 #include "harness/system/unicode.h"
 #include "harness/track/bisect/search.h"
+#include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -46,9 +47,12 @@ Results range_of_alert(const std::string& name, const TrackRequest& history,
           {.notes = {"More than the code changed at this alert: " + join(change.versions, ", ") +
                      "."}};
     }
-    if (change.commit_before.empty() || change.commit.empty()) continue;
-    const CommitId good = repository.resolve(change.commit_before, origin);
-    const CommitId bad = repository.resolve(change.commit, origin);
+    const bool in_doubt = !change.widest_commit.empty();
+    const std::string& before = in_doubt ? change.widest_before : change.commit_before;
+    const std::string& after = in_doubt ? change.widest_commit : change.commit;
+    if (before.empty() || after.empty()) continue;
+    const CommitId good = repository.resolve(before, origin);
+    const CommitId bad = repository.resolve(after, origin);
     if (range.good.empty() || repository.merge_base(good, range.good) == good) range.good = good;
     if (range.bad.empty() || repository.merge_base(bad, range.bad) == range.bad) range.bad = bad;
   }

@@ -198,6 +198,25 @@ TEST_F(Bisect, TakesTheRangeOfAnAlert) {
               HasSubstr("no regression named 'other'"));
 }
 
+TEST_F(Bisect, TakesTheWiderRangeOfAnAlertWhoseDateIsInDoubt) {
+  const MadeUpRepository repository(line_costing({100, 100, 100, 150, 150}));
+  const Words ids{repository.id(1), repository.id(2), repository.id(4)};
+  const std::vector<int> levels{100, 103, 106};
+  std::string nights = "date,series,value,commit\n";
+  for (int night = 0; night < 56; ++night) {
+    // Night 40 lies half way between the levels.
+    const std::size_t part = night < 40 ? 0 : night == 40 ? 1 : 2;
+    nights += fmt::format("2026-{:02}-{:02},parse,{},{}\n", 1 + night / 28, 1 + night % 28,
+                          levels[part] + (night * 2 + 2) % 5, ids[part]);
+  }
+  write_file(repository.folder / "nights.csv", nights);
+  repository.shell("cd ..; $PERFRIG track add nights.csv");
+  const Bisection found =
+      bisection_of(repository.bisect({"--alert", "parse", "--json", "-"}, kFigureGate));
+  EXPECT_EQ(found.good, repository.id(1));
+  EXPECT_EQ(found.bad, repository.id(4));
+}
+
 TEST_F(Bisect, FindsOneMoreSystemCall) {
   if (const auto why = why_no_strace()) GTEST_SKIP() << *why;
   const MadeUpRepository repository({{{{"run", "echo"}}}, {{{"run", "echo; echo"}}}});

@@ -114,6 +114,41 @@ TEST_F(Verdicts, AMissingRunIsInconclusiveButHidesNoRegression) {
   EXPECT_EQ(status_of("--expect-commit c99 --max-age 0"), 1);
 }
 
+TEST_F(Verdicts, OtherSeriesEarnNoPassForARunThatCannotBeJudged) {
+  add_nights(csv_nights("parse", nights_with(20)) + night_date(21) + ",young,1,c21\n");
+  const std::string tonight = "--as-of " + night_date(21);
+  EXPECT_EQ(status_of(tonight + " --max-age 3 --expect-commit c19"), 0);
+  EXPECT_EQ(status_of(tonight + " --max-age 1"), 77);
+  EXPECT_EQ(status_of(tonight + " --expect-commit c21"), 77);
+  EXPECT_THAT(check(tonight + " --max-age 1").out, HasSubstr("tonight's run has no verdict"));
+}
+
+TEST_F(Verdicts, AnAcceptedReturnFromAWildPointCoversTheRegressionThatItInterrupted) {
+  add_file(
+      "date,series,value,exact\n2026-03-01,calls,100,yes\n2026-03-02,calls,120,yes\n"
+      "2026-03-03,calls,120,yes\n2026-03-04,calls,0,yes\n2026-03-05,calls,120,yes\n"
+      "2026-03-06,calls,120,yes\n");
+  EXPECT_EQ(status_of(), 1);
+  write_file(folder / "perfrig-accepted.csv",
+             "date,series,size,reason\n2026-03-05,calls,by 120,meant\n");
+  EXPECT_EQ(status_of(), 0);
+}
+
+TEST_F(Verdicts, TheNightlyJobFailsWhenTonightsRunIsMissing) {
+  const std::string job =
+      R"(PERFRIG_BUILD=$(dirname "$0") PERFRIG_NIGHTLY=$PWD PERFRIG_ACCEPTED=$PWD/none.csv )" +
+      std::string(source_path("ci/nightly")) + " track";
+  add_file("date,series,value,exact\n2026-03-01,calls,1,yes\n2026-03-02,calls,1,yes\n",
+           "--db history.db");
+  const Finished stale = shell(job);
+  EXPECT_EQ(stale.status, 1);
+  EXPECT_THAT(stale.out, HasSubstr("track: FAILED"));
+  add_file("series,value\ncalls,1\n", "--db history.db --date now --commit \"$(git -C " +
+                                          std::string(source_path("ci")) +
+                                          " rev-parse HEAD 2>/dev/null || echo none)\"");
+  EXPECT_THAT(shell(job).out, HasSubstr("track: passed"));
+}
+
 TEST_F(Verdicts, APointDatedAheadIsNamedAndNotJudged) {
   const std::string ahead = to_string(Moment{std::time(nullptr) + 3 * kSecondsPerDay});
   add_nights(csv_nights("calls", {5, 5, 5, 5, 5, 5, 9, 9}) + ahead + ",calls,5,x\n" + ahead +

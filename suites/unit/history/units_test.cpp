@@ -61,6 +61,9 @@ TEST(Direction, RatesThroughputAndIpcAreBetterHigher) {
                                                         {"cache_hit_rate", "%"},
                                                         {"requests/s", ""},
                                                         {"ops_sec", ""},
+                                                        {"messages/sec mean", ""},
+                                                        {"readBytes/s p99", ""},
+                                                        {"ops/ms", ""},
                                                         {"score", ""}}) {
     EXPECT_EQ(likely_better(name, unit), Better::kHigher) << name << " in " << unit;
   }
@@ -76,6 +79,9 @@ TEST(Direction, TimesSizesAndMishapsAreBetterLowerWhateverTheTestIsCalled) {
                                                         {"a", "MiB"},
                                                         {"a", "cycles/byte"},
                                                         {"ipc_latency", ""},
+                                                        {"time/s", ""},
+                                                        {"latency/ms", ""},
+                                                        {"errors/s mean", ""},
                                                         {"error_rate", ""},
                                                         {"miss rate", "%"},
                                                         {"throughput test time", ""},

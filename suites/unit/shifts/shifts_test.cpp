@@ -123,6 +123,15 @@ TEST(NoisyShifts, AGrossStepAmongTheFirstPointsIsFoundAndAWildFirstPointIsNot) {
   EXPECT_THAT(confirmed(scaled(quiet_nights(30), 0, 1, 0.5)), IsEmpty());
 }
 
+TEST(NoisyShifts, AnotherChangeAmongTheFirstPointsHidesNoGrossStep) {
+  const std::vector<double> tripled = scaled(quiet_nights(40), 7, 40, 3);
+  // An earlier step, a night half way, and two slow first nights.
+  EXPECT_EQ(standing_rises(confirmed(scaled(tripled, 3, 40, 2))), 1);
+  EXPECT_EQ(standing_rises(confirmed(scaled(tripled, 6, 7, 1.7))), 1);
+  EXPECT_EQ(standing_rises(confirmed(scaled(tripled, 0, 2, 9))), 1);
+  EXPECT_THAT(confirmed(scaled(scaled(quiet_nights(40), 0, 2, 0.5), 0, 1, 0.2)), IsEmpty());
+}
+
 TEST(NoisyShifts, RepetitionsShowTheNoiseOfAShortSeries) {
   const std::vector<double> values = {100, 101, 150, 151, 149};
   EXPECT_EQ(standing_rises(find_noisy_shifts(values)), 0);
