@@ -99,6 +99,8 @@ CostByPhase run_trial(const TrialRig& rig, const Scenario& scenario, const Side&
   measure(Phase::kOpen,
           [&] { counters.emplace(std::move(events), target, options, kernel, rig.executor); });
   require_all_open(*counters);
+  // Stored baselines and histories have this row, and would take its absence for a loss.
+  if (!find_strategy(side.subject).asks_ids) costs[Phase::kOpen].calls.try_emplace("ioctl", 0);
   measure(Phase::kEnable, [&] { counters->enable(); });
   measure(Phase::kRead, [&] { counters->read(); });
   if (rig.timed) costs[Phase::kRead].figures[Quantity::kSkew] = kernel.skew();
