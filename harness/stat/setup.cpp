@@ -252,8 +252,15 @@ std::vector<Aggregate> aggregates_of_sites(const StatSetup& setup, const StatOpt
   if (!rows_need_topology(options)) {
     std::vector<Aggregate> aggregates = aggregate_by_site(sites);
     for (std::size_t site = 0; site < sites.size(); ++site) {
-      if (sites[site].thread) aggregates[site].label = setup.thread_labels.at(*sites[site].thread);
+      if (!sites[site].thread) continue;
+      aggregates[site].label = setup.thread_labels.at(*sites[site].thread);
+      if (!sites[site].cpu) continue;
+      // A thread on one CPU belongs to that thread's row.
+      const auto whole = std::ranges::find(sites, Site{.thread = sites[site].thread});
+      aggregates[static_cast<std::size_t>(whole - sites.begin())].sites.push_back(site);
+      aggregates[site].sites.clear();
     }
+    std::erase_if(aggregates, [](const Aggregate& part) { return part.sites.empty(); });
     return aggregates;
   }
   const Topology& topology = setup.topology.value();

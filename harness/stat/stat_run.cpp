@@ -7,6 +7,7 @@
 
 #include "perfrig/counting/interval.h"
 #include "perfrig/support/error.h"
+#include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness {
 namespace {
@@ -192,7 +193,12 @@ void StatRun::print_interval(const Readings& readings, const ToolTimes& times) {
 }
 
 void StatRun::note_missing_counts() {
-  if (const CpuMap lost = counters_.lost_cpus(); !lost.empty()) {
+  CpuMap lost = counters_.lost_cpus();
+  // A cgroup's counters may stand still on a CPU that is well.
+  if (!session_.setup.cgroups.empty()) {
+    lost = merge(lost, subtract(session_.setup.target.cpus, online_cpus(session_.machine.actual)));
+  }
+  if (!lost.empty()) {
     session_.output.note(fmt::format(
         "CPU {} went offline and stopped counting; its counts end there, and the others' are whole",
         lost.to_string()));

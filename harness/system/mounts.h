@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <sys/mount.h>
 
+#include <initializer_list>
+
 namespace perfrig::harness {
 
 // Gives this process a mount namespace of its own. Whoever may not have one may not mount either.

@@ -139,9 +139,17 @@ void CounterTable::read_group(std::size_t site, const Batch& batch) {
 }
 
 void CounterTable::read(std::size_t site, const Batch& batch) {
+  if (at(batch.events.front(), site).fd < 0) return;
+  batch.group_read ? read_group(site, batch) : read_singly(site, batch);
+  if (!sites()[site].cpu || !sites()[site].thread) return;
+  // The time that the thread spent on other CPUs is not to be made up for.
+  for (const std::size_t event : batch.events) {
+    if (auto& reading = readings_.at(event, site)) reading->enabled = reading->running;
+  }
+}
+
+void CounterTable::read_singly(std::size_t site, const Batch& batch) {
   const Counter& leader = at(batch.events.front(), site);
-  if (leader.fd < 0) return;
-  if (batch.group_read) return read_group(site, batch);
   for (const std::size_t event : batch.events) {
     if (at(event, site).fd < 0) continue;
     std::array<std::uint64_t, kReadHeaderWords> buffer;

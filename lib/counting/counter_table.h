@@ -67,6 +67,7 @@ class CounterTable {
   perf_event_attr attributes(const Batch& batch, std::size_t event, const Site& site) const;
   std::span<const std::uint64_t> read_words(std::size_t site, std::size_t event,
                                             std::span<std::uint64_t> buffer);
+  void read_singly(std::size_t site, const Batch& batch);
   void read_group(std::size_t site, const Batch& batch);
   void note(std::size_t site, Failure::Call call, std::size_t event, long result);
 

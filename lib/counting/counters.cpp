@@ -64,7 +64,7 @@ class Counters::Session {
     const std::chrono::nanoseconds counted = time_counted();
     passes().read(opened.batches, on_since_.has_value());
     for (std::size_t site = 0; site < stopped_.size(); ++site) {
-      stopped_[site] = table_.sites()[site].cpu && has_stopped(site, counted);
+      stopped_[site] = is_cpu_wide(table_.sites()[site]) && has_stopped(site, counted);
       if (std::exchange(table_.state(site).has_evictions, false)) explain_evictions(site);
     }
     return table_.readings();
@@ -81,8 +81,9 @@ class Counters::Session {
   CpuMap lost_cpus() const {
     std::vector<Cpu> lost;
     for (std::size_t site = 0; site < stopped_.size(); ++site) {
-      const std::optional<Cpu>& cpu = table_.sites()[site].cpu;
-      if (cpu && (stopped_[site] || opened.dropped[site])) lost.push_back(*cpu);
+      const Site& where = table_.sites()[site];
+      if (is_cpu_wide(where) && (stopped_[site] || opened.dropped[site]))
+        lost.push_back(*where.cpu);
     }
     return CpuMap(std::move(lost));
   }

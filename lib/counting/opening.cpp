@@ -113,9 +113,10 @@ class Opener {
 
   [[noreturn]] void refuse_for_rights(std::size_t event, const Site& site, int code) {
     const bool user_only = events_[event].exclude_kernel;
-    const int highest_allowed = site.cpu ? 0 : user_only ? 2 : 1;
-    const std::string action =
-        site.cpu ? "cannot count CPU-wide" : "cannot count " + name(event) + describe_site(site);
+    const int highest_allowed = is_cpu_wide(site) ? 0 : user_only ? 2 : 1;
+    const std::string action = is_cpu_wide(site)
+                                   ? "cannot count CPU-wide"
+                                   : "cannot count " + name(event) + describe_site(site);
     const std::optional<int> level = kernel_.paranoid_level();
     if (level > highest_allowed) {
       throw Unavailable(action + ": perf_event_paranoid is " + std::to_string(*level) +
@@ -124,7 +125,7 @@ class Opener {
                         code);
     }
     throw Unavailable(with_errno(action, code) + "; this needs CAP_PERFMON" +
-                          (site.cpu ? "" : " or a process of your own") +
+                          (is_cpu_wide(site) ? "" : " or a process of your own") +
                           ", and no security policy that forbids perf_event_open",
                       code);
   }
@@ -267,7 +268,7 @@ class Opener {
         if (has_counter[event]) continue;
         const Event& wanted = events_[event];
         const bool cpu_wide = target_.threads.empty() || wanted.needs_cpu;
-        if (!cpu_wide && (wanted.chosen_cpus || wanted.cgroup)) {
+        if (!cpu_wide && ((wanted.chosen_cpus && needs_a_counter(wanted)) || wanted.cgroup)) {
           opened_.statuses[event] = {
               EventStatus::State::kNotCounted,
               name(event) + " is limited to some CPUs or a cgroup, so it counts only CPU-wide"};

@@ -17,6 +17,13 @@ constexpr std::size_t kHiddenGroupSize = 128;
 // Events that never compete for a counter lose nothing by going on and off together.
 bool can_merge(const Event& event) { return !event.pinned && !needs_a_counter(event); }
 
+// On one CPU a thread's running time tells nothing of multiplexing, so a hardware event's count
+// could be short with no sign of it.
+bool follows_on_chosen_cpus(const Event& event) {
+  return event.chosen_cpus && !event.tool && !event.needs_cpu && !event.cgroup &&
+         !needs_a_counter(event);
+}
+
 }  // namespace
 
 bool needs_a_counter(const Event& event) {
@@ -40,12 +47,20 @@ std::vector<Site> plan_sites(const EventList& events, const Target& target) {
   for (const pid_t thread : target.threads) {
     if (seen.insert(thread).second) sites.push_back({.thread = thread});
   }
+  CpuMap chosen;
+  for (const Event& event : events) {
+    if (follows_on_chosen_cpus(event)) chosen = merge(chosen, *event.chosen_cpus);
+  }
+  for (const pid_t thread : seen) {
+    for (const Cpu cpu : chosen) sites.push_back({cpu, thread});
+  }
   return sites;
 }
 
 bool counts_at(const Event& event, const Site& site, const Target& target) {
   if (!site.cpu) return !event.needs_cpu && !event.chosen_cpus && !event.cgroup;
   if (event.chosen_cpus && !event.chosen_cpus->contains(*site.cpu)) return false;
+  if (site.thread) return follows_on_chosen_cpus(event);
   if (!target.threads.empty() && !event.needs_cpu) return false;
   return !event.cpus || event.cpus->contains(*site.cpu);
 }

@@ -37,7 +37,10 @@ struct PlanOptions {
 // False for the events that may join any group. A group's others are all of one PMU.
 bool needs_a_counter(const Event& event);
 
-// The union of the events' CPUs in ascending order, then the target's threads.
+inline bool is_cpu_wide(const Site& site) { return site.cpu && !site.thread; }
+
+// The union of the events' CPUs in ascending order, then the target's threads, then each thread on
+// each CPU that an event's `cpu=` names.
 std::vector<Site> plan_sites(const EventList& events, const Target& target);
 
 // Whether `event` has a counter at `site`, which is one of plan_sites().

@@ -34,7 +34,9 @@ struct Pass {
     for (std::size_t step = 0; step < steps && operations[site] > 0; ++step) run(site, step);
   }
   // Whether there is a CPU to go to for this site, and a reason to.
-  bool has_work_on_cpu(std::size_t site) const { return sites[site].cpu && operations[site] > 0; }
+  bool has_work_on_cpu(std::size_t site) const {
+    return sites[site].cpu && !sites[site].thread && operations[site] > 0;
+  }
 };
 
 // Serves the passes of one set of sites. A thread's site is always run by the caller.

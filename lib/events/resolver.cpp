@@ -172,16 +172,16 @@ std::vector<const Pmu*> EventResolver::wanted_among(std::vector<const Pmu*> pmus
 }
 
 Event EventResolver::of_tool_pmu(const EventSyntax& syntax) {
-  EventSyntax rest = syntax;
-  const auto named = std::ranges::find_if_not(*rest.terms, is_qualifier_term);
-  const std::string_view name = named == rest.terms->end() ? syntax.name : named->name;
+  Terms terms = syntax.terms.value();
+  const auto named = std::ranges::find_if_not(terms, is_qualifier_term);
+  const std::string_view name = named == terms.end() ? syntax.name : named->name;
   auto event =
       tool_event(name, LetterCase::kAny) ? generic_event(name, LetterCase::kAny) : fact_event(name);
   if (!event) {
     refuse_event(text_, name, "expected one of the tool's events, such as tool/duration_time/");
   }
-  rest.terms->erase(named);
-  apply_only_qualifiers(*event, rest);
+  terms.erase(named);
+  apply_only_qualifiers(*event, {.name = name, .terms = std::move(terms)});
   return *event;
 }
 

@@ -53,7 +53,7 @@ std::string commits_address(const HistoryCheck& check, const Change& change) {
   std::string address = check.repo_url;
   if (address.find("{bad}") == std::string::npos) {
     for (const std::string_view tail : {"/", ".git"}) {
-      if (address.ends_with(tail)) address.resize(address.size() - tail.size());
+      if (address.ends_with(tail)) address.erase(address.size() - tail.size());
     }
     address += "/compare/{good}...{bad}";
   }

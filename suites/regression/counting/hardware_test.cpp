@@ -138,13 +138,20 @@ TEST(ExtendedTypes, ThreadNeverGetsTheOtherKindsCount) {
               ElementsAre(HasSubstr("one of the PMU's own events"), "cpu_core/cycles/ 100"));
 }
 
-TEST(ChosenCpus, CountThereAloneAndForNoThread) {
+TEST(ChosenCpus, CountThereAlone) {
   Scene scene("0-3");
   EventList events = singles(software_events(3));
   events[1].chosen_cpus = CpuMap::of({1, 3, 9});
   EXPECT_THAT(scene.count(events, "adaptive"), ElementsAre("0-3", "1,3", "0-3"));
-  scene.target = {.threads = {0}};
-  EXPECT_THAT(scene.start(events, "adaptive").status(1).reason, HasSubstr("only CPU-wide"));
+}
+
+TEST(ChosenCpus, FollowAThreadOnlyThereAndOnlyWithoutACounter) {
+  OnHardware machine("zen4");
+  machine.follows_thread = true;
+  EXPECT_THAT(machine.count("faults,faults/cpu=0-3/,faults/cpu=5/,cycles/cpu=0/"),
+              ElementsAre("faults 100", "faults/cpu=0-3/ 100",
+                          "faults/cpu=5/: ", HasSubstr("only CPU-wide")));
+  EXPECT_THAT(machine.values, ElementsAre(testing::Gt(0), machine.values[0], 0, 0));
 }
 
 // As a program that was written against the first release has it.
