@@ -11,6 +11,7 @@
 #include "harness/report/text_format.h"
 #include "harness/results/names.h"
 #include "harness/results/steps.h"
+#include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -42,7 +43,7 @@ class CommitSearch {
   Results run() {
     Results trouble = attempt([&] {
       found_.ending = ends_hold() ? search() : Ending::kEndsUnconfirmed;
-      if (found_.names_one()) look_beyond_culprit();
+      if (!found_.commits.empty()) look_beyond_tip();
       return Results();
     });
     if (!trouble.unfinished.empty()) found_.ending = Ending::kUnfinished;
@@ -101,8 +102,8 @@ class CommitSearch {
         first_parents_ = true;
       }
       if (round < kMostRounds && (parent_is_bad || !tip_is_bad)) continue;
-      const bool bounds_it = tip_is_bad && repository_.merge_base(tip_, base_) == base_;
-      found_.commits = repository_.between({base_}, bounds_it ? tip_ : found_.bad);
+      if (!tip_is_bad || repository_.merge_base(tip_, base_) != base_) tip_ = found_.bad;
+      found_.commits = repository_.between({base_}, tip_);
       return Ending::kUnconfirmed;
     }
   }
@@ -151,6 +152,7 @@ class CommitSearch {
       if (finding == Finding::kNoBuild || finding == Finding::kBroken) continue;
       if (finding != (gate_.is_relative() ? Finding::kBad : Finding::kGood)) return parent;
       if (!evidence) evidence = last_;
+      if (is_bad_from_before_good_end(parent)) return parent;
     }
     if (!evidence) return "";
     if (!gate_.is_relative()) {
@@ -161,17 +163,28 @@ class CommitSearch {
     return std::nullopt;
   }
 
+  // Then every commit of a branch that starts there is bad, also one whose cost a later one undoes.
+  bool is_bad_from_before_good_end(const CommitId& commit) {
+    return gate_.is_relative() && !first_parents_ && commit != base_ &&
+           repository_.merge_base(commit, base_) == commit && recheck(commit) == Finding::kBad;
+  }
+
   Finding recheck(const CommitId& commit) {
     return marks_[commit] = test(commit, found_.good, Purpose::kRecheck);
   }
 
-  // One culprit must not pass for the cause of all that is worse at the bad end.
-  void look_beyond_culprit() {
+  // A culprit or a range must not pass for the cause of all that is worse at the bad end.
+  void look_beyond_tip() {
     if (tip_ == found_.bad) return;
+    const bool unconfirmed = found_.ending == Ending::kUnconfirmed;
     if (gate_.is_relative()) {
-      test(found_.bad, tip_, Purpose::kRest);
+      // The tip may be just where small steps add up to the threshold, and a large one come later.
+      if (test(found_.bad, tip_, Purpose::kRest) != Finding::kGood && unconfirmed) {
+        found_.commits = repository_.between({base_}, found_.bad);
+      }
       return;
     }
+    if (unconfirmed) return;
     const std::set<Sign> shown = signs_in(last_.run);
     std::set<std::string> others;
     for (const Sign& sign : sought_.signs) {
@@ -190,7 +203,9 @@ class CommitSearch {
     if (!gate_.is_relative()) against.clear();
     BisectGate gate = gate_;
     for (int tries_left = purpose == Purpose::kRest ? 1 : gate.is_check() ? 2 : 3;;) {
-      last_ = workshop_.trial(gate, commit, against, building_);
+      // What is left of the bad end's build would make the good end look bad.
+      last_ = workshop_.trial(gate, commit, against,
+                              purpose == Purpose::kEnd ? Building::kClean : building_);
       if (purpose == Purpose::kEnd) learn_from_end(commit);
       const Finding finding =
           last_.no_build.empty() ? sought_.finding_in(last_.run) : Finding::kNoBuild;

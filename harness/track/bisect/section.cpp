@@ -125,11 +125,16 @@ Table suspects_table(const Bisection& bisection) {
 void describe_the_rest(const Bisection& bisection, Document& document) {
   for (const BisectStep& step : bisection.steps) {
     if (step.purpose != BisectStep::Purpose::kRest || step.finding == Finding::kGood) continue;
+    const std::string tip =
+        short_id(step.against.empty() ? bisection.commits.front() : step.against);
+    const std::string lead = bisection.ending == Bisection::Ending::kUnconfirmed
+                                 ? "The search ended at " + tip + ", and"
+                                 : "It is not the only cause:";
     document.findings.push_back(
         {step.finding == Finding::kBad
-             ? fmt::format("It is not the only cause: the bad end is worse still. {} To find the "
-                           "next, bisect with --good {}.",
-                           step.detail, short_id(bisection.commits.front()))
+             ? fmt::format("{} the bad end is worse still. {} To find the next, bisect with "
+                           "--good {}.",
+                           lead, step.detail, tip)
              : "Whether a later commit made it worse still is not known. " + step.detail,
          Tone::kWarning});
   }
@@ -143,7 +148,7 @@ void describe_bisection(const Run& run, Document& document) {
   const bool found = bisection.names_one();
   const std::string headline = bisection_headline(bisection);
   document.findings.push_back({headline, found ? Tone::kPlain : Tone::kWarning});
-  if (found) describe_the_rest(bisection, document);
+  if (!bisection.commits.empty()) describe_the_rest(bisection, document);
   document.cases.push_back({"bisect", "culprit", found ? Result::kPass : Result::kSkip, headline});
 
   document.data = bisect_steps_table(bisection, true);

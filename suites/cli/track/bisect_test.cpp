@@ -87,6 +87,27 @@ TEST_F(Bisect, BlamesNoCommitForASlowDrift) {
   EXPECT_EQ(bisection_of(finished).ending, Bisection::Ending::kUnconfirmed);
 }
 
+TEST_F(Bisect, ARangeOfSmallStepsDoesNotHideALargeOneAfterIt) {
+  // The threshold is 26%, which c2 passes by a small step.
+  const MadeUpRepository repository(line_costing({100, 120, 127, 127, 200}));
+  const Finished finished =
+      repository.bisect({"--good", "c0", "--bad", "c4", "--markdown", "-"}, kFigureGate);
+  EXPECT_EQ(finished.status, 77);
+  EXPECT_THAT(finished.out, HasSubstr(repository.id(4).substr(0, 12) + "; it may have"));
+  EXPECT_THAT(finished.out, HasSubstr("The search ended at " + repository.id(2).substr(0, 12)));
+}
+
+TEST_F(Bisect, ARangeSaysThatThereIsASecondCauseAfterIt) {
+  std::vector<MadeUpCommit> commits = line_costing({100, 100, 150, 150, 300});
+  commits[1].files["broken"] = "";
+  const MadeUpRepository repository(commits);
+  const Finished finished = repository.bisect(
+      {"--good", "c0", "--bad", "c4", "--build", "test ! -e broken", "--markdown", "-"},
+      kFigureGate);
+  EXPECT_EQ(finished.status, 77);
+  EXPECT_THAT(finished.out, HasSubstr("It is not the only cause"));
+}
+
 TEST_F(Bisect, PassesOverASmallStepAndSaysThatThereIsASecondLargeOne) {
   const MadeUpRepository repository(line_costing({100, 103, 150, 150, 200}));
   const Finished finished =
@@ -111,6 +132,16 @@ TEST_F(Bisect, AStaleIncrementalBuildBlamesNobody) {
   EXPECT_THAT(bisection_of(finished).commits, ElementsAre(repository.id(3)));
 }
 
+TEST_F(Bisect, TheGoodEndIsNotBuiltOnTheBadEndsFiles) {
+  const MadeUpRepository repository(line_costing({100, 100, 150, 150}));
+  Words gate = kFigureGate;
+  gate[2] = "cat {good}/built";
+  gate[4] = "cat {this}/built";
+  const Finished finished =
+      bisect_all(repository, {"--build", "test -e built || cp figure built"}, gate);
+  EXPECT_THAT(bisection_of(finished).commits, ElementsAre(repository.id(2))) << finished.err;
+}
+
 TEST_F(Bisect, FindsACulpritOnAMergedBranch) {
   const MadeUpRepository repository({costing(100), costing(100), costing(100, {0}), costing(150),
                                      costing(150), costing(150, {1, 4})});
@@ -120,6 +151,15 @@ TEST_F(Bisect, FindsACulpritOnAMergedBranch) {
 TEST_F(Bisect, DoesNotBlameABranchThatOnlyLacksAnEarlierFix) {
   // c1 made it faster, the branch c2 to c4 starts before that, and c6 is the culprit.
   const MadeUpRepository repository({costing(150), costing(100), costing(150, {0}), costing(150),
+                                     costing(150), costing(100, {1, 4}), costing(150)});
+  const Finished finished =
+      repository.bisect({"--good", "c1", "--bad", "c6", "--json", "-"}, kFigureGate);
+  EXPECT_THAT(bisection_of(finished).commits, ElementsAre(repository.id(6))) << finished.err;
+}
+
+TEST_F(Bisect, DoesNotBlameACostThatAnOldBranchUndidBeforeItWasMerged) {
+  // As above, but c2 costs more than its parent, and c3 undoes that.
+  const MadeUpRepository repository({costing(150), costing(100), costing(200, {0}), costing(150),
                                      costing(150), costing(100, {1, 4}), costing(150)});
   const Finished finished =
       repository.bisect({"--good", "c1", "--bad", "c6", "--json", "-"}, kFigureGate);
