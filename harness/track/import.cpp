@@ -158,7 +158,7 @@ Batch import_file(const std::string& path, const ImportOptions& options) {
 }
 
 std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std::string& origin) {
-  const Batch batch = import_text(text, origin, {.date = Moment{}});
+  const Batch batch = import_text(text, origin, {.date = Moment{}, .lone_command_unnamed = true});
   std::vector<PrintedFigure> figures;
   figures.reserve(batch.series.size());
   for (const auto& [id, series] : batch.series) {

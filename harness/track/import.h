@@ -34,6 +34,8 @@ struct ImportOptions {
   // For a file that does not show which it uses.
   DateOrder date_order = DateOrder::kUnknown;
   std::optional<char> decimal_mark;
+  // hyperfine's only command is called "command", so that the figures of two programs pair up.
+  bool lone_command_unnamed = false;
 };
 
 // A run file, a history's CSV, or what perf stat, hyperfine or Google Benchmark wrote, told apart

@@ -68,7 +68,8 @@ std::vector<std::string> command_names(const nlohmann::json& results, const std:
 Batch import_hyperfine(const nlohmann::json& document, const std::string& origin,
                        const ImportOptions& options) {
   const nlohmann::json& results = document["results"];
-  const std::vector<std::string> names = command_names(results, origin);
+  std::vector<std::string> names = command_names(results, origin);
+  if (options.lone_command_unnamed && names.size() == 1) names[0] = "command";
   const Moment when = date_for_undated(origin, options);
   Batch batch;
   batch.origin = origin;

@@ -74,6 +74,12 @@ Results remarks_on_endings(const CommandSamples& samples, const CommandRules& ru
         "Lower was taken to be better for {}; if it is not, give --better PATTERN=higher.",
         some_names(unknown)));
   }
+  if (rules.reported && printed.size() > std::max(samples.warm_up.before.figures.size(),
+                                                  samples.warm_up.after.figures.size())) {
+    results.notes.emplace_back(
+        "Each command prints figures that the other does not. They are paired by name, unit and "
+        "direction; for hyperfine, name the commands alike with --command-name.");
+  }
   const auto differs = [](const auto& pair) { return pair.before.status != pair.after.status; };
   if (const auto pair = std::ranges::find_if(samples.timed, differs); pair != samples.timed.end()) {
     results.notes.push_back(fmt::format(

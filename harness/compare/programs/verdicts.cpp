@@ -56,6 +56,16 @@ Outcome reversed(Outcome outcome) {
   return outcome == Outcome::kImproved ? Outcome::kRegressed : outcome;
 }
 
+// As when a benchmark has started to fail now and then.
+bool only_after_drops(const CommandSamples& samples, const Quantity& figure) {
+  const auto always_prints = [&](CommandSide side) {
+    return std::ranges::all_of(samples.timed, [&](const BeforeAfter<TimedRun>& pair) {
+      return pair[side].figures.contains(figure);
+    });
+  };
+  return !always_prints(CommandSide::kAfter) && always_prints(CommandSide::kBefore);
+}
+
 Verdict left_unjudged(const Verdict& verdict, std::string reason) {
   return {.key = verdict.key, .gate = verdict.gate, .detail = std::move(reason)};
 }
@@ -162,6 +172,10 @@ void CommandJudge::judge_reported(const CommandSamples& samples, CommandFindings
                             : noisy(metric, values, ranks.rank(pairs), ranks.least_count());
       verdict.gate = true;
       if (metric.higher_is_better) verdict.outcome = reversed(verdict.outcome);
+      if (verdict.outcome != Outcome::kRegressed && only_after_drops(samples, metric)) {
+        leave(true, "the --after command does not print it in every run");
+        continue;
+      }
       findings.verdicts.push_back(std::move(verdict));
     }
   }

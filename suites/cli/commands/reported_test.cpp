@@ -1,6 +1,7 @@
 // `compare --reported` and `--allow-status`. The commands print fixed figures.
 #include <fmt/core.h>
 
+#include "harness/system/files.h"
 #include "perfrig/support/text.h"
 #include "suites/support/runs.h"
 #include "suites/support/support.h"
@@ -72,6 +73,39 @@ TEST(Reported, AFigureThatIsGoneOrHasNoRatioIsInconclusiveAndANewOneIsNot) {
   EXPECT_EQ(compare_printed(one, two).status, 0);
   EXPECT_EQ(compare_printed(one, figure_rows("a,1,bytes")).status, 77);
   EXPECT_EQ(compare_printed(one, figure_rows("a,-1,ms")).status, 77);
+}
+
+TEST(Reported, AFigureThatOnlyTheAfterCommandSometimesLacksIsInconclusive) {
+  const ScratchFolder folder;
+  write_file(folder / "bench",
+             "echo series,value; echo a,1\n"
+             "if [ -e \"$0.ran\" ]; then rm \"$0.ran\"; else : >\"$0.ran\"; echo b,1; fi\n");
+  const Finished finished = run_perfrig(
+      {"compare", "--before", shell_words({"echo", "series,value\na,1\nb,1"}), "--after",
+       shell_words({"sh", folder / "bench"}), "--reported", "--pairs", "30", "--markdown", "-"});
+  EXPECT_EQ(finished.status, 77);
+  EXPECT_THAT(finished.out, HasSubstr("does not print it in every run"));
+}
+
+TEST(Reported, HyperfinesOnlyCommandIsPairedWhateverItsName) {
+  const std::string header = "command,mean,stddev\n";
+  EXPECT_EQ(compare_printed(header + "old/a,1,0", header + "new/a,2,0").status, 1);
+  EXPECT_EQ(compare_printed(header + "old/a,1,0", header + "new/a,1,0").status, 0);
+  const Finished several =
+      compare_printed(header + "old/a,1,0\nold/b,1,0", header + "new/a,1,0\nnew/b,1,0",
+                      {"--reported", "--markdown", "-"});
+  EXPECT_EQ(several.status, 77);
+  EXPECT_THAT(several.out, HasSubstr("name the commands alike"));
+}
+
+TEST(Reported, AHistoryKeepsAFiguresUnitAndDirection) {
+  const ScratchFolder folder;
+  const std::string text = "series,value,unit,better\nload,200,zorks,higher";
+  const std::string run = folder / "run.json";
+  const std::string db = folder / "history.db";
+  ASSERT_EQ(compare_printed(text, text, {"--reported", "--json", run}).status, 0);
+  ASSERT_EQ(run_perfrig({"track", "add", "--db", db, run}).status, 0);
+  EXPECT_THAT(run_perfrig({"track", "export", "--db", db}).out, HasSubstr(",zorks,higher,"));
 }
 
 TEST(Reported, TheHeadlineHasTheWorstFiguresAndCountsTheRest) {
