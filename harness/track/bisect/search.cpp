@@ -83,6 +83,8 @@ class CommitSearch {
     for (int round = 1;; ++round) {
       narrow();
       std::vector<CommitId> before = repository_.boundary(cleared_, tip_, first_parents_);
+      // The root of a history that was merged in has no parent to be worse than.
+      if (before.empty() && !std::exchange(first_parents_, true)) continue;
       before.resize(std::min(before.size(), kMostParentsConfirmed));
       // Nothing that names a commit rests on an incremental build.
       const Building so_far = std::exchange(building_, Building::kClean);

@@ -166,6 +166,14 @@ TEST_F(Bisect, DoesNotBlameACostThatAnOldBranchUndidBeforeItWasMerged) {
   EXPECT_THAT(bisection_of(finished).commits, ElementsAre(repository.id(6))) << finished.err;
 }
 
+TEST_F(Bisect, GoesPastAnUnrelatedHistoryThatWasMergedIn) {
+  const MadeUpRepository repository(
+      {costing(100), costing(100), costing(150), costing(150), costing(100, {1, 3}), costing(150)});
+  repository.shell("git replace --graft c2");
+  const Finished finished = bisect_all(repository);
+  EXPECT_THAT(bisection_of(finished).commits, ElementsAre(repository.id(5))) << finished.err;
+}
+
 TEST_F(Bisect, BisectsNothingUnlessTheEndsAreAsSaid) {
   const MadeUpRepository repository(line_costing({100, 100, 100}));
   const auto expect_refusal = [&](const Words& options, const Words& gate, const char* words) {
