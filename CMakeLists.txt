@@ -1,11 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(perfrig VERSION 0.1.0 LANGUAGES CXX
+project(perfrig VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Test-and-validation harness for Linux perf tooling")
 
 option(PERFRIG_BUILD_HARNESS "Build the perfrig program" ${PROJECT_IS_TOP_LEVEL})
 option(PERFRIG_BUILD_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
 option(PERFRIG_BUILD_FUZZERS "Build the libFuzzer targets; the fuzz preset has their flags" OFF)
-option(PERFRIG_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(PERFRIG_WERROR "Treat warnings as errors, as CI does" OFF)
 option(PERFRIG_INSTALL "Make the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/targets.cmake)

@@ -36,7 +36,7 @@ function(perfrig_precompile target)
   target_precompile_headers(${target} PRIVATE
     <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
     <optional> <random> <set> <span> <string> <thread> <unordered_map> <variant> <vector>
-    <fmt/core.h> ${ARGN})
+    <fmt/format.h> ${ARGN})
 endfunction()
 
 # Compiles FILE into TARGET as `std::string_view perfrig::harness::embedded::NAME()`, declared in

@@ -1,7 +1,7 @@
 // A run's checks: of a perf binary, of a machine, or of a baseline's rows.
 #include "harness/check/section.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

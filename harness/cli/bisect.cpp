@@ -1,5 +1,5 @@
 // perfrig bisect: finds the commit at which a check or a comparison starts to fail.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Parses the command line, and runs the command.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <csignal>

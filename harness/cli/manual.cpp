@@ -1,6 +1,6 @@
 #include "harness/cli/manual.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #include "harness/cli/track_history.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 #include <filesystem>

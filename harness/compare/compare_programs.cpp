@@ -1,5 +1,5 @@
 // Decides where two commands are compared, and what share of the error rate each place gets.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,5 +1,5 @@
 // Decides where a comparison of strategies and builds runs, and says what was left out.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <set>

@@ -1,6 +1,6 @@
 #include "harness/compare/gates.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <seccomp.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "harness/guest/choice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

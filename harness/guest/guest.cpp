@@ -1,7 +1,7 @@
 #include "harness/guest/guest.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

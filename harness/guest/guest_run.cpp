@@ -1,6 +1,6 @@
 #include "harness/guest/guest_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/results/exit_status.h"
 #include "harness/results/run_file.h"

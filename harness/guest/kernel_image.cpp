@@ -1,6 +1,6 @@
 #include "harness/guest/kernel_image.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>

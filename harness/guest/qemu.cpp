@@ -1,6 +1,6 @@
 #include "harness/guest/qemu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "harness/system/process.h"

@@ -2,7 +2,7 @@
 // text and markers do not.
 #include "harness/report/chart.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

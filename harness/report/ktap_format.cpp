@@ -1,5 +1,5 @@
 // KTAP, the kernel's form of TAP, with a nested test for each of JUnit's suites.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,5 @@
 // GitHub's Markdown, for a CI job's summary.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

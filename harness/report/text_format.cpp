@@ -1,6 +1,6 @@
 #include "harness/report/text_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "harness/results/run_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/results/json_fields.h"
 #include "harness/results/run_fields.h"

@@ -1,6 +1,6 @@
 #include "harness/sim/faults.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstring>

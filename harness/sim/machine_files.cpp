@@ -1,6 +1,6 @@
 #include "harness/sim/machine_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

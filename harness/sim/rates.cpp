@@ -1,6 +1,6 @@
 #include "harness/sim/rates.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "harness/sim/sim_machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/snapshots/snapshot.h"
 #include "perfrig/support/error.h"

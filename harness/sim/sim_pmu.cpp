@@ -1,6 +1,6 @@
 #include "harness/sim/sim_pmu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/perf_event.h>
 
 #include <array>

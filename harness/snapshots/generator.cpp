@@ -1,6 +1,6 @@
 #include "harness/snapshots/generator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <vector>

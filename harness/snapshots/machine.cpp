@@ -1,6 +1,6 @@
 #include "harness/snapshots/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/snapshots/platform_facts.h"
 #include "harness/snapshots/pmu_summary.h"

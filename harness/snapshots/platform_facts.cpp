@@ -1,6 +1,6 @@
 #include "harness/snapshots/platform_facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "harness/snapshots/pmu_summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/crc.hpp>
 

@@ -1,6 +1,6 @@
 #include "harness/snapshots/text_snapshot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 #include "harness/stat/cgroups.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mntent.h>
 #include <regex.h>
 

@@ -1,6 +1,6 @@
 #include "harness/stat/formats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "harness/stat/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <getopt.h>
 
 #include <algorithm>

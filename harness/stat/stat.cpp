@@ -1,6 +1,6 @@
 #include "harness/stat/stat.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "harness/stat/stat_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

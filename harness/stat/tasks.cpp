@@ -1,6 +1,6 @@
 #include "harness/stat/tasks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "perfrig/kernel/folder_sysfs.h"

@@ -1,7 +1,7 @@
 // strptime() reads the fields and std::chrono is the calendar. This file only chooses the format.
 #include "harness/system/moment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 // Google Benchmark's results, as its JSON has them. A benchmark gives one point of each figure: its
 // repetitions' median.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

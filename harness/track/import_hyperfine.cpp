@@ -1,5 +1,5 @@
 // hyperfine's JSON and CSV. A command gives its median time and its mean CPU time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

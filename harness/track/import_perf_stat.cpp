@@ -1,6 +1,6 @@
 // What perf stat and perfrig stat write with -x or -j. A run gives a point of each event and
 // metric, for each CPU or other scope that it shows.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

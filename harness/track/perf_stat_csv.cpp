@@ -1,7 +1,7 @@
 // A line of -x is: [interval] [scope [CPUs]] count unit event [cgroup] [error%] run-time running%
 // metric label. It is read from its ends and from the pair of run time and share, which leaves the
 // event, whatever that holds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

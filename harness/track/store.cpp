@@ -1,7 +1,7 @@
 #include "harness/track/store.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <algorithm>

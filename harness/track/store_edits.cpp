@@ -1,6 +1,6 @@
 #include "harness/track/store_edits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "harness/track/upkeep.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <map>

@@ -1,7 +1,7 @@
 // A git repository whose commits a test makes up, and `perfrig bisect` in it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "suites/support/night_replay.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Holds the metrics of `perfrig stat` against perf 7.3's on a simulated machine.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "suites/support/runs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"

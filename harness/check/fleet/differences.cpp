@@ -1,6 +1,6 @@
 #include "harness/check/fleet/differences.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

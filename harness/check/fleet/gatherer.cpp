@@ -1,6 +1,6 @@
 #include "harness/check/fleet/gatherer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

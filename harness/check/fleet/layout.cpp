@@ -1,6 +1,6 @@
 #include "harness/check/fleet/layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // How the CPUs of two machines, and what they share, differ.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

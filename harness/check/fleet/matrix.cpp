@@ -1,5 +1,5 @@
 // A fleet's checks: a row for each, and a column for each group of machines.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -2,7 +2,7 @@
 // Unavailable is a skip with its message, and a CheckEnded is the judgement that it holds.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <functional>

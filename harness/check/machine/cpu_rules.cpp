@@ -1,5 +1,5 @@
 // Rules about which CPUs there are, and about their cores, clusters, dies and packages.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

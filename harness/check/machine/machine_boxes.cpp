@@ -1,6 +1,6 @@
 #include "harness/check/machine/machine_boxes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

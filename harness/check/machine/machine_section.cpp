@@ -1,5 +1,5 @@
 // What a report says about a machine's topology.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,5 @@
 // Rules about the CPUs on which PMUs count.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "harness/check/machine/requirements.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Rules about the NUMA nodes and the caches that CPUs share.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

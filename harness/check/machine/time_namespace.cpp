@@ -1,6 +1,6 @@
 // Sleeps until an absolute time, as `perf stat -I` does, inside a time namespace.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // From which CPU the tool makes its calls, and how many it makes, as strace sees them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // How the CPUs' counts are added up, by core, die, package and node.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/check/perf/catalogue.h"
 #include "harness/check/perf/made_up.h"

@@ -1,6 +1,6 @@
 // Counting processes and threads that already run. Each takes a different number of page faults,
 // and only when the command releases it, so a count shows exactly whose faults it holds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

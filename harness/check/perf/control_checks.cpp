@@ -1,6 +1,6 @@
 // When counting is on: `--control`, `-D -1`, `--timeout` and the intervals of a command. The
 // workload gives the commands itself and waits for each answer, so the counts are exact.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/check/perf/catalogue.h"
 #include "harness/check/perf/made_up.h"

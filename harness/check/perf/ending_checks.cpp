@@ -1,5 +1,5 @@
 // How `stat` ends: its status, signals, and the options that it must refuse.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/check/perf/catalogue.h"
 #include "harness/check/perf/stat_output.h"

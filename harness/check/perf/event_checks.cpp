@@ -1,5 +1,5 @@
 // Which events count, where, and how much, on workloads whose counts are known.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

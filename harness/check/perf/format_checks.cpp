@@ -1,5 +1,5 @@
 // Whether a program can read what `stat` prints.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 // What a small machine cannot show, or what must not be done to the user's: these run inside
 // perfrig's own guests, on their real topology.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -1,5 +1,5 @@
 // The checks that name a guest: one boot for each shape.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/check/perf/runner.h"
 #include "harness/guest/guest_run.h"

@@ -1,6 +1,6 @@
 #include "harness/check/perf/lab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "harness/check/perf/made_up.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

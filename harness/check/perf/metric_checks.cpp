@@ -1,5 +1,5 @@
 // Which metrics are chosen, which events they open, and what they work out.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

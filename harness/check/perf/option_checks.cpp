@@ -1,5 +1,5 @@
 // The options that choose what `stat` counts for a command, and where and how it prints that.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // perf's other commands. Each samples the workload alone, never the whole machine.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // `-r`, its statistics and its hooks. The runs do unequal work, so that the mean differs from the
 // sum, the median, the first and the last.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "harness/check/perf/sandy_bridge.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "embedded/sandy_bridge_metrics.h"
 #include "perfrig/topology/cpu_files.h"

@@ -1,6 +1,6 @@
 #include "harness/check/perf/script_checks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "harness/check/perf/stat_output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,5 +1,5 @@
 // What `stat record` keeps, as `stat report` and `script` read it back.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,5 +1,5 @@
 // Intervals and delays.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/check/perf/catalogue.h"
 #include "harness/check/perf/made_up.h"

@@ -1,6 +1,6 @@
 // The times and facts that `stat` works out itself: its tool events, and the lines that end its
 // text.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

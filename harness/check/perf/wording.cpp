@@ -1,6 +1,6 @@
 #include "harness/check/perf/wording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

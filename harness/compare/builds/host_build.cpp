@@ -1,6 +1,6 @@
 #include "harness/compare/builds/host_build.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "harness/compare/probes/spinner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>

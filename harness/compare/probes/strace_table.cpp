@@ -1,6 +1,6 @@
 #include "harness/compare/probes/strace_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

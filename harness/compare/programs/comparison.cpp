@@ -1,6 +1,6 @@
 #include "harness/compare/programs/comparison.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

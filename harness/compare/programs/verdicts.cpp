@@ -1,6 +1,6 @@
 #include "harness/compare/programs/verdicts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

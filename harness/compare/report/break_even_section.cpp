@@ -1,5 +1,5 @@
 // Where moving to a CPU starts to beat interrupting it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // What a comparison of real builds found: which phase changed, and what the gates made of it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The rows of `compare --before --after`: the verdict, each metric, and the syscalls by name.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

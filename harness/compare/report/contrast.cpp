@@ -1,6 +1,6 @@
 #include "harness/compare/report/contrast.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/compare/report/sweep_parts.h"
 #include "harness/report/text_format.h"

@@ -1,5 +1,5 @@
 // The figures that were published with perf's affinity and group read changes, beside ours.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/compare/report/sweep_parts.h"
 #include "harness/report/text_format.h"

@@ -1,5 +1,5 @@
 // What changed against a stored comparison of strategies.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The charts of a comparison of strategies.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

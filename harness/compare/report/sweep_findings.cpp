@@ -1,6 +1,6 @@
 // What a comparison of strategies found, in plain sentences. One says "faster" or "slower" only
 // where a verdict does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The tables of a comparison of strategies.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "harness/compare/strategies/baseline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "harness/compare/strategies/break_even.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

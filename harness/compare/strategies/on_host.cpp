@@ -1,6 +1,6 @@
 #include "harness/compare/strategies/on_host.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

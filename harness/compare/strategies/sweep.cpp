@@ -1,6 +1,6 @@
 #include "harness/compare/strategies/sweep.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

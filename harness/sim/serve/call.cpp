@@ -1,6 +1,6 @@
 #include "harness/sim/serve/call.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Calls that name a file. The machine's are answered from its tree; the rest go to the real kernel.
 #include <dirent.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 

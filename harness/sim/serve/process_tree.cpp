@@ -1,6 +1,6 @@
 #include "harness/sim/serve/process_tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>

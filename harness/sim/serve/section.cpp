@@ -1,6 +1,6 @@
 #include "harness/sim/serve/section.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/report/text_format.h"
 #include "harness/results/names.h"

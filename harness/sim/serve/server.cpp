@@ -1,6 +1,6 @@
 #include "harness/sim/serve/server.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>

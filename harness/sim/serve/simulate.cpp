@@ -1,6 +1,6 @@
 #include "harness/sim/serve/simulate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 // Starting and ending threads and programs, and where they run.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/rseq.h>
 #include <sched.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "harness/stat/metrics/listing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdlib>

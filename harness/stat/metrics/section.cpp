@@ -1,6 +1,6 @@
 #include "harness/stat/metrics/section.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

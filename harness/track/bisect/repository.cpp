@@ -1,6 +1,6 @@
 #include "harness/track/bisect/repository.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>

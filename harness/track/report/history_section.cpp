@@ -1,7 +1,7 @@
 // What `track check` found: open regressions first, then the other changes, then every series.
 #include "harness/track/report/history_section.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

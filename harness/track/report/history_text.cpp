@@ -1,6 +1,6 @@
 #include "harness/track/report/history_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

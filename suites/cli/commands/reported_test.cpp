@@ -1,5 +1,5 @@
 // `compare --reported` and `--allow-status`. The commands print fixed figures.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/system/files.h"
 #include "perfrig/support/text.h"

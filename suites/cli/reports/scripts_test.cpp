@@ -46,7 +46,7 @@ TEST(LayerCheck, FailsForAnIncludeThatGoesUp) {
               HasSubstr("harness/results/a.h:1: harness/results may not include harness/sim"));
   EXPECT_THAT(check("lib/metrics/a.h", "\"harness/system/b.h\""), HasSubstr("comes after it"));
   EXPECT_THAT(check("lib/cpumap/a.h", "\"perfrig/kernel/b.h\""), HasSubstr("comes after it"));
-  EXPECT_THAT(check("lib/cpumap/a.h", "<fmt/core.h>"), HasSubstr("links nothing"));
+  EXPECT_THAT(check("lib/cpumap/a.h", "<fmt/format.h>"), HasSubstr("links nothing"));
   EXPECT_THAT(check("harness/track/a.h", "\"harness/sim/b.h\""), HasSubstr("sees only the run"));
   EXPECT_THAT(check("harness/new/a.h", "<string>"), HasSubstr("in no list of layers"));
 }

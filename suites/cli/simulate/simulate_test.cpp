@@ -1,5 +1,5 @@
 // `perfrig simulate` as a user runs it, on programs of ours and of others.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/syscall.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // What the program leaves behind, and says, when it is killed or runs out of memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "suites/support/track_fixture.h"
 

@@ -1,6 +1,6 @@
 // What `track check` must know before it says that all is well, and what it tells the night's
 // owner.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ctime>

@@ -1,6 +1,6 @@
 // Plays the same calls to the guest's kernel and to the simulator, which must answer alike. For a
 // guest of eight CPUs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

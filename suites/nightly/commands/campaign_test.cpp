@@ -1,6 +1,6 @@
 // How often `compare --before --after` is right about a real command of 10 ms, with its
 // defaults. It needs a quiet machine. PERFRIG_CAMPAIGN_TRIALS replaces the 100 trials of each test.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

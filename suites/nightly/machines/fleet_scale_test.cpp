@@ -1,5 +1,5 @@
 // A thousand machines of 256 CPUs, of which no two are alike.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include "harness/results/run_file.h"

@@ -1,5 +1,5 @@
 // The figures of docs/comparing.md, as ratios within one run on two CPUs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/compare/report/sweep_parts.h"
 #include "harness/report/text_format.h"

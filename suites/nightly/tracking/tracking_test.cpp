@@ -1,5 +1,5 @@
 // The figures of docs/tracking.md. The detector's constants were chosen on seeds below 1,000,000.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

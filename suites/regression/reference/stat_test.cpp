@@ -1,5 +1,5 @@
 // Bugs that lay between the library's parts, seen through `perfrig stat`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <thread>

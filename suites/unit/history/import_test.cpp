@@ -1,6 +1,6 @@
 #include "harness/track/import.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/results/names.h"
 #include "harness/results/run_file.h"

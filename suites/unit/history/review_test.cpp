@@ -1,7 +1,7 @@
 #include "harness/track/review.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

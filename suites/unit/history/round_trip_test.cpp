@@ -1,5 +1,5 @@
 // Whatever a history holds, its export gives the same history again.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

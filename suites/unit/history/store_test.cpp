@@ -1,6 +1,6 @@
 #include "harness/track/store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/system/files.h"
 #include "harness/track/history_csv.h"

@@ -1,6 +1,6 @@
 // The texts are as perf 6.12 and 7.3, hyperfine 1.15 and Google Benchmark 1.7 printed them, cut
 // down.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <random>

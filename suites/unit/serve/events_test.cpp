@@ -1,6 +1,6 @@
 // What a program's calls on events and descriptors do when they are served.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>

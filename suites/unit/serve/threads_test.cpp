@@ -1,5 +1,5 @@
 // Threads, children and affinity of a served program, and how serving ends.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 

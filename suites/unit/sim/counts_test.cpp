@@ -1,5 +1,5 @@
 // The clock, and the rule for counts that docs/simulated-kernel.md gives.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "suites/unit/sim/modelled.h"
 

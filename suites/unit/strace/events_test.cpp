@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/compare/probes/strace_events.h"
 #include "suites/support/support.h"

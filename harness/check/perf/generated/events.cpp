@@ -1,6 +1,6 @@
 #include "harness/check/perf/generated/events.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/perf_event.h>
 
 #include <algorithm>

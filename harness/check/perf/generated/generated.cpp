@@ -1,6 +1,6 @@
 #include "harness/check/perf/generated/generated.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "harness/check/perf/generated/hardware.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>

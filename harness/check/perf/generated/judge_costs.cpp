@@ -1,5 +1,5 @@
 // The rules of cost: reads, descriptors, and moves between CPUs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,5 +1,5 @@
 // Each metric's value in each place.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // What was opened: the encoding, the modifiers, the CPUs and threads, and the groups.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

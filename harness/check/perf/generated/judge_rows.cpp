@@ -1,5 +1,5 @@
 // Each row's label, name, count, size, running time and standard error.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "harness/check/perf/generated/judges.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 

@@ -1,7 +1,7 @@
 #include "harness/check/perf/generated/known_metrics.h"
 
 #include <fmt/args.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "harness/check/perf/generated/row_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

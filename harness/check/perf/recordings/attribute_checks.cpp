@@ -1,6 +1,6 @@
 // What `record` asks of the kernel. Each event is described whole, so that an option which also
 // changes something else, or another event, fails its check.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

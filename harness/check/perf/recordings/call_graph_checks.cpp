@@ -1,5 +1,5 @@
 // What `report` makes of call chains, for the made-up profile.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

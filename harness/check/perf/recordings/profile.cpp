@@ -1,6 +1,6 @@
 #include "harness/check/perf/recordings/profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

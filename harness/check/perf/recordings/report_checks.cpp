@@ -1,5 +1,5 @@
 // The tables of `report`, for the made-up profile.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Real recordings that perf itself reads back: what `record` writes must be enough for `script` and
 // `report` to name each sample.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // The samples that `record` writes, against the page faults that the workload took.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // The lines of `script`, for the made-up profile.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
