@@ -132,7 +132,8 @@ int join_runs(const ReportArguments& arguments) {
 
 int redraw_runs(const ReportArguments& arguments) {
   if (arguments.files.empty() && arguments.expected.empty()) {
-    throw InputError("name a run file to report on; --json writes one");
+    throw InputError(
+        "name a run file to report on; --json writes one\nSee 'perfrig report --help'.");
   }
   check_outputs(arguments.outputs, arguments.files, /*inputs_are_runs=*/true);
   return arguments.files.size() == 1 && arguments.expected.empty() ? redraw_one_run(arguments)

@@ -92,7 +92,9 @@ Results programs_in_guest(CommandComparison comparison, const TaggedGuest& guest
 
 Results compare_programs(const CompareRequest& request) {
   if (request.places.contains(Place::kSim)) {
-    throw InputError("the simulator cannot run a command; use --on host or --on guest");
+    throw InputError(
+        "--before and --after need --on host or --on guest; in the simulator, use compare --perf "
+        "or simulate");
   }
   const bool in_guests = request.places.contains(Place::kGuest);
   const GuestJob& extras = request.guest_extras;

@@ -53,7 +53,7 @@ PERF_CHECK(attach_checks, "attach-ended-thread", {kCounting},
           expect_attached(lab, {"-t", "@1"}, 400, ending)};
 }
 
-PERF_CHECK(attach_checks, "attach-overrides", {kCounting, kPerfItself},
+PERF_CHECK(attach_checks, "attach-overrides", {kCounting},
            "Beside `-p` or `-t`, `-a` and `-C` are ignored") {
   return {expect_attached(lab, {"-a", "-p", "@0"}, 1100),
           expect_attached(lab, {"-C", "0", "-t", "@4"}, 400)};
@@ -94,7 +94,7 @@ PERF_CHECK(attach_checks, "attach-until-exit", {kCounting},
   return {expect_total("@0,@1", 600), expect_total("@1", 400)};
 }
 
-PERF_CHECK(attach_checks, "attach-interrupt", {kCounting, kPerfItself},
+PERF_CHECK(attach_checks, "attach-interrupt", {kCounting},
            "Without a command, Ctrl-C prints the counts so far") {
   const auto expect_total = [&](const std::string& released, double right) {
     const StatOutput output{

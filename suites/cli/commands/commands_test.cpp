@@ -165,7 +165,8 @@ TEST(Commands, AFailureIsAnErrorNotASpeedUp) {
   const Finished failed = compare_two("sleep 0.01", "sh -c 'echo broken >&2; exit 4'");
   EXPECT_EQ(failed.status, 3);
   EXPECT_THAT(failed.err, HasSubstr("the --after command"));
-  EXPECT_THAT(failed.err, HasSubstr("failed with status 4, so nothing was compared\nbroken"));
+  EXPECT_THAT(failed.err, HasSubstr("failed with status 4, so nothing was compared; if it is meant "
+                                    "to, give --allow-status 4\nbroken"));
   EXPECT_THAT(compare_two("sh -c 'kill -9 $$'", "true").err, HasSubstr("killed by signal 9"));
 }
 

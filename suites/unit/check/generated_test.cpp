@@ -299,7 +299,8 @@ TEST(GeneratedCases, AFaultShrinksToWhatItNeedsAndIsExplainedOnce) {
   EXPECT_EQ(judgement_on(Question::kOrder, found, {}).result, Result::kPass);
   EXPECT_EQ(judgement_on(Question::kMetrics, found, {}).result, Result::kSkip);
   EXPECT_EQ(judgement_on_features(found, {}).result, Result::kPass);
-  EXPECT_THAT(judgement_on_features(found, kSelf).detail, HasSubstr("--per-cluster; --per-cache"));
+  EXPECT_THAT(judgement_on_features(found, kSelf).detail,
+              HasSubstr("--hybrid-merge; --pmu-filter"));
 }
 
 TEST(GeneratedCases, OtherCasesHaveAnotherCaseSet) {

@@ -124,7 +124,10 @@ TEST_F(History, RepetitionsOfOneBadNightAreOnePoint) {
   std::string csv = "date,series,value\n";
   for (int i = 0; i < 9; ++i) csv += fmt::format("{},a,15{}\n", night_date(40), i);
   add_text(csv);
-  EXPECT_THAT(review().changes, SizeIs(0));
+  // Nine points would confirm the change. One can only make it suspect.
+  ASSERT_THAT(review().changes, SizeIs(1));
+  EXPECT_EQ(review().changes[0].state, ChangeState::kSuspect);
+  EXPECT_EQ(exit_status(review()), kExitOk);
   EXPECT_EQ(review().series[0].values.back(), 154);
 }
 

@@ -157,7 +157,8 @@ TEST_F(KnownAnswers, AnEventWithoutATurnFailsUnlessTurnsWereSetLong) {
     kernel.sysfs.set(kPmuFolder + "/cpu/perf_event_mux_interval_ms", turn_ms);
     kernel.live.retries.attempts = 1;
     kernel.faults.never_rotates = true;
-    EXPECT_EQ(judged(hardware_workloads, "hardware-multiplexing", kernel.live).result, result);
+    const Judgement judgement = judged(hardware_workloads, "hardware-multiplexing", kernel.live);
+    EXPECT_EQ(judgement.result, result) << judgement.detail;
   }
 }
 

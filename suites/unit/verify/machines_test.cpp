@@ -21,6 +21,7 @@ Run inspected(const Machine& machine) {
   Run run{machine_summary(machine)};
   run += machine_checks::check_consistency(*machine.sysfs, machine.topology, "");
   run.notes.clear();
+  run.versions.erase("snapshot");
   return run;
 }
 

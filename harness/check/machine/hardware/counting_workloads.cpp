@@ -81,8 +81,9 @@ Judgement try_multiplexing(const CorePmu& pmu) {
   const int turn_ms =
       read_integer(pmu.machine.sysfs, kPmuFolder + "/" + pmu.name + "/perf_event_mux_interval_ms")
           .value_or(0);
-  const auto never_ran = [](const Reading& reading) { return reading.running == 0; };
-  if (turn_ms > kLongestTickMs && std::ranges::any_of(readings, never_ran)) {
+  // An event without a turn may still run for a moment, while the others are being disabled.
+  const auto had_no_turn = [](const Reading& r) { return r.running <= r.enabled / 100; };
+  if (turn_ms > kLongestTickMs && std::ranges::any_of(readings, had_no_turn)) {
     throw Unavailable("the PMU's perf_event_mux_interval_ms is " + std::to_string(turn_ms) +
                       ", too long for every event to get its turn in this check");
   }
