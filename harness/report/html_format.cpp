@@ -1,6 +1,11 @@
 // One page that needs no other file, no network and no script.
 #include <array>
+// Fedora has it in no folder.
+#if __has_include(<kainjow/mustache.hpp>)
 #include <kainjow/mustache.hpp>
+#else
+#include <mustache.hpp>
+#endif
 
 #include "embedded/page_style.h"
 #include "embedded/page_template.h"

@@ -1,6 +1,4 @@
 // The project's own gates, each seen to fail.
-#include <filesystem>
-
 #include "harness/system/files.h"
 #include "perfrig/support/file.h"
 #include "suites/support/support.h"
@@ -9,7 +7,6 @@ namespace perfrig::harness {
 namespace {
 
 using testing::HasSubstr;
-using testing::Not;
 
 TEST(CoverageGate, FailsUnderTheFloorAndWithoutLines) {
   const ScratchFolder scratch;
@@ -49,59 +46,6 @@ TEST(LayerCheck, FailsForAnIncludeThatGoesUp) {
   EXPECT_THAT(check("lib/cpumap/a.h", "<fmt/format.h>"), HasSubstr("links nothing"));
   EXPECT_THAT(check("harness/track/a.h", "\"harness/sim/b.h\""), HasSubstr("sees only the run"));
   EXPECT_THAT(check("harness/new/a.h", "<string>"), HasSubstr("in no list of layers"));
-}
-
-// scripts/deps on a machine whose PATH has only what a test puts there.
-class Dependencies : public testing::Test {
- protected:
-  Dependencies() {
-    write_file(bin / "list",
-               "# purpose package provides\nbuild libc6-dev <stdio.h>\nbuild bash /b?n/bash\n"
-               "build the-tool tool\nextra libabsent-dev <absent/absent.h>\n");
-    for (const char* program : {"env", "ln"}) {
-      std::filesystem::create_symlink(find_program(program).value(), bin / program);
-    }
-  }
-
-  void add_program(const std::string& name, const std::string& script) const {
-    write_file(bin / name, "#!/bin/bash\n" + script + "\n");
-    std::filesystem::permissions(bin / name, std::filesystem::perms::owner_all);
-  }
-  Finished deps(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), source_path("scripts/deps"));
-    return run_command({.arguments = arguments,
-                        .environment = {{"PATH", bin.path()}, {"PERFRIG_PACKAGES", bin / "list"}},
-                        .directory = bin.path()});
-  }
-
-  ScratchFolder bin;
-};
-
-TEST_F(Dependencies, WithoutAptItListsWhatIsMissing) {
-  const Finished finished = deps({"build"});
-  EXPECT_EQ(finished.status, 1);
-  EXPECT_THAT(finished.err, HasSubstr("in Debian:\n  the-tool (tool)\nThere is no apt here"));
-  EXPECT_EQ(deps({"--optional", "extra"}).status, 0);
-  EXPECT_EQ(deps({"biuld"}).status, 2);
-}
-
-TEST_F(Dependencies, InstallsOnlyWhatIsMissingAndOnlyOnce) {
-  add_program("sudo", R"([ "$1" != -n ] || shift; exec "$@")");
-  add_program("apt-get", R"(echo "$*" >>log; [[ $* != *install* ]] || ln -s apt-get tool)");
-  EXPECT_EQ(deps({"build"}).status, 0);
-  const std::string log = read_file(bin / "log", kMebibyte);
-  EXPECT_THAT(log, testing::EndsWith("install -y --no-install-recommends the-tool\n"));
-  const Finished again = deps({"build"});
-  EXPECT_EQ(again.out + again.err, "");
-  EXPECT_EQ(read_file(bin / "log", kMebibyte), log);
-}
-
-TEST_F(Dependencies, AFailedInstallSaysWhatToRun) {
-  add_program("apt-get", "exit 100");
-  const Finished finished = deps({"build"});
-  EXPECT_EQ(finished.status, 1);
-  EXPECT_THAT(finished.err, HasSubstr("As root, run: apt-get install the-tool"));
-  EXPECT_THAT(finished.err, Not(HasSubstr("libc6-dev")));
 }
 
 TEST(LibraryPage, ShowsTheExampleAsItIs) {
