@@ -18,6 +18,19 @@ install(FILES cmake/perfrig-config.cmake cmake/gates.cmake
               "${PROJECT_BINARY_DIR}/perfrig-config-version.cmake"
         DESTINATION "${package_folder}")
 
+block()
+  set(folder "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY "${folder}"
+             OUTPUT_VARIABLE pc_to_headers)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY "${folder}" OUTPUT_VARIABLE pc_to_prefix)
+  configure_file(cmake/perfrig.pc.in perfrig.pc @ONLY)
+endblock()
+install(FILES "${PROJECT_BINARY_DIR}/perfrig.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+# Where Debian looks for it.
+install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
+
 # Installs what the program prints for OPTION as FILE, so that it cannot differ from --help.
 function(perfrig_install_printed option file)
   cmake_path(GET file FILENAME name)
@@ -38,7 +51,7 @@ if(PERFRIG_BUILD_HARNESS)
           DESTINATION "${CMAKE_INSTALL_DATADIR}/perfrig")
   install(DIRECTORY machines DESTINATION "${CMAKE_INSTALL_DATADIR}/perfrig")
   install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-  install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
+  install(FILES README.md CONTRIBUTING.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
   if(NOT CMAKE_CROSSCOMPILING)
     perfrig_install_printed(--manual "${CMAKE_INSTALL_MANDIR}/man1/perfrig.1")
     perfrig_install_printed(--bash-completion

@@ -1,42 +1,26 @@
 #!/bin/bash
-# Runs one of the tests below in a scratch folder.
-#
-#   install_test.sh TEST BUILD_FOLDER
-set -euo pipefail
-root=$(realpath "$(dirname "$0")/../../..")
-build=$2
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# perfrig as another project gets it: installed, fetched, or as a Debian package.
+# shellcheck source=suites/cli/install/common.sh
+. "$(dirname "$0")/common.sh"
 export CMAKE_GENERATOR=Ninja
-
-need() {
-  local program
-  for program in "$@"; do
-    command -v "$program" >/dev/null && continue
-    printf '%s: Skipped\n%s is not installed\n' "$0" "$program"
-    exit 77
-  done
-}
-
-# Fails unless the file has a line that matches.
-expect() {
-  grep -qE -- "$2" "$1" && return
-  echo "expected '$2' in:"
-  cat "$1"
-  return 1
-}
 
 # Builds example/ with these CMake options, and runs its tests.
 try_example() {
   cmake -S "$root/example" -B example -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON "$@"
   cmake --build example --parallel "$(nproc)"
   ctest --test-dir example --output-on-failure | tee results
-  expect results 'affinity-adds-no-calls \.+ *(Passed|\*\*\*Skipped)'
-  if grep -q 'counts .*Skipped' results; then
-    printf '%s: Skipped\nthe example built, but this user may not count\n' "$0"
-    exit 77
-  fi
+  if grep -q 'counts .*Skipped' results; then skip "the example built, but this user may not count"; fi
+  strace true 2>/dev/null || skip "the example built, but its gate needs strace"
+  # The gate is a `perfrig compare`.
+  expect results 'affinity-adds-no-calls \.+ *Passed'
+  expect example/perfrig-reports/affinity-adds-no-calls/run.json '"syscalls"'
+}
+
+# The main job, by the program at PATH.
+compares_strategies() {
+  "$1" compare --on sim --cpus 2 --events 4 --json run.json
+  "$1" report run.json --html report.html
+  expect report.html '>affinity<'
 }
 
 # Commits the sources as they are now to a new repository, and sets $url to it.
@@ -65,6 +49,40 @@ ExamplePassesAgainstTheInstalledPackage() {
   if grep -E 'nlohmann|pegtl|/fmt/|boost' "$scratch/used"; then return 1; fi
 }
 
+ProjectsThatAskForAnEarlierVersionFindIt() {
+  cmake --install "$build" --prefix "$scratch/prefix" >/dev/null
+  expect prefix/share/doc/perfrig/LICENSE '^MIT License$'
+  mkdir project
+  cat >project/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(versions LANGUAGES NONE)
+foreach(version IN ITEMS 0.1 0.2 0.99 1.0)
+  find_package(perfrig ${version} QUIET PATHS "${PREFIX}" NO_DEFAULT_PATH)
+  message("${version}: ${perfrig_FOUND}")
+endforeach()
+END
+  exits_with 0 cmake -S project -B versions -DPREFIX="$scratch/prefix"
+  for line in '0.1: 1' '0.2: 1' '0.99: 0' '1.0: 0'; do expect said "^$line$"; done
+}
+
+ProgramBuildsWithPkgConfigAfterAMove() {
+  local flags
+  need pkg-config
+  cmake --install "$build" --prefix "$scratch/first" >/dev/null
+  mv first 'the prefix'
+  PKG_CONFIG_LIBDIR=$(dirname "$(find "$scratch/the prefix" -name perfrig.pc)")
+  export PKG_CONFIG_LIBDIR
+  pkg-config --atleast-version=0.2 perfrig
+  cat >main.cpp <<'END'
+#include <perfrig/cpumap/cpu_map.h>
+int main() { return static_cast<int>(perfrig::CpuMap::parse("0-3,8").size()); }
+END
+  # shellcheck disable=SC2162 # pkg-config writes a space with a backslash.
+  read -a flags <<<"${CXXFLAGS:-} $(pkg-config --cflags --libs perfrig)"
+  "$CXX" -std=c++20 main.cpp "${flags[@]}" -o program
+  exits_with 5 ./program
+}
+
 ExamplePassesAgainstTheGitUrl() {
   publish
   try_example -DPERFRIG_GIT_URL="$url" -DPERFRIG_PROGRAM="$build/perfrig" \
@@ -78,6 +96,7 @@ ExamplePassesAgainstTheGitUrl() {
 GitUrlBuildsTheProgramForAGate() {
   publish
   try_example -DPERFRIG_GIT_URL="$url"
+  compares_strategies example/_deps/perfrig-build/perfrig
 }
 
 GatesPassFailAndSkip() {
@@ -120,16 +139,21 @@ DebianPackageRunsOutsideTheCheckout() {
   dpkg-deb --contents package/*.deb >contents
   if grep -v '^.rw.r..r' contents; then return 1; fi
   dpkg-deb --field package/*.deb Depends >depends
-  for package in strace libarchive libfmt libpugixml libsqlite libstdc; do expect depends $package; done
+  for package in strace libc6; do expect depends $package; done
   dpkg-deb --extract package/*.deb files
+  # Each of these is either linked in or a dependency.
+  ldd files/usr/bin/perfrig >shared
+  for library in libarchive libfmt libpugixml libsqlite libstdc; do
+    if grep -q $library shared; then expect depends $library; fi
+  done
+  expect files/usr/share/doc/perfrig/copyright 'The perfrig authors$'
+  expect "$(find files -name perfrig.pc)" '^Name: perfrig$'
   expect files/usr/share/man/man1/perfrig.1 '^\.SS perfrig compare'
   expect files/usr/share/bash-completion/completions/perfrig '^complete .* perfrig$'
   expect files/usr/share/perfrig/machines/zen4.txt '^perfrig-snapshot 1$'
 
   PATH=$scratch/files/usr/bin:$PATH
-  perfrig compare --on sim --cpus 2 --events 4 --json run.json
-  perfrig report run.json --html report.html
-  expect report.html '>affinity<'
+  compares_strategies perfrig
   perfrig track add run.json --db history.db
   perfrig machine show
 }
