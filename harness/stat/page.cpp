@@ -30,10 +30,7 @@ bool slept_through(const std::vector<StatCell>& cells, const EventList& events) 
   return true;
 }
 
-// A row, and its line; figures of no line come after the last.
-using LineRow = std::pair<std::size_t, StatRow>;
-
-void add_aggregate_rows(std::vector<LineRow>& rows, const StatTally& tally, std::size_t aggregate,
+void add_aggregate_rows(std::vector<StatRow>& rows, const StatTally& tally, std::size_t aggregate,
                         const std::vector<StatLine>& lines, const EventList& events,
                         std::vector<StatFigure> figures) {
   std::vector<std::vector<StatFigure>> beside(lines.size() + 1);
@@ -49,64 +46,68 @@ void add_aggregate_rows(std::vector<LineRow>& rows, const StatTally& tally, std:
     const bool repeated = of_core ? core.sites.front() != own.sites.front()
                                   : event.tool && !is_cpu_time_event(event) && aggregate > 0;
     if (cell.state == StatCell::State::kAbsent || repeated) continue;
-    rows.emplace_back(line, row_of_line(event, lines[line], cell, of_core ? core : own));
-    rows.back().second.of_core = of_core;
-    rows.back().second.figures = std::move(beside[line]);
+    rows.push_back(row_of_line(event, lines[line], cell, of_core ? core : own));
+    rows.back().line = line;
+    rows.back().of_core = of_core;
+    rows.back().figures = std::move(beside[line]);
   }
   if (beside.back().empty()) return;
-  rows.emplace_back(lines.size(), row_of_figures(tally.aggregates[aggregate], beside.back()));
+  rows.push_back(row_of_figures(tally.aggregates[aggregate], beside.back()));
+  rows.back().line = lines.size();
 }
 
 // A metric may stand beside a count of 0, and is still wanted.
-void hide_zero_rows(std::vector<LineRow>& rows, const StatFigures& figures) {
-  std::erase_if(rows, [&](const LineRow& row) {
-    const StatCell& count = row.second.count;
+void hide_zero_rows(std::vector<StatRow>& rows, const StatFigures& figures) {
+  std::erase_if(rows, [&](const StatRow& row) {
+    const StatCell& count = row.count;
     return count.state == StatCell::State::kCounted && count.value == 0 &&
-           !figures.has_metric_beside(row.first);
+           !figures.has_metric_beside(row.line);
   });
 }
 
 }  // namespace
 
-StatPage lay_out_page(const StatTally& tally, const StatSetup& setup, const StatOptions& options) {
-  StatPage page{.subject = setup.subject,
+StatLayout::StatLayout(const StatSetup& setup, const StatOptions& options)
+    : setup_(setup),
+      options_(options),
+      lines_(stat_lines(setup.events, options.merge_pmus)),
+      figures_(setup, lines_, options.metric_only) {}
+
+StatPage StatLayout::page_of(const StatTally& tally) const {
+  StatPage page{.subject = setup_.subject,
                 .runs = tally.runs,
                 .elapsed = tally.elapsed,
-                .has_cgroups = !setup.cgroups.empty()};
-  if (options.table) page.each_elapsed = tally.each_elapsed;
-  const std::vector<StatLine> lines = stat_lines(setup.events, options.merge_pmus);
-  const StatFigures figures(setup, lines, options.metric_only);
-  const bool by_thread = options.breakdown == StatBreakdown::kThread;
+                .has_cgroups = !setup_.cgroups.empty()};
+  if (options_.table) page.each_elapsed = tally.each_elapsed;
+  const bool by_thread = options_.breakdown == StatBreakdown::kThread;
   // Most of a machine's threads sleep, and get no row.
-  const bool all_threads = by_thread && options.processes.empty() && options.threads.empty();
-  const auto slept = [&](const auto& cells) { return slept_through(cells, setup.events); };
+  const bool all_threads = by_thread && options_.processes.empty() && options_.threads.empty();
+  const auto slept = [&](const auto& cells) { return slept_through(cells, setup_.events); };
   const bool hides_sleepers = all_threads && !std::ranges::all_of(tally.cells, slept);
-  std::vector<LineRow> rows;
-  rows.reserve(lines.size());
+  std::vector<StatRow>& rows = page.rows;
+  rows.reserve(lines_.size());
   for (std::size_t aggregate = 0; aggregate < tally.aggregates.size(); ++aggregate) {
-    if (options.metric_only) {
+    if (options_.metric_only) {
       if (hides_sleepers && slept(tally.cells[aggregate])) continue;
-      rows.emplace_back(0,
-                        row_of_figures(tally.aggregates[aggregate], figures.of(tally, aggregate)));
+      rows.push_back(row_of_figures(tally.aggregates[aggregate], figures_.of(tally, aggregate)));
     } else {
-      add_aggregate_rows(rows, tally, aggregate, lines, setup.events, figures.of(tally, aggregate));
+      add_aggregate_rows(rows, tally, aggregate, lines_, setup_.events,
+                         figures_.of(tally, aggregate));
     }
   }
   if (all_threads) {
-    std::erase_if(rows, [](const LineRow& row) {
-      const StatCell& count = row.second.count;
+    std::erase_if(rows, [](const StatRow& row) {
+      const StatCell& count = row.count;
       return count.state >= StatCell::State::kNotCounted && count.value == 0;
     });
   }
-  if (options.hide_zeros) hide_zero_rows(rows, figures);
-  if (by_thread || options.breakdown == StatBreakdown::kCpu) {
-    std::stable_sort(rows.begin(), rows.end(), [&](const LineRow& a, const LineRow& b) {
-      if (a.first != b.first) return a.first < b.first;
-      return by_thread && a.second.count.value > b.second.count.value;
+  if (options_.hide_zeros) hide_zero_rows(rows, figures_);
+  if (by_thread || options_.breakdown == StatBreakdown::kCpu) {
+    std::stable_sort(rows.begin(), rows.end(), [&](const StatRow& a, const StatRow& b) {
+      if (a.line != b.line) return a.line < b.line;
+      return by_thread && a.count.value > b.count.value;
     });
   }
-  page.rows.reserve(rows.size());
-  for (auto& [line, row] : rows) page.rows.push_back(std::move(row));
   return page;
 }
 

@@ -24,6 +24,8 @@ struct StatRow {
   std::string cgroup;
   double scale = 1;
   std::vector<StatFigure> figures;
+  // Its position among the StatLines. Figures of no line come after the last.
+  std::size_t line = 0;
 };
 
 struct StatPage {
@@ -42,7 +44,21 @@ struct StatPage {
   std::optional<CpuTimes> workload_times;
 };
 
-// Fills in all but `time`, `first` and `workload_times`.
-StatPage lay_out_page(const StatTally& tally, const StatSetup& setup, const StatOptions& options);
+// What all the pages of one run have in common. The setup and the options must outlive it.
+class StatLayout {
+ public:
+  StatLayout(const StatSetup& setup, const StatOptions& options);
+  StatLayout(const StatLayout&) = delete;
+  StatLayout& operator=(const StatLayout&) = delete;
+
+  // Fills in all but `time`, `first` and `workload_times`.
+  StatPage page_of(const StatTally& tally) const;
+
+ private:
+  const StatSetup& setup_;
+  const StatOptions& options_;
+  const std::vector<StatLine> lines_;
+  const StatFigures figures_;
+};
 
 }  // namespace perfrig::harness

@@ -1,6 +1,7 @@
 #include "harness/stat/stat.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <utility>
 
@@ -13,7 +14,7 @@ namespace {
 
 void print_total(StatSession& session, const StatTally& tally, std::optional<CpuTimes> workload) {
   if (session.options.interval.count() > 0 && !session.options.summary) return;
-  StatPage page = lay_out_page(tally, session.setup, session.options);
+  StatPage page = StatLayout(session.setup, session.options).page_of(tally);
   page.workload_times = workload;
   session.output.print(std::move(page));
 }
@@ -70,6 +71,14 @@ void refuse_empty_metric_table(const StatSetup& setup, const StatOptions& option
   throw InputError("--metric-only: these events give no metric; choose some with -M");
 }
 
+// Memory that goes back to the kernel after each interval is faulted in again by the next. Those
+// faults are counted with the machine's, and each visits every counter of page faults.
+void keep_freed_memory() {
+  constexpr int kLargestKept = 32 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kLargestKept);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * kLargestKept);
+}
+
 }  // namespace
 
 int run_stat(const StatOptions& options, const StatMachine& machine) {
@@ -82,6 +91,7 @@ int run_stat(const StatOptions& options, const StatMachine& machine) {
 }
 
 int run_stat(const StatOptions& options) {
+  keep_freed_memory();
   return run_stat(options, {live_sysfs(), FolderSysfs("/sys"), linux_kernel(), thread_executor()});
 }
 

@@ -185,7 +185,8 @@ void StatRun::print_interval(const Readings& readings, const ToolTimes& times) {
   const StatTally tally =
       tally_readings(readings_between(earlier_readings_, readings, counters_.events()), counters_,
                      tool_times_between(earlier_times_, times), session_.setup, options_);
-  StatPage page = lay_out_page(tally, session_.setup, options_);
+  if (!layout_) layout_.emplace(session_.setup, options_);
+  StatPage page = layout_->page_of(tally);
   page.time = time;
   session_.output.print(std::move(page));
   earlier_readings_ = readings;

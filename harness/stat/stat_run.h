@@ -55,6 +55,8 @@ class StatRun {
   ToolClock clock_;
   // Intervals and the timeout run from here.
   StatClock::time_point started_ = StatClock::now();
+  // Of the intervals.
+  std::optional<StatLayout> layout_;
   // As of the last interval.
   Readings earlier_readings_;
   ToolTimes earlier_times_;

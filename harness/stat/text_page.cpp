@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "harness/stat/formats.h"
 
@@ -11,13 +12,13 @@ namespace {
 constexpr int kTimeWidth = 16;
 constexpr std::size_t kCountWidth = 18;
 constexpr std::size_t kRemarkWidth = 35;
+constexpr std::size_t kUsualLineWidth = 80;
 
 // Ends the line that began at `start`. A name must not break it, or speak to the terminal.
 void end_text_line(std::string& out, std::size_t start) {
-  while (out.size() > start && out.back() == ' ') out.pop_back();
-  std::replace_if(
-      out.begin() + static_cast<std::ptrdiff_t>(start), out.end(),
-      [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  out.resize(std::max(start, out.find_last_not_of(' ') + 1));
+  std::ranges::replace_if(
+      std::span(out).subspan(start), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
   out.push_back('\n');
 }
 
@@ -69,8 +70,10 @@ class TextTable {
       const std::size_t start = out.size();
       const bool with_count = at == 0 && !row.event.empty();
       add_count(out.append(stamp_).append(lead), with_count ? row : no_row_);
-      add_column(out, at < row.figures.size() ? remark(row.figures[at]) : "", kRemarkWidth);
-      if (with_count) out += reliability(row.count);
+      const std::string last = with_count ? reliability(row.count) : "";
+      add_column(out, at < row.figures.size() ? remark(row.figures[at]) : "",
+                 last.empty() ? 0 : kRemarkWidth);
+      out += last;
       end_text_line(out, start);
     }
   }
@@ -159,6 +162,7 @@ std::string stat_page_as_text(const StatPage& page, const StatOptions& options) 
                                    page.runs > 1 ? fmt::format(" ({} runs)", page.runs) : ""));
     out += "\n";
   }
+  out.reserve(kUsualLineWidth * page.rows.size());
   if (page.time ? page.first : options.metric_only) table.add_header(out);
   for (const StatRow& row : page.rows) table.add_row(out, row);
   return page.time ? out : out + text_footer(page);

@@ -16,7 +16,7 @@
 #include "perfrig/support/pattern.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
-#include "perfrig/topology/topology.h"
+#include "perfrig/topology/without_caches.h"
 
 namespace perfrig {
 namespace {
@@ -33,7 +33,8 @@ std::string midr_of(const Sysfs& sysfs, Cpu cpu) {
 void add_topology_facts(MetricFacts& facts, const Sysfs& sysfs, bool system_wide,
                         const std::optional<CpuMap>& listed) {
   // A tree of PMUs alone leaves the topology unknown.
-  const Topology topology = sysfs.list(kCpuFolder).empty() ? Topology{} : load_topology(sysfs);
+  const Topology topology =
+      sysfs.list(kCpuFolder).empty() ? Topology{} : load_topology_without_caches(sysfs);
   set_literal(facts, "#core_wide", core_wide(topology, system_wide, listed));
   if (topology.online.empty()) return;
   set_literal(facts, "#smt_on", smt_on(topology));

@@ -7,6 +7,7 @@
 #include "perfrig/support/text.h"
 #include "perfrig/topology/set_reader.h"
 #include "perfrig/topology/topology.h"
+#include "perfrig/topology/without_caches.h"
 
 namespace perfrig {
 namespace {
@@ -65,7 +66,9 @@ class TopologyLoader {
  public:
   explicit TopologyLoader(const Sysfs& sysfs) : sysfs_(sysfs), sets_(sysfs, topology_.online) {}
 
-  Topology load() && {
+  enum class Caches { kRead, kSkip };
+
+  Topology load(Caches caches) && {
     topology_.online = online_cpus(sysfs_);
     topology_.present = stated_cpus("present");
     topology_.possible = stated_cpus("possible");
@@ -82,7 +85,7 @@ class TopologyLoader {
     topology_.cores = siblings(kCoreLevel, [&](Cpu cpu) { return die_label(cpu) + "-C"; });
     topology_.nodes = nodes();
     topology_.core_types = core_types();
-    topology_.cache_levels = cache_levels();
+    if (caches == Caches::kRead) topology_.cache_levels = cache_levels();
     return std::move(topology_);
   }
 
@@ -300,6 +303,12 @@ class TopologyLoader {
 
 }  // namespace
 
-Topology load_topology(const Sysfs& sysfs) { return TopologyLoader(sysfs).load(); }
+Topology load_topology(const Sysfs& sysfs) {
+  return TopologyLoader(sysfs).load(TopologyLoader::Caches::kRead);
+}
+
+Topology load_topology_without_caches(const Sysfs& sysfs) {
+  return TopologyLoader(sysfs).load(TopologyLoader::Caches::kSkip);
+}
 
 }  // namespace perfrig

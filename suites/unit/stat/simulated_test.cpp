@@ -141,7 +141,7 @@ TEST(SimulatedStat, EachRowHasTheCpuTimeOfItsOwnCpus) {
         prepare_stat(options, {stat.tree, stat.tree, stat.sim.kernel, stat.sim.executor});
     Counters counters(setup.events, setup.target, {}, stat.sim.kernel, stat.sim.executor);
     const StatTally tally = tally_readings(counters.read(), counters, times, setup, options);
-    return stat_page_as_csv(lay_out_page(tally, setup, options), options);
+    return stat_page_as_csv(StatLayout(setup, options).page_of(tally), options);
   };
   EXPECT_EQ(csv({"-euser_time"}), "7,ns,user_time,100,100.00,,\n");
   EXPECT_EQ(csv({"-euser_time", "--per-socket"}),
