@@ -72,3 +72,6 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_dependencies(guest_faults guest_inside)
+if(TARGET nightly_guests)
+  add_dependencies(nightly_guests guest_inside)
+endif()

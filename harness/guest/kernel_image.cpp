@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "embedded/debian_suites.h"
 #include "embedded/fetch_kernel.h"
 #include "harness/system/files.h"
 #include "harness/system/process.h"
@@ -22,10 +23,12 @@ bool is_kernel_series(std::string_view text) {
 
 std::string fetch_debian_kernel(const std::string& series, GuestArchitecture architecture) {
   show_progress("guest: fetching Linux " + series);
+  const std::string script =
+      fmt::format("{}{}", embedded::debian_suites(), embedded::fetch_kernel());
   // The script cannot clean up after itself if it is killed.
   const ScratchFolder scratch;
   const Finished fetched = run_command(
-      {.arguments = {"bash", "-c", std::string(embedded::fetch_kernel()), "fetch-kernel", "--arch",
+      {.arguments = {"bash", "-c", script, "fetch-kernel", "--arch",
                      architecture == GuestArchitecture::kArm64 ? "arm64" : "amd64", series},
        .environment = {{"TMPDIR", scratch.path()}},
        .limit = std::chrono::minutes(15)});

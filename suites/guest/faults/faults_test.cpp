@@ -1,20 +1,8 @@
 // Boots the guests in which the tests of ../inside run.
-#include <filesystem>
-
-#include "harness/guest/guest.h"
-#include "suites/support/guests.h"
+#include "suites/support/inside_guest.h"
 
 namespace perfrig::harness {
 namespace {
-
-void expect_to_pass_inside(const Guest& guest, const std::vector<std::string>& suites) {
-  const std::string inside = std::filesystem::path(own_program()).replace_filename("guest_inside");
-  GuestJob job{.programs = {inside, perfrig_program()}};
-  for (const std::string& suite : suites) {
-    job.steps.push_back({.title = suite, .arguments = {inside, "--gtest_filter=*" + suite + ".*"}});
-  }
-  run_in_guest(guest, job, expect_all_passed);
-}
 
 TEST(GuestFaults, OnTwoSocketsOfTwoDies) {
   SKIP_WITHOUT_GUEST();
