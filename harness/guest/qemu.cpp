@@ -36,6 +36,19 @@ QemuBoard board_of(const Guest& guest) {
           "isa-serial,index=1", "ttyS0",           "ttyS1"};
 }
 
+std::string cpu_model(const Guest& guest) {
+  const bool kvm = guest.accelerator == Accelerator::kKvm;
+  std::string model = guest.shape.model;
+  if (model.empty()) model = kvm ? "host" : board_of(guest).emulated_cpu;
+  if (kvm || guest.architecture != GuestArchitecture::kAmd64) return model;
+  // No warning for each feature that the emulator lacks, which would bury a failure's cause.
+  model += ",check=off";
+  // Dies make 0x1f the highest CPUID leaf, and that leaf answers for every unknown one. QEMU 10
+  // aborts if such a question comes with a large subleaf, as one does early in each boot.
+  if (guest.shape.dies > 1) model += ",min-level=0x20";
+  return model;
+}
+
 std::string kernel_arguments(const Guest& guest) {
   const QemuBoard board = board_of(guest);
   std::string line = fmt::format(
@@ -70,7 +83,6 @@ std::vector<std::string> qemu_arguments(const Guest& guest, const std::string& k
   const QemuBoard board = board_of(guest);
   const GuestShape& shape = guest.shape;
   const bool kvm = guest.accelerator == Accelerator::kKvm;
-  const std::string own_model = kvm ? "host" : board.emulated_cpu;
   // The files are in memory twice while they are unpacked, and may fill only half of it.
   const std::size_t memory_mib =
       1024 + 8 * static_cast<std::size_t>(shape.present_cpus()) + 4 * (initramfs_size / kMebibyte);
@@ -83,7 +95,7 @@ std::vector<std::string> qemu_arguments(const Guest& guest, const std::string& k
   add("-machine", board.machine);
   // With a thread for each CPU, about one boot in eight panics or hangs.
   add("-accel", kvm ? "kvm" : "tcg,thread=single");
-  add("-cpu", shape.model.empty() ? own_model : shape.model);
+  add("-cpu", cpu_model(guest));
   add("-smp", fmt::format("{},sockets={},dies={},cores={},threads={}", shape.present_cpus(),
                           shape.sockets, shape.dies, shape.cores, shape.threads));
   add("-m", std::to_string(memory_mib));
