@@ -63,17 +63,27 @@ std::string command_ratio_series(Key key, const Run& run, const ImportOptions& o
                      version_in(run, command_entry(kBefore)));
 }
 
+// An unfinished run counts as one more check.
+std::vector<Check> tracked_checks(const Run& run) {
+  std::vector<Check> checks = run.checks;
+  if (!run.unfinished.empty()) {
+    checks.push_back(
+        as_check(std::ranges::max(run.unfinished, {}, &Unfinished::cause), run.context.command));
+  }
+  return checks;
+}
+
 }  // namespace
 
 Batch import_run(const Run& run, const std::string& origin, const ImportOptions& options) {
   const Context& context = run.context;
   const Moment when = context_moment(context.date, origin, options.date_order);
   const std::string machine = context.machine_key.empty() ? options.machine : context.machine_key;
+  const std::string commit = context.commit.empty() ? options.commit : context.commit;
+  const std::string kernel = context.kernel.empty() ? options.kernel : context.kernel;
   const auto build_on = [&](Place on, const Variant& variant) {
-    return Build{.commit = context.commit.empty() ? options.commit : context.commit,
-                 .kernel = on == Place::kGuest      ? guest_kernel(run, variant)
-                           : context.kernel.empty() ? options.kernel
-                                                    : context.kernel,
+    return Build{.commit = commit,
+                 .kernel = on == Place::kGuest ? guest_kernel(run, variant) : kernel,
                  .perf = version_in(run, "perf")};
   };
   Batch batch;
@@ -110,13 +120,8 @@ Batch import_run(const Run& run, const std::string& origin, const ImportOptions&
   // name, so that an upgrade is an event of the same series.
   std::set<std::string> subjects;
   for (const Check& check : run.checks) subjects.insert(check.subject);
-  std::vector<Check> checks = run.checks;
-  if (!run.unfinished.empty()) {
-    checks.push_back(
-        as_check(std::ranges::max(run.unfinished, {}, &Unfinished::cause), context.command));
-  }
   std::vector<std::string> skipped;
-  for (const Check& check : checks) {
+  for (const Check& check : tracked_checks(run)) {
     std::string series = fmt::format("check {} on {}", check.name, name(check.on));
     const std::optional<std::string> perf = perf_version_of(run, check.subject);
     if (subjects.size() > 1 || !perf) series += ", " + check.subject;

@@ -23,7 +23,7 @@ std::optional<CpuMap> cpus_of_term(const TermSyntax& term, EventCatalogue& catal
   }
   try {
     const auto number = parse_decimal_or_hex(value);
-    const CpuMap cpus = CpuMap::parse(number ? std::to_string(*number) : std::string(value));
+    CpuMap cpus = CpuMap::parse(number ? std::to_string(*number) : std::string(value));
     if (!cpus.empty()) return cpus;
   } catch (const InputError&) {
     // Said below, with its place in the event.

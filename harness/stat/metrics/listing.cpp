@@ -216,6 +216,16 @@ class MetricLister {
   std::size_t weight_ = 0;
 };
 
+std::set<std::string> descriptions_of_groups(const MetricModel& model,
+                                             const MetricMatcher& matcher) {
+  std::set<std::string> descriptions;
+  for (const std::string& item : matcher.items()) {
+    const auto group = model.group_descriptions.find(to_lower(item));
+    if (group != model.group_descriptions.end()) descriptions.insert(item + ": " + group->second);
+  }
+  return descriptions;
+}
+
 }  // namespace
 
 Results list_metrics(const MetricQuery& query) {
@@ -242,10 +252,7 @@ Results list_metrics(const MetricQuery& query) {
       if (first_fault.empty()) first_fault = event.fault;
     }
     lister.add(model, matcher, paths.size() == 1);
-    for (const std::string& item : matcher.items()) {
-      const auto group = model.group_descriptions.find(to_lower(item));
-      if (group != model.group_descriptions.end()) group_notes.insert(item + ": " + group->second);
-    }
+    group_notes.merge(descriptions_of_groups(model, matcher));
   }
   Results results = std::move(lister).finish();
   // Some models have events alone. That is an answer, unless metrics were asked for by name.
