@@ -1,6 +1,7 @@
 #include "harness/compare/in_guests.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

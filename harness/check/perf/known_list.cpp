@@ -1,6 +1,7 @@
 #include "harness/check/perf/known_list.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>

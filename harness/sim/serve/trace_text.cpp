@@ -1,6 +1,7 @@
 #include "harness/sim/serve/trace_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 #include <iterator>

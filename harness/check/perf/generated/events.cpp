@@ -93,7 +93,7 @@ EventMaker::EventMaker(const Features& features, std::uint64_t seed)
   if (features.has_topdown()) {
     core_ = *std::ranges::find_if(cores_, [](auto* pmu) { return pmu->has_fixed(Role::kSlots); });
   }
-  if (features.has(Feature::kCputype)) cores_ = {core_};
+  if (features.has(Feature::kCputype)) cores_ = Family{core_};
 }
 
 Part EventMaker::part(const SimPmu& pmu, std::vector<EventCode> codes) const {
