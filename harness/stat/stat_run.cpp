@@ -53,6 +53,7 @@ Counters StatRun::open_counters() {
     if (!denied || target.threads.empty() || !leave_out_kernel(setup.events)) throw;
   }
   Counters in_user_space = open();
+  if (options_.quiet) return in_user_space;
   session_.output.note(
       "this user may count user space only, so the kernel's share is left out (:u); for all of it, "
       "run as root or have perf_event_paranoid set to 1");

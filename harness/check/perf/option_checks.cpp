@@ -144,6 +144,8 @@ PERF_CHECK(option_checks, "field-separator", {kCounting},
            "`-x` takes any separator, of several characters too, and `\\t` for a tab") {
   const auto expect_separator = [&](const std::string& typed, const std::string& meant) {
     std::string text = count_thousand(lab, {"-x", typed, "-r", "2"}).err;
+    // A comment, such as one on what this user may not count, is no row.
+    while (text.starts_with('#')) text.erase(0, std::min(text.find('\n'), text.size() - 1) + 1);
     expect(!contains(text, ","), "no comma with -x " + typed, excerpt(text));
     for (std::size_t at = 0; (at = text.find(meant, at)) != std::string::npos;) {
       text.replace(at, meant.size(), ",");
