@@ -51,8 +51,13 @@ HostBuild::HostBuild(const Subject& build, const Scenario& scenario, const CpuMa
   const auto counters = static_cast<std::size_t>(long{scenario.cpus} * scenario.events);
   const std::size_t most_calls = 2 * traced.value_or(8 * counters) + 32 * usable.size() + 256;
   probe_.emplace(host_stat_command(build, scenario, usable), most_calls);
-  const std::size_t seen = run_marked().calls_on_events;
-  if (seen < counters || seen != traced.value_or(seen)) {
+  const MarkedRun first = run_marked();
+  const std::size_t seen = first.calls_on_events;
+  if (first.refused_marker) {
+    give_up_timing(
+        "it cannot load perfrig's preloaded library, which was built for another C library; build "
+        "perfrig on this distribution");
+  } else if (seen < counters || seen != traced.value_or(seen)) {
     give_up_timing(
         "a preloaded library does not see all its calls, as with a static build or one that has "
         "file capabilities");
@@ -85,7 +90,7 @@ std::optional<std::size_t> HostBuild::count_calls(const CpuMap& usable, std::siz
 
 MarkedRun HostBuild::run_marked() {
   MarkedRun run = probe_->run();
-  require_counted(build_, scenario_, run.finished);
+  if (!run.refused_marker) require_counted(build_, scenario_, run.finished);
   return run;
 }
 

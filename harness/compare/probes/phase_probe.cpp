@@ -168,6 +168,9 @@ MarkedRun PhaseProbe::run() {
   };
   MarkedRun run{.finished = run_command(command)};
   log.load();
+  // glibc's loader and musl's both name the library that they cannot use.
+  run.refused_marker =
+      !run.finished.ok() && run.finished.err.find(path_for_children(marker_)) != std::string::npos;
 
   if (log.head.calls > most_calls_) return run;
   log.calls.resize(log.head.calls);

@@ -17,6 +17,8 @@ struct MarkedRun {
   Finished finished;
   // 0 for a program that the marker cannot enter, such as a static one.
   std::size_t calls_on_events = 0;
+  // Its loader refused the marker, and so it never started.
+  bool refused_marker = false;
   // The five phases, and the time of start-up. Empty unless the run made the same passes as the one
   // before it.
   CostByPhase costs;

@@ -97,5 +97,22 @@ TEST(BuildsOnHost, OneThatTheMarkerCannotEnterHasNoTimesAndPassesNoGateOnThem) {
   EXPECT_THAT(timed.out, testing::HasSubstr("preloaded"));
 }
 
+TEST(BuildsOnHost, OneWhoseCLibraryIsTooOldForTheMarkerHasNoTimes) {
+  SKIP_WITHOUT_CPU_WIDE(2);
+  SKIP_WITHOUT_PROGRAM("strace");
+  SKIP_WITHOUT_PERF("7.3");
+  const ScratchFolder scratch;
+  // As the loader of glibc 2.31 does.
+  const std::string old = wrapped_perf(scratch / "perf", fetched_perf("7.3"), R"sh(
+    case $LD_PRELOAD in */proc/*)
+      echo "perf: libc.so.6: version GLIBC_2.34 not found (required by $LD_PRELOAD)" >&2; exit 1
+    esac)sh");
+  const Finished timed =
+      run_perfrig({"compare", "--on", "host", "--events", "8", "--pairs", "2", "--perf",
+                   fetched_perf("7.3"), "--perf", old, "--gate", "time", "--verbose"});
+  EXPECT_EQ(timed.status, 77) << timed.err;
+  EXPECT_THAT(timed.out, testing::ContainsRegex("another[[:space:]]+C[[:space:]]+library"));
+}
+
 }  // namespace
 }  // namespace perfrig::harness
