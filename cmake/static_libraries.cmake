@@ -33,5 +33,7 @@ int main() {
 }]] LINK_LIBRARIES ${archives} NO_CACHE)
   if(links)
     set(${result} "${archives}" PARENT_SCOPE)
+  else()
+    message(STATUS "The static libraries do not link, so perfrig uses shared ones and starts more slowly")
   endif()
 endfunction()

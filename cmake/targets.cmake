@@ -54,17 +54,30 @@ inline std::string_view @name@() { return R"embedded(@content@)embedded"; }
   target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/generated")
 endfunction()
 
-# The same for a FILE that may hold any byte.
-function(perfrig_embed_bytes target name file)
-  file(READ "${file}" bytes HEX)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-  file(SIZE "${file}" size)
+# The same for a FILE that the build makes. The function is an object file of its own, so a program
+# that embeds another FILE under that NAME has its own in place of a library's.
+function(perfrig_embed_built target name file)
   file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/embedded/${name}.h" @ONLY CONTENT [[
 #pragma once
 #include <string_view>
 namespace perfrig::harness::embedded {
-inline std::string_view @name@() { return {"@bytes@", @size@}; }  // NOLINT
+std::string_view @name@();
 }
 ]])
+  file(CONFIGURE OUTPUT "${file}.cpp" @ONLY CONTENT [[
+#include "embedded/@name@.h"
+asm(R"(
+  .pushsection .rodata
+  .globl @name@_start, @name@_end
+@name@_start:
+  .incbin "@file@"
+@name@_end:
+  .popsection)");
+extern "C" const char @name@_start[], @name@_end[];
+std::string_view perfrig::harness::embedded::@name@() { return {&@name@_start[0], &@name@_end[0]}; }
+]])
+  set_source_files_properties("${file}.cpp" PROPERTIES OBJECT_DEPENDS "${file}"
+                              SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+  target_sources(${target} PRIVATE "${file}.cpp")
   target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/generated")
 endfunction()

@@ -53,3 +53,5 @@ perfrig_sources(perfrig cli)
 set_target_properties(perfrig PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                                          EXPORT_NAME program)
 target_link_libraries(perfrig PRIVATE perfrig_harness CLI11::CLI11)
+
+include(../cmake/static_program.cmake)

@@ -25,3 +25,13 @@ perfrig_add_install_tests(deps_test.sh cli
   DepsTakesTheNameThatThisReleaseHas
   DepsSaysWhatToRunWhenItMayNotInstall
   EveryPackageHasItsColumns)
+
+set(bundle_tests
+  BundleHasTheLicencesOfWhatIsLinkedIn
+  BundleRunsInAnEmptyRootWithoutRights
+  BundleChecksInABusyBoxRootWithoutRights
+  BundlesStaticWorkloadChangesNoVerdict)
+perfrig_add_install_tests(bundle_test.sh nightly ${bundle_tests})
+# They link in this build, and other work would disturb their checks.
+list(TRANSFORM bundle_tests PREPEND Install.)
+set_tests_properties(${bundle_tests} PROPERTIES RUN_SERIAL TRUE)
