@@ -31,7 +31,8 @@ jobs:
           name: runs-${{ matrix.runner }}
           path: reports/out/nightly/runs
 
-  # The guests' kernels and Linux's metric files are Debian's packages.
+  # The guests' kernels and Linux's metric files are Debian's packages. The stages `compilers` and
+  # `debians` would also need micromamba and a privileged container.
   test:
     strategy:
       fail-fast: false
