@@ -23,6 +23,19 @@ struct ReportArguments {
   Outputs outputs;
 };
 
+// A machine that is missing from a joint run, or unreadable, is no run's own status, and so is not
+// for --exit-zero to hide.
+int status_to_report(const Run& run, bool exit_zero) {
+  if (!exit_zero || is_unread(run)) return exit_status(run);
+  if (!run.fleet || run.context.command != kJoiningCommand) return kExitOk;
+  const auto has = [&](FleetGroup::State state) {
+    return std::ranges::count(run.fleet->groups, state, &FleetGroup::state) != 0;
+  };
+  return has(FleetGroup::State::kMissing)      ? kExitFailed
+         : has(FleetGroup::State::kUnreadable) ? kExitBadInput
+                                               : kExitOk;
+}
+
 int redraw_one_run(const ReportArguments& arguments) {
   const Outputs& outputs = arguments.outputs;
   Run run = load_run_or_why_not(arguments.files.front());
@@ -34,8 +47,7 @@ int redraw_one_run(const ReportArguments& arguments) {
   }
   if (!outputs.commit.empty()) run.context.commit = outputs.commit;
   return report_with_status(
-      arguments.exit_zero ? kExitOk : exit_status(run), &run, [&] { return describe(run); },
-      outputs);
+      status_to_report(run, arguments.exit_zero), &run, [&] { return describe(run); }, outputs);
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
@@ -86,16 +98,6 @@ void replace_run_files(const Run* joined, const std::vector<std::string>& inputs
   }
 }
 
-// What is not a run's own status, and so is not for --exit-zero to hide.
-int status_of_absent_runs(const Fleet& fleet) {
-  const auto has = [&](FleetGroup::State state) {
-    return std::ranges::count(fleet.groups, state, &FleetGroup::state) != 0;
-  };
-  return has(FleetGroup::State::kMissing)      ? kExitFailed
-         : has(FleetGroup::State::kUnreadable) ? kExitBadInput
-                                               : kExitOk;
-}
-
 int join_runs(const ReportArguments& arguments) {
   const Outputs& outputs = arguments.outputs;
   const std::vector<std::string> files = files_to_join(arguments);
@@ -107,7 +109,7 @@ int join_runs(const ReportArguments& arguments) {
     if (!outputs.commit.empty()) run.context.commit = outputs.commit;
     parts.push_back(describe(run));
     parts.back().subtitle = file;
-    if (!arguments.exit_zero || is_unread(run)) statuses.push_back(exit_status(run));
+    statuses.push_back(status_to_report(run, arguments.exit_zero));
   };
   std::optional<Run> joined =
       join_machine_runs(files, expected_names(arguments.expected), add_part);
@@ -119,8 +121,7 @@ int join_runs(const ReportArguments& arguments) {
       }
     }
     if (!outputs.commit.empty()) joined->context.commit = outputs.commit;
-    statuses.push_back(arguments.exit_zero ? status_of_absent_runs(*joined->fleet)
-                                           : exit_status(*joined));
+    statuses.push_back(status_to_report(*joined, arguments.exit_zero));
     parts.insert(parts.begin(), describe(*joined));
     if (!is_one_run) parts.front().subtitle = "machines";
   }

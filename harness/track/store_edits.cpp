@@ -22,6 +22,7 @@ constexpr const char* kSelectedPoints =
     "FROM points WHERE series = ?1 AND time BETWEEN ?2 AND ?3 AND (?4 = '' OR build IN (SELECT id "
     "FROM builds "
     "WHERE commit_id = ?4 OR (length(?4) >= 7 AND substr(commit_id, 1, length(?4)) = ?4)))";
+constexpr const char* kSelectedGaps = "FROM gaps WHERE series = ? AND time BETWEEN ? AND ?";
 
 SeriesRows series_rows(SQLite::Database& database, const std::optional<std::string>& machine) {
   SeriesRows rows;
@@ -114,13 +115,20 @@ std::vector<SelectedPoints> select_points(SQLite::Database& database,
   const auto moment = [&](int column) {
     return Moment{number(column) / 2, number(column) % 2 != 0};
   };
+  // Histories before version 3 have none.
+  std::optional<SQLite::Statement> gaps;
+  if (selection.commit.empty() && database.tableExists("gaps"))
+    gaps.emplace(database, fmt::format("SELECT count(*) {}", kSelectedGaps));
   std::vector<SelectedPoints> selected;
   for (const auto& [id, row] : selected_series(database, selection)) {
     throw_if_interrupted();
     rebound(found, row, selection.from, selection.until, selection.commit).executeStep();
-    if (number(0) == 0) continue;
+    if (gaps) rebound(*gaps, row, selection.from, selection.until).executeStep();
+    const auto gap_count = static_cast<std::size_t>(gaps ? gaps->getColumn(0).getInt64() : 0);
+    if (number(0) == 0 && gap_count == 0) continue;
     selected.push_back({id, static_cast<std::size_t>(number(0)),
-                        static_cast<std::size_t>(number(3) - number(0)), moment(1), moment(2)});
+                        static_cast<std::size_t>(number(3) - number(0)), gap_count, moment(1),
+                        moment(2)});
   }
   return selected;
 }
@@ -129,12 +137,12 @@ std::vector<SelectedPoints> remove_points(SQLite::Database& database,
                                           const PointSelection& selection) {
   std::vector<SelectedPoints> selected = select_points(database, selection);
   SQLite::Statement drop(database, fmt::format("DELETE {}", kSelectedPoints));
+  SQLite::Statement drop_gaps(database, fmt::format("DELETE {}", kSelectedGaps));
   for (const auto& [id, row] : selected_series(database, selection)) {
     throw_if_interrupted();
     rebound(drop, row, selection.from, selection.until, selection.commit).exec();
     if (!selection.commit.empty()) continue;
-    run_sql(database, "DELETE FROM gaps WHERE series = ? AND time BETWEEN ? AND ?", row,
-            selection.from, selection.until);
+    rebound(drop_gaps, row, selection.from, selection.until).exec();
   }
   database.exec("DELETE FROM series WHERE NOT EXISTS (SELECT 1 FROM points WHERE series = id)");
   database.exec("DELETE FROM gaps WHERE series NOT IN (SELECT id FROM series)");

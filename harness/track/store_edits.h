@@ -18,7 +18,7 @@ namespace perfrig::harness {
 
 inline constexpr std::int64_t kEndOfTime = std::numeric_limits<std::int64_t>::max();
 
-// The points that meet all of this.
+// The points and gaps that meet all of this. A gap has no commit.
 struct PointSelection {
   // Each is a series' name, or else a shell pattern. None stands for every series.
   std::vector<std::string> series{};
@@ -34,6 +34,8 @@ struct SelectedPoints {
   SeriesId id;
   std::size_t count = 0;
   std::size_t left = 0;
+  std::size_t gaps = 0;
+  // Of the points, if there are any.
   Moment first;
   Moment last;
 };

@@ -20,13 +20,20 @@ std::string with_machine(const SeriesId& id) {
   return id.machine.empty() ? id.name : fmt::format("{} ({})", id.name, id.machine);
 }
 
+std::string points_and_gaps(std::size_t points, std::size_t gaps) {
+  if (gaps == 0) return count_of(points, "point");
+  return (points == 0 ? "" : count_of(points, "point") + " and ") + count_of(gaps, "gap");
+}
+
 std::string selected_text(const SelectedPoints& points) {
+  if (points.count == 0) return with_machine(points.id) + ": " + count_of(points.gaps, "gap");
   const std::string dates =
       points.first == points.last
           ? "of " + to_string(points.first)
           : fmt::format("from {} to {}", to_string(points.first), to_string(points.last));
   return fmt::format(
-      "{}: {} {}; {}", with_machine(points.id), count_of(points.count, "point"), dates,
+      "{}: {} {}{}; {}", with_machine(points.id), count_of(points.count, "point"), dates,
+      points.gaps == 0 ? "" : ", and " + count_of(points.gaps, "gap"),
       points.left == 0 ? "that is the whole series" : fmt::format("{} left", points.left));
 }
 
@@ -42,9 +49,13 @@ Results remove_from_history(const std::string& db, const PointSelection& selecti
   }
   if (confirmed) selected = store.remove(selection);
   std::size_t count = 0;
-  for (const SelectedPoints& points : selected) count += points.count;
+  std::size_t gaps = 0;
+  for (const SelectedPoints& points : selected) {
+    count += points.count;
+    gaps += points.gaps;
+  }
   const std::string what =
-      fmt::format("{} of {} series from {}", count_of(count, "point"), selected.size(), db);
+      fmt::format("{} of {} series from {}", points_and_gaps(count, gaps), selected.size(), db);
   Results results{.notes = {confirmed ? "Dropped " + what + "."
                                       : "This would drop " + what +
                                             ". Nothing is dropped until you add --yes."}};

@@ -42,7 +42,9 @@ BisectJournal::~BisectJournal() {
 
 std::optional<GateTrial> BisectJournal::replay(const CommitId& commit, const CommitId& against) {
   entry_ = fmt::format("{}/trials/{}-{}-{}", folder_, ++trials_, commit, against);
-  if (const auto why = try_read_file(entry_ + ".txt")) return GateTrial{.no_build = *why};
+  // An empty one would stand for a run of the gate in which nothing failed.
+  const std::string why = try_read_file(entry_ + ".txt").value_or("");
+  if (!why.empty()) return GateTrial{.no_build = why};
   try {
     return GateTrial{load_run(entry_ + ".json")};
   } catch (const InputError&) {

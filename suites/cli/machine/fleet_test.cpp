@@ -138,6 +138,8 @@ TEST_F(SmallFleet, AnExpectedMachineWithoutAFileIsMissingAndFailsTheRun) {
   EXPECT_THAT(joined.out, HasSubstr("2 are missing (n10, n)"));
   EXPECT_THAT(groups_in("out/run.json"), ElementsAre("n10 n", "n1 n2"));
   EXPECT_THAT(content("out/junit.xml"), HasSubstr(R"(failures="2")"));
+  EXPECT_EQ(shell("perfrig report out/run.json --exit-zero").status, 1);
+  EXPECT_EQ(shell("perfrig report out/run.json r/n1.verify.json --exit-zero").status, 1);
   EXPECT_EQ(shell("perfrig report --expect n1").status, 1);
   EXPECT_EQ(shell("perfrig report").status, 2);
 }

@@ -215,6 +215,8 @@ TEST_F(Bisect, GoesOnAfterAnInterruptOrAKillWithoutBuildingAgain) {
       EXPECT_EQ(bisection_of(stopped).commits.size(), 3);
       EXPECT_EQ(repository.shell("git worktree list | wc -l"), "1");
     }
+    // A damaged entry says nothing.
+    repository.shell("for run in .git/perfrig-bisect-*/trials/*.json; do : >${run%json}txt; done");
     const Finished resumed = bisect_all(repository, options);
     EXPECT_THAT(resumed.err, HasSubstr("Going on"));
     EXPECT_THAT(bisection_of(resumed).commits, ElementsAre(repository.id(2)));

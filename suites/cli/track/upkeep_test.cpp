@@ -30,6 +30,18 @@ TEST_F(TrackUpkeep, RemoveSaysWhatItWouldDropAndDropsItOnlyWhenTold) {
               HasSubstr("Dropped 2 points"));
 }
 
+TEST_F(TrackUpkeep, RemoveDropsANightThatHasOnlyGaps) {
+  add_nights(csv_nights("calls", {9, 9, 9, 9, 9, 9}));
+  const std::string clean = track({"export"}).out;
+  add_nights(night_date(6) + ",calls,,\n");
+  ASSERT_NE(track({"check"}).status, 0);
+  EXPECT_THAT(track({"remove", "--date", night_date(6)}).out, HasSubstr("would drop 1 gap of"));
+  EXPECT_EQ(track({"remove", "--date", night_date(6), "--yes"}).status, 0);
+  EXPECT_EQ(track({"export"}).out, clean);
+  EXPECT_EQ(track({"check"}).status, 0);
+  EXPECT_EQ(track({"remove", "--date", night_date(6), "--yes"}).status, 2);
+}
+
 TEST_F(TrackUpkeep, RenameKeepsAcceptancesAndTheRestOfTheirFile) {
   add_nights(csv_nights("calls", kRisesOnNight6));
   const std::string top =
