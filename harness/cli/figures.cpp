@@ -38,12 +38,12 @@ FigureReader figure_reader(const std::vector<std::string>& better) {
   std::ranges::transform(better, rules.begin(), parse_better_rule);
   const auto units = std::make_shared<std::map<std::string, std::string>>();
   return [rules, units](std::string_view text, const std::string& origin) {
-    std::vector<PrintedFigure> printed = read_printed_figures(text, origin);
+    PrintedFigures printed = read_printed_figures(text, origin);
     for (const BetterRule& rule : rules) {
-      if (units->empty()) require_a_match(rule, printed);
+      if (units->empty()) require_a_match(rule, printed.figures);
     }
     ReportedFigures figures;
-    for (PrintedFigure& figure : printed) {
+    for (PrintedFigure& figure : printed.figures) {
       for (const BetterRule& rule : rules) {
         // What may not be judged, such as an emulated time, stays so under a wide pattern.
         const bool may = figure.better != Better::kNeither || rule.pattern == figure.name;
@@ -59,7 +59,7 @@ FigureReader figure_reader(const std::vector<std::string>& better) {
       metric.higher_is_better = figure.better == Better::kHigher;
       figures[metric] = {figure.value * factor.value_or(1), figure.better};
     }
-    return figures;
+    return ReportedOutput{std::move(figures), std::move(printed.notes)};
   };
 }
 

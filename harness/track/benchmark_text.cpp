@@ -16,12 +16,44 @@
 #include "harness/track/cell_formats.h"
 #include "harness/track/units.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/json.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
 
 using Words = std::span<const std::string_view>;
+
+constexpr std::size_t kLongestTableLine = 64'000;
+constexpr std::size_t kLongestPreamble = 100'000;
+constexpr std::string_view kRunOn = "Run on (";
+constexpr const char* kAnotherRun =
+    "the output of another run starts here; give each a file of its own";
+
+// The document, held to the limit of the JSON that it stands for.
+class BenchmarkRows {
+ public:
+  explicit BenchmarkRows(const std::string& origin) : origin_(origin) {}
+
+  void add(nlohmann::json row) {
+    values_ += row.size() + 1;
+    if (values_ > kMostJsonValues) {
+      throw InputError(fmt::format("{}: holds more than the limit of {} values; split it", origin_,
+                                   kMostJsonValues));
+    }
+    document["benchmarks"].push_back(std::move(row));
+  }
+
+  nlohmann::json document{{"benchmarks", nlohmann::json::array()}};
+
+ private:
+  const std::string& origin_;
+  std::size_t values_ = 0;
+};
+
+bool ends_in_a_digit(std::string_view text) {
+  return !text.empty() && text.back() >= '0' && text.back() <= '9';
+}
 
 std::string without_colours(std::string_view text) {
   std::string plain;
@@ -38,11 +70,23 @@ bool is_table_header(Words line) {
          line[2].starts_with("CPU") && line[3] == "Iterations";
 }
 
+// A spreadsheet fills a line up with separators, and may put it in quotes.
+std::string as_first_printed(std::string_view line) {
+  std::string text = with_plain_spaces(line.substr(0, line.find_last_not_of(",;|\t\r\" ") + 1));
+  std::erase(text, '"');
+  return text;
+}
+
 // The lines above the table, which go to standard error unless all goes to a file.
 nlohmann::json context_in(std::string_view preamble) {
   nlohmann::json context = nlohmann::json::object();
-  std::string_view previous;
-  for (const std::string_view line : split(preamble, '\n')) {
+  std::string previous;
+  // A program may have printed much before them.
+  preamble.remove_prefix(preamble.size() - std::min(preamble.size(), kLongestPreamble));
+  for (const std::string_view saved : split(preamble, '\n')) {
+    const std::string plain = as_first_printed(saved);
+    const std::string_view line = plain;
+    if (line.empty()) continue;
     const std::vector<std::string_view> word = words(line);
     const auto read_date = [&] {
       if (parse_moment(previous)) context["date"] = trim(previous);
@@ -50,7 +94,7 @@ nlohmann::json context_in(std::string_view preamble) {
     if (line.starts_with("Running ") && parse_moment(previous)) {
       read_date();
       context["executable"] = trim(line.substr(line.find(' ')));
-    } else if (line.starts_with("Run on (") && word.size() > 3) {
+    } else if (line.starts_with(kRunOn) && word.size() > 3) {
       read_date();
       context["num_cpus"] = word[2].substr(1);
     } else if (word.size() >= 4 && word[0].size() == 2 && word[0][0] == 'L' && word[3] == "KiB") {
@@ -94,6 +138,7 @@ class ConsoleTable {
 
   // Nothing for a line that is no row, such as the benchmark's own output.
   std::optional<nlohmann::json> read(std::string_view line, std::size_t number, bool ended) {
+    if (line.size() > kLongestTableLine) return std::nullopt;
     const std::vector<std::string_view> word = words(line);
     if (is_table_header(word)) {
       columns_.assign(word.begin() + 4, word.end());
@@ -111,13 +156,46 @@ class ConsoleTable {
       const Words cells = Words(word).subspan(i);
       const bool timed = cells.size() >= 5 && parse_number<double>(cells[2]) &&
                          cells[3] == cells[1] && parse_number<std::uint64_t>(cells[4]);
-      if (timed) return row_of(name, cells, number, ended);
-      if (!ended) refuse(number);
+      if (!timed && !ended) refuse(number);
+      if (!timed) continue;
+      nlohmann::json row = row_of(name, cells, number, ended);
+      if (!ended && is_cut(row, cells.subspan(5))) refuse(number);
+      above_ = row;
+      return row;
     }
     return std::nullopt;
   }
 
  private:
+  // Of a last row without a line end, as far as the row above can tell. One benchmark has the same
+  // counters for each of its arguments.
+  bool is_cut(const nlohmann::json& row, Words counters) const {
+    const std::string_view last = counters.empty() ? "" : counters.back();
+    const bool is_counter = !columns_.empty() || last.find('=') != std::string_view::npos;
+    if (is_counter && (last.ends_with('=') || last.ends_with('/') || last.ends_with('.')))
+      return true;
+    const auto family = [](const nlohmann::json& of) {
+      const std::string name = of.value("name", "");
+      return name.substr(0, name.find('/'));
+    };
+    const auto is_rate = [](const nlohmann::json& of, const std::string& counter) {
+      return of.contains(kRateFields) && of[kRateFields].contains(counter);
+    };
+    for (const auto& [field, value] : above_.items()) {
+      if (!row.contains(field)) {
+        if (family(row) == family(above_) || (!last.empty() && field.starts_with(last)))
+          return true;
+      } else if (is_rate(above_, field) && !is_rate(row, field)) {
+        return true;
+      } else if (value.is_number() && row[field].is_number() && ends_in_a_digit(last) &&
+                 last.starts_with(field + "=") && family(row) == family(above_)) {
+        // It has lost its k, or two digits.
+        if (row[field].get<double>() * 100 <= value.get<double>() && value != 0) return true;
+      }
+    }
+    return false;
+  }
+
   [[noreturn]] void refuse(std::size_t number) const {
     throw InputError(
         fmt::format("{}, line {}: the row is cut short; remove it, or run the benchmark again",
@@ -183,40 +261,44 @@ class ConsoleTable {
   const std::string& origin_;
   // The counters' titles, if the table has a column for each.
   std::vector<std::string> columns_;
+  nlohmann::json above_ = nlohmann::json::object();
 };
 
 std::optional<nlohmann::json> console_document(std::string_view text, const std::string& origin) {
   if (text.find("Iterations") == std::string_view::npos) return std::nullopt;
   const std::string plain = without_colours(text);
   ConsoleTable table(origin);
-  std::optional<nlohmann::json> document;
+  std::optional<BenchmarkRows> rows;
   std::size_t number = 0;
   for (std::size_t at = 0, end = 0; at < plain.size(); at = end + 1) {
     end = std::min(plain.find('\n', at), plain.size());
     const std::string_view line = std::string_view(plain).substr(at, end - at);
+    const auto is_header = [&] {
+      return is_table_header(words(line.substr(0, kLongestTableLine)));
+    };
     ++number;
-    if (!document && is_table_header(words(line))) {
-      document = {{"context", context_in(std::string_view(plain).substr(0, at))},
-                  {"benchmarks", nlohmann::json::array()}};
+    if (!rows && is_header()) {
+      rows.emplace(origin).document["context"] = context_in(std::string_view(plain).substr(0, at));
     }
-    if (!document) continue;
-    if (line.starts_with("Run on (")) {
-      throw InputError(fmt::format(
-          "{}, line {}: the output of another run starts here; give each a file of its own", origin,
-          number));
+    if (!rows) continue;
+    if (line.starts_with(kRunOn)) {
+      throw InputError(fmt::format("{}, line {}: {}", origin, number, kAnotherRun));
     }
-    if (auto row = table.read(line, number, end < plain.size())) {
-      (*document)["benchmarks"].push_back(std::move(*row));
-    } else if (line.find_first_not_of("- \r") != std::string_view::npos &&
-               !is_table_header(words(line))) {
-      (*document)[kOtherLines] = true;
+    const bool ended = end < plain.size();
+    if (auto row = table.read(line, number, ended)) {
+      constexpr std::size_t kFieldsWithoutCounters = 5;
+      if (!ended && ends_in_a_digit(line) && row->size() > kFieldsWithoutCounters)
+        rows->document[kEndsInAFigure] = true;
+      rows->add(std::move(*row));
+    } else if (line.find_first_not_of("- \r") != std::string_view::npos && !is_header()) {
+      rows->document[kOtherLines] = true;
     }
   }
-  return document;
+  return rows ? std::optional(std::move(rows->document)) : std::nullopt;
 }
 
 nlohmann::json csv_row(const CsvReader& rows, const std::vector<std::string>& titles,
-                       const std::vector<std::string>& required) {
+                       const std::vector<std::string>& required, std::set<std::string>& remarks) {
   static const std::set<std::string> kTextFields = {"name", "time_unit", "label", "error_occurred",
                                                     "error_message"};
   nlohmann::json row = nlohmann::json::object();
@@ -230,7 +312,10 @@ nlohmann::json csv_row(const CsvReader& rows, const std::vector<std::string>& ti
     const bool is_own = std::ranges::count(required, lower) > 0 || lower == "bytes_per_second" ||
                         lower == "items_per_second";
     // A column of somebody's remarks.
-    if (!is_text && !is_own && !value) continue;
+    if (!is_text && !is_own && !value) {
+      remarks.insert(titles[i]);
+      continue;
+    }
     if (!is_text && !value)
       rows.refuse(fmt::format("{} is {}, not a number", titles[i], quote_input(cell)));
     row[is_text || is_own ? lower : titles[i]] =
@@ -243,28 +328,38 @@ nlohmann::json csv_document(std::string_view text, const std::string& origin,
                             const std::vector<std::string>& required) {
   CsvReader rows(text, origin, required, required.size());
   const std::vector<std::string> titles = rows.titles();
-  nlohmann::json document{
-      {"context",
-       context_in(text.substr(0, std::min(text.find("real_time"), std::size_t{100'000})))},
-      {"benchmarks", nlohmann::json::array()}};
+  BenchmarkRows read(origin);
+  nlohmann::json& document = read.document;
+  std::set<std::string> remarks;
   while (rows.next()) {
-    // The benchmark's own output. A row's name is in quotes.
-    if (rows.width() < titles.size() && !rows.row_text().starts_with('"') &&
-        !parse_number<double>(rows[1])) {
+    if (!document.contains("context")) {
+      document["context"] = context_in(
+          text.substr(0, static_cast<std::size_t>(rows.row_text().data() - text.data())));
+    }
+    if (rows.cells()[0].starts_with(kRunOn)) rows.refuse(kAnotherRun);
+    // The benchmark's own output, which a spreadsheet fills up. A row's name is in quotes.
+    const bool is_short = rows.width() < titles.size();
+    if (is_short ? !rows.row_text().starts_with('"') && !parse_number<double>(rows[1])
+                 : rows.cells().size() == 1) {
       document[kOtherLines] = true;
       continue;
     }
-    const bool failed = std::ranges::count(rows.cells(), "true") > 0;
-    if (rows.width() < titles.size() && !failed) {
+    nlohmann::json row = csv_row(rows, titles, required, remarks);
+    // A spreadsheet writes TRUE.
+    const bool failed = to_lower(row.value("error_occurred", "")) == "true";
+    if (is_short && !failed) {
       rows.refuse("the row is cut short; remove it, or run the benchmark again");
     }
-    nlohmann::json row = csv_row(rows, titles, required);
+    if (failed) row["error_occurred"] = true;
     // A skipped benchmark has a message, and no error.
     if (row.contains("error_message") && !failed)
       row.update({{"skipped", true}, {"skip_message", row["error_message"]}});
-    document["benchmarks"].push_back(std::move(row));
+    if (!rows.ends_line() && ends_in_a_digit(rows.row_text())) document[kEndsInAFigure] = true;
+    read.add(std::move(row));
   }
-  return document;
+  if (!document.contains("context")) document["context"] = context_in(text);
+  document[kOtherCells] = remarks;
+  return std::move(read.document);
 }
 
 // Only its name marks a row as an aggregate here, and a benchmark's own may end in "_mean".

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -55,16 +56,16 @@ std::optional<Batch> import_json_within(std::string_view text, const std::string
   const std::vector<std::string_view> documents =
       json_objects_with(text, {"format", "benchmarks", "results"});
   if (documents.empty()) return std::nullopt;
-  if (documents.size() > 1) {
+  if (documents.size() > 1 && !are_hyperfines_drafts(documents, origin)) {
     throw InputError(origin +
                      ": holds several JSON documents of results; give each a file of its own");
   }
   // Blank lines keep the place of a mistake true.
   const std::string_view before =
-      text.substr(0, static_cast<std::size_t>(documents[0].data() - text.data()));
+      text.substr(0, static_cast<std::size_t>(documents.back().data() - text.data()));
   std::string json(static_cast<std::size_t>(std::ranges::count(before, '\n')), '\n');
-  Batch batch = import_json(json.append(documents[0]), origin, options);
-  if (trim(text).size() > documents[0].size())
+  Batch batch = import_json(json.append(documents.back()), origin, options);
+  if (trim(text).size() > documents.back().size())
     batch.notes.emplace_back("the text around its JSON is passed over");
   return batch;
 }
@@ -77,6 +78,11 @@ std::optional<Batch> import_of_a_tool(std::string_view text, const std::string& 
     Batch batch = import_benchmarks(*document, origin, options);
     if (document->contains(kOtherLines))
       batch.notes.emplace_back("lines that are no rows of Google Benchmark are passed over");
+    if (document->contains(kEndsInAFigure))
+      batch.notes.emplace_back(
+          "it ends in a counter's figure without a line end; was it cut short?");
+    note_names(batch, "cells that are no numbers are passed over, under",
+               document->value(kOtherCells, std::vector<std::string>()));
     return batch;
   }
   return import_perf_stat(text, origin, options);
@@ -104,9 +110,10 @@ Batch import_text(std::string_view text, const std::string& origin, const Import
   if (text[first] != '{' && has_csv_header(text, {"series", "value"}))
     return import_csv(text, origin, options);
   if (text.size() > kLargestToolOutput) {
-    if (!like_json) return import_csv(text, origin, options);
-    throw InputError(fmt::format("{}: larger than the limit of {} MiB for JSON", origin,
-                                 kLargestToolOutput / kMebibyte));
+    throw InputError(
+        fmt::format("{}: larger than the limit of {} MiB for anything but CSV with the columns "
+                    "series and value",
+                    origin, kLargestToolOutput / kMebibyte));
   }
   std::string mended;
   if (text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos) {
@@ -157,7 +164,7 @@ Batch import_file(const std::string& path, const ImportOptions& options) {
   return batch;
 }
 
-std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std::string& origin) {
+PrintedFigures read_printed_figures(std::string_view text, const std::string& origin) {
   const Batch batch = import_text(text, origin, {.date = Moment{}, .lone_command_unnamed = true});
   std::vector<PrintedFigure> figures;
   figures.reserve(batch.series.size());
@@ -167,7 +174,7 @@ std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std
                        series.traits.better ? series.traits.better : series.likely_better,
                        last.value, last.spread});
   }
-  return figures;
+  return {std::move(figures), batch.notes};
 }
 
 std::string names_after(const std::string& lead, const std::vector<std::string>& names) {
@@ -180,6 +187,28 @@ std::string names_after(const std::string& lead, const std::vector<std::string>&
 
 void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names) {
   if (!names.empty()) batch.notes.push_back(names_after(lead, names));
+}
+
+void limit_series(std::size_t count, const std::string& origin) {
+  if (count <= kMostSeriesInAFile) return;
+  throw InputError(
+      fmt::format("{}: more than the limit of {} series; split it", origin, kMostSeriesInAFile));
+}
+
+Batch within_limits(Batch batch) {
+  const std::string& origin = batch.origin;
+  limit_series(batch.series.size(), origin);
+  for (const auto& [id, series] : batch.series) {
+    if (id.name.size() > kLongestImportedText) {
+      throw InputError(fmt::format("{}: the name {} is longer than the limit of {} bytes", origin,
+                                   quote_input(id.name), kLongestImportedText));
+    }
+    for (const HistoryPoint& point : series.points) {
+      if (std::isfinite(point.value) && std::isfinite(point.spread.deviation)) continue;
+      throw InputError(fmt::format("{}: a value of {} is too large", origin, quote_input(id.name)));
+    }
+  }
+  return batch;
 }
 
 Moment date_for_undated(const std::string& origin, const ImportOptions& options,

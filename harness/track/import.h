@@ -13,6 +13,10 @@
 
 namespace perfrig::harness {
 
+// Of any file but an export.
+inline constexpr std::size_t kMostSeriesInAFile = 200'000;
+inline constexpr std::size_t kLongestImportedText = 4096;
+
 // The direction of the series whose names match a shell pattern.
 struct BetterRule {
   std::string pattern;
@@ -53,9 +57,16 @@ struct PrintedFigure {
   Spread spread;
 };
 
-// The figures of `text`, by name, in any form that import_file() reads. It needs no date. Throws
-// InputError, naming `origin`, for a text of no such form.
-std::vector<PrintedFigure> read_printed_figures(std::string_view text, const std::string& origin);
+struct PrintedFigures {
+  // By name.
+  std::vector<PrintedFigure> figures;
+  // What was left out or assumed.
+  std::vector<std::string> notes;
+};
+
+// Takes any form that import_file() reads, and needs no date. Throws InputError, naming `origin`,
+// for a text of no such form.
+PrintedFigures read_printed_figures(std::string_view text, const std::string& origin);
 
 // One format each. They leave it to import_file() to apply `prefix` and `better`.
 Batch import_csv(std::string_view text, const std::string& origin, const ImportOptions& options);
@@ -64,6 +75,10 @@ Batch import_benchmarks(const nlohmann::json& document, const std::string& origi
                         const ImportOptions& options);
 Batch import_hyperfine(const nlohmann::json& document, const std::string& origin,
                        const ImportOptions& options);
+// hyperfine writes all its results so far after each command, so a pipe gets several `documents`.
+// Whether these are such, and the last has all that they hold.
+bool are_hyperfines_drafts(const std::vector<std::string_view>& documents,
+                           const std::string& origin);
 // These give nothing for a text of another kind.
 std::optional<Batch> import_hyperfine_csv(std::string_view text, const std::string& origin,
                                           const ImportOptions& options);
@@ -77,6 +92,11 @@ Batch import_text(std::string_view text, const std::string& origin, const Import
 std::string names_after(const std::string& lead, const std::vector<std::string>& names);
 // For importers: that as a note, if there are any names.
 void note_names(Batch& batch, const std::string& lead, const std::vector<std::string>& names);
+
+// For importers: throws InputError if `count` series are too many.
+void limit_series(std::size_t count, const std::string& origin);
+// The same for a finished `batch`, and also if a name is too long or a value too large.
+Batch within_limits(Batch batch);
 
 // For importers: the date of the options. Without one, the InputError says that `origin` `lacks`
 // it.

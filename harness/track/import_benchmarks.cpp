@@ -109,6 +109,7 @@ class BenchmarkImporter {
       if (kind.aggregate == "stddev") read_deviations(row, kind);
       (kind.aggregate == "BigO" || kind.aggregate == "RMS" ? fits_ : spreads_).push_back(name);
     }
+    limit_series(figures_.size(), batch_.origin);
     ++row_;
   }
 
@@ -140,7 +141,7 @@ class BenchmarkImporter {
     note_names(batch_, "NaN, infinite or rounded to nothing, so no point", not_finite_);
     note_names(batch_, "complexity fits, which are not times and are not tracked", fits_);
     note_names(batch_, "statistics of repetitions, which are not tracked", spreads_);
-    return std::move(batch_);
+    return within_limits(std::move(batch_));
   }
 
  private:
@@ -220,7 +221,9 @@ class BenchmarkImporter {
 
 Batch import_benchmarks(const BenchmarkJson& document, const std::string& origin,
                         const ImportOptions& options) {
-  const BenchmarkJson context = document.value("context", BenchmarkJson::object());
+  BenchmarkJson context = document.value("context", BenchmarkJson());
+  if (context.is_null()) context = BenchmarkJson::object();
+  if (!context.is_object()) throw InputError(origin + ": context is not an object");
   const Moment when = context.contains("date")
                           ? context_moment(text_field(context, "date"), origin, options.date_order)
                           : date_for_undated(origin, options, "has no context.date");

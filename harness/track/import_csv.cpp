@@ -41,8 +41,6 @@ enum HistoryColumn : std::size_t {
 };
 
 constexpr std::ptrdiff_t kMostCsvLines = 12'000'000;
-constexpr std::size_t kMostCsvSeries = 200'000;
-constexpr std::size_t kLongestCsvText = 4096;
 
 // The decimal mark, if some value can only be read with one, or if a point is all but certain.
 std::optional<char> decimal_mark_shown(CsvReader rows) {
@@ -221,8 +219,9 @@ class CsvImporter {
 
   std::string text_in(HistoryColumn column, const std::string& otherwise = "") const {
     const std::string_view cell = cell_in(column);
-    if (limited_ && cell.size() > kLongestCsvText) {
-      rows_.refuse(fmt::format("a cell is longer than the limit of {} bytes", kLongestCsvText));
+    if (limited_ && cell.size() > kLongestImportedText) {
+      rows_.refuse(
+          fmt::format("a cell is longer than the limit of {} bytes", kLongestImportedText));
     }
     if (!is_utf8(cell) && !is_verbatim()) {
       rows_.refuse(quote_input(cell) + " is not UTF-8; save the file as CSV in UTF-8");
@@ -233,8 +232,8 @@ class CsvImporter {
   HistorySeries& current_series() {
     HistorySeries& series =
         batch_.series[{text_in(kSeriesCell), text_in(kMachineCell, options_.machine)}];
-    if (limited_ && batch_.series.size() > kMostCsvSeries) {
-      rows_.refuse(fmt::format("more than the limit of {} series", kMostCsvSeries));
+    if (limited_ && batch_.series.size() > kMostSeriesInAFile) {
+      rows_.refuse(fmt::format("more than the limit of {} series", kMostSeriesInAFile));
     }
     return series;
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "harness/statistics/robust.h"
 #include "harness/system/csv.h"
@@ -12,6 +13,7 @@
 #include "harness/track/cell_formats.h"
 #include "harness/track/import.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/json.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -43,10 +45,10 @@ std::vector<std::string> command_names(const nlohmann::json& results, const std:
   std::map<std::string, int> uses;
   for (const nlohmann::json& result : results) {
     if (!result.contains("command") || !result["command"].is_string() ||
+        trim(result["command"].get_ref<const std::string&>()).empty() ||
         !(number_field(result, "median") || number_field(result, "mean"))) {
-      throw InputError(
-          fmt::format("{}: results[{}] has no command and mean, as hyperfine's JSON has", origin,
-                      names.size()));
+      throw InputError(fmt::format("{}: results[{}] lacks a command, or a mean that is a number",
+                                   origin, names.size()));
     }
     ++uses[names.emplace_back(with_plain_spaces(result["command"].get<std::string>()))];
   }
@@ -63,11 +65,43 @@ std::vector<std::string> command_names(const nlohmann::json& results, const std:
   return names;
 }
 
+// On standard output, its report for people stands around its CSV. Those lines become empty, which
+// keeps the place of a mistake true.
+std::string without_hyperfines_report(std::string_view text) {
+  if (text.find("Benchmark 1: ") == std::string_view::npos) return std::string(text);
+  std::string rest;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+    end = std::min(text.find('\n', at), text.size());
+    const std::string_view line = text.substr(at, end - at);
+    constexpr std::string_view kLead = "Benchmark ";
+    const bool is_title =
+        line.starts_with(kLead) &&
+        parse_number<int>(line.substr(kLead.size(), line.find(": ") - kLead.size()));
+    if (!is_title && !line.starts_with("  ") && trim(line) != "Summary") rest += line;
+    rest += '\n';
+  }
+  return rest;
+}
+
 }  // namespace
+
+bool are_hyperfines_drafts(const std::vector<std::string_view>& documents,
+                           const std::string& origin) {
+  nlohmann::json earlier = nlohmann::json::array();
+  for (const std::string_view text : documents) {
+    nlohmann::json results = parse_json(text, origin).value("results", nlohmann::json());
+    if (!results.is_array() || results.size() < earlier.size() ||
+        !std::equal(earlier.begin(), earlier.end(), results.begin()))
+      return false;
+    earlier = std::move(results);
+  }
+  return true;
+}
 
 Batch import_hyperfine(const nlohmann::json& document, const std::string& origin,
                        const ImportOptions& options) {
   const nlohmann::json& results = document["results"];
+  limit_series(results.size(), origin);
   std::vector<std::string> names = command_names(results, origin);
   if (options.lone_command_unnamed && names.size() == 1) names[0] = "command";
   const Moment when = date_for_undated(origin, options);
@@ -109,7 +143,7 @@ Batch import_hyperfine(const nlohmann::json& document, const std::string& origin
   note_names(batch, "killed by a signal, so no point", killed);
   note_names(batch, "exited with another status than 0, so the time may be that of a failure",
              failed);
-  return batch;
+  return within_limits(std::move(batch));
 }
 
 std::optional<Batch> import_hyperfine_csv(std::string_view text, const std::string& origin,
@@ -117,12 +151,18 @@ std::optional<Batch> import_hyperfine_csv(std::string_view text, const std::stri
   const std::vector<std::string> columns = {"command", "mean", "stddev",
                                             "median",  "user", "system"};
   if (!has_csv_header(text, {"command", "mean", "stddev"})) return std::nullopt;
-  CsvReader rows(text, origin, columns, 3);
+  const std::string table = without_hyperfines_report(text);
+  CsvReader rows(table, origin, columns, 3);
   const std::vector<std::string> titles = rows.titles();
   nlohmann::json results = nlohmann::json::array();
+  std::set<std::string_view> seen;
   while (rows.next()) {
+    // A pipe gets all rows so far after each command.
+    if (!seen.insert(rows.row_text()).second) continue;
+    limit_series(seen.size(), origin);
     if (rows.width() < titles.size())
       rows.refuse("the row is cut short; remove it, or run hyperfine again");
+    if (rows[0].empty()) rows.refuse("the command is missing");
     nlohmann::json& result = results.emplace_back(nlohmann::json{{"command", rows[0]}});
     for (std::size_t column = 1; column < columns.size(); ++column) {
       if (rows[column].empty()) continue;

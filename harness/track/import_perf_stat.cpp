@@ -11,6 +11,7 @@
 
 #include "harness/statistics/robust.h"
 #include "harness/system/interrupt.h"
+#include "harness/track/cell_formats.h"
 #include "harness/track/direction.h"
 #include "harness/track/import.h"
 #include "harness/track/perf_stat_line.h"
@@ -128,6 +129,7 @@ class StatImporter {
     if (!cgroup_.empty()) where += " in " + cgroup_;
     const auto add = [&](const std::string& name, double value) -> StatFigure& {
       StatFigure& figure = figures_[name + where];
+      limit_series(std::max(figures_.size(), batch_.series.size()), batch_.origin);
       figure.values[{line.interval.value_or(-1), line.scope}].push_back(value);
       return figure;
     };
@@ -156,7 +158,7 @@ class StatImporter {
     }
   }
 
-  Batch finish(std::size_t first_other_line) && {
+  Batch finish(std::size_t first_other_line, bool may_be_cut) && {
     end_run();
     const auto without_points = [&](std::set<std::string> names) {
       std::erase_if(names, [&](const std::string& it) {
@@ -176,7 +178,10 @@ class StatImporter {
       batch_.notes.push_back(fmt::format(
           "lines that are no rows of perf stat are passed over, first line {}", first_other_line));
     }
-    return std::move(batch_);
+    if (may_be_cut)
+      batch_.notes.emplace_back(
+          "it ends in a metric's label without a line end; was it cut short?");
+    return within_limits(std::move(batch_));
   }
 
  private:
@@ -211,15 +216,88 @@ class StatImporter {
   std::set<std::string> estimated_;
 };
 
+// Whether a cell in quotes is a number such as 1,234,567.
+bool has_quoted_thousands(std::string_view line) {
+  const std::vector<std::string_view> parts = split(line, '"');
+  for (std::size_t i = 1; i < parts.size(); i += 2) {
+    if (parts[i].find(',') != std::string_view::npos && parse_localized_number(parts[i], '.'))
+      return true;
+  }
+  return false;
+}
+
+// Tells a row of -x that is cut within its metric, by perf's habits and by the rows before it.
+class MetricEndings {
+ public:
+  // `ended` says that the row has a line end.
+  void check(const PerfStatLine& row, bool ended, bool may_be_trimmed) {
+    using enum PerfStatLine::Ending;
+    const bool lost_cells = row.ending == kBeforeValue && had_metric_cells_ && !may_be_trimmed;
+    bool is_cut = row.ending == kInValue || (!ended && (lost_cells || row.ending == kBeforeLabel));
+    if (!row.metrics.empty()) {
+      const std::string& label = row.metrics.back().label;
+      const auto next = labels_.lower_bound(label);
+      if (!ended && (next == labels_.end() || *next != label)) {
+        may_be_cut_ = true;
+        is_cut = is_cut || (next != labels_.end() && next->starts_with(label));
+      }
+      labels_.insert(next, label);
+    }
+    if (is_cut) throw InputError("the row is cut short");
+    had_metric_cells_ = row.ending != kBeforeValue;
+  }
+
+  // The text ends in a label that may have been longer.
+  bool may_be_cut() const { return may_be_cut_; }
+
+ private:
+  // Those seen, and those that perf gives its default events.
+  std::set<std::string> labels_{"/sec",
+                                "CPUs utilized",
+                                "G/sec",
+                                "GHz",
+                                "K/sec",
+                                "M/sec",
+                                "backend cycles idle",
+                                "frontend cycles idle",
+                                "insn per cycle",
+                                "of all branches",
+                                "of all cache refs",
+                                "stalled cycles per insn",
+                                "%  branch_miss_rate",
+                                "CPUs  CPUs_utilized",
+                                "GHz  cycles_frequency",
+                                "M/sec  branch_frequency",
+                                "cs/sec  cs_per_second",
+                                "faults/sec  page_faults_per_second",
+                                "instructions  insn_per_cycle",
+                                "migrations/sec  migrations_per_second"};
+  bool had_metric_cells_ = false;
+  bool may_be_cut_ = false;
+};
+
 // Finds out from the lines themselves whether they are of -j or of -x, and with which separator.
 class StatLines {
  public:
-  std::optional<PerfStatLine> read(std::string_view line, bool may_be_first) {
+  std::optional<PerfStatLine> read(std::string_view line, bool may_be_first, bool ended) {
     if (line.size() > kLongestStatLine) return std::nullopt;
     if (std::optional<PerfStatLine> parsed = parse_stat_json(line)) return parsed;
     std::string plain(line);
     std::erase(plain, '"');
-    line = plain;
+    std::optional<PerfStatLine> parsed = read_csv(plain, may_be_first);
+    if (!parsed || !spelling_->labels.empty()) return parsed;
+    // Without their quotes, they would be several cells.
+    if (plain.size() < line.size() && spelling_->decimal_mark == '.' && has_quoted_thousands(line))
+      throw InputError("a number has marks between its thousands; add the file as perf wrote it");
+    endings_.check(*parsed, ended, trim(spelling_->separator).empty());
+    return parsed;
+  }
+
+  void start_run() { spelling_.reset(); }
+  bool may_be_cut() const { return endings_.may_be_cut(); }
+
+ private:
+  std::optional<PerfStatLine> read_csv(std::string_view line, bool may_be_first) {
     std::optional<PerfStatLine> parsed =
         spelling_ ? parse_stat_csv(line, *spelling_) : std::nullopt;
     if (parsed || !may_be_first || line.size() > kLongestFirstStatLine) return parsed;
@@ -229,11 +307,19 @@ class StatLines {
     return spelling->labels.empty() ? parse_stat_csv(line, *spelling) : PerfStatLine();
   }
 
-  void start_run() { spelling_.reset(); }
-
- private:
   std::optional<PerfStatSpelling> spelling_;
+  MetricEndings endings_;
 };
+
+// Without what an editor or a spreadsheet puts around it.
+std::string_view bare_stat_line(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  // As in files that were joined end to end.
+  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  // A spreadsheet quotes the first line, and fills it up with separators.
+  if (line.starts_with("\"#")) line.remove_prefix(1);
+  return line;
+}
 
 }  // namespace
 
@@ -248,11 +334,8 @@ std::optional<Batch> import_perf_stat(std::string_view text, const std::string& 
   for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
     throw_if_interrupted();
     end = std::min(text.find('\n', at), text.size());
-    std::string_view line = text.substr(at, end - at);
-    if (line.ends_with('\r')) line.remove_suffix(1);
+    const std::string_view line = bare_stat_line(text.substr(at, end - at));
     ++number;
-    // A spreadsheet quotes the first line, and fills it up with separators.
-    if (line.starts_with("\"#")) line.remove_prefix(1);
     if (line.starts_with(kStartedOn)) {
       started = true;
       importer.start_run(start_in(line));
@@ -261,7 +344,10 @@ std::optional<Batch> import_perf_stat(std::string_view text, const std::string& 
     if (trim(line).empty() || line.starts_with('#') || trim(line) == "{}") continue;
     std::optional<PerfStatLine> parsed;
     try {
-      parsed = lines.read(line, any || at < kMostBytesBeforeStat);
+      // As --append leaves it after a run that was killed.
+      if (started && line.find(kStartedOn) != std::string_view::npos)
+        throw InputError("the row is cut short, and the next run starts in it");
+      parsed = lines.read(line, any || at < kMostBytesBeforeStat, end < text.size());
       if (any && !parsed && end == text.size() && line.find(' ') == std::string_view::npos)
         throw InputError("the row is cut short");
     } catch (const InputError& error) {
@@ -276,7 +362,8 @@ std::optional<Batch> import_perf_stat(std::string_view text, const std::string& 
                      ": has no whole row of perf stat that names its figures; add what -j wrote, "
                      "or -x without --metric-only, and not a spreadsheet's copy");
   }
-  return any ? std::optional(std::move(importer).finish(first_other)) : std::nullopt;
+  if (!any) return std::nullopt;
+  return std::move(importer).finish(first_other, lines.may_be_cut());
 }
 
 }  // namespace perfrig::harness

@@ -117,12 +117,22 @@ struct StatCells {
   }
 
   void take_metric(PerfStatLine& line) {
+    using enum PerfStatLine::Ending;
+    const auto is_numeric = [&] {
+      return !rest.empty() && rest.find_first_not_of("0123456789.,-") == std::string_view::npos;
+    };
+    if (!has_cells(rest, spelling.separator, 3)) line.ending = kBeforeValue;
     while (is_cell(0)) take(0);
     const std::size_t length = number_length();
-    if (length == 0) return;
+    if (length == 0) {
+      if (is_numeric()) line.ending = kInValue;
+      return;
+    }
     const double value = decimal_value(take(length));
     while (rest.ends_with(spelling.separator)) rest.remove_suffix(spelling.separator.size());
-    if (!rest.empty()) line.metrics.push_back({std::string(rest), value});
+    // With a decimal mark that is also the separator, a value's end may look like a label.
+    line.ending = rest.empty() ? kBeforeLabel : is_numeric() ? kInValue : kWhole;
+    if (line.ending == kWhole) line.metrics.push_back({std::string(rest), value});
   }
 };
 

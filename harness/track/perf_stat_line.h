@@ -32,6 +32,11 @@ struct PerfStatLine {
   // The share of the time in which it was counting.
   double running = 1;
   std::vector<PerfStatMetric> metrics;
+
+  // How a counter's row of -x, or that of a further metric, ends. perf always writes a cell for the
+  // metric's value and one for its label.
+  enum class Ending { kWhole, kBeforeValue, kInValue, kBeforeLabel };
+  Ending ending = Ending::kWhole;
 };
 
 // How a file of -x is spelt. perf quotes nothing, so a separator may stand within a cell; the

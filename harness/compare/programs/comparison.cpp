@@ -90,6 +90,24 @@ Results remarks_on_endings(const CommandSamples& samples, const CommandRules& ru
   return results;
 }
 
+// Each once, of whichever run. Those that name a line may differ in every run.
+Results notes_on_output(const CommandSamples& samples) {
+  constexpr std::size_t kMostNotes = 10;
+  Results results;
+  for (const CommandSide side : {CommandSide::kBefore, CommandSide::kAfter}) {
+    std::set<std::string> said;
+    const auto add = [&](const TimedRun& run) {
+      for (const std::string& note : run.notes) {
+        if (said.size() == kMostNotes || !said.insert(note).second) continue;
+        results.notes.push_back(fmt::format("In the output of --{}: {}.", name(side), note));
+      }
+    };
+    add(samples.warm_up[side]);
+    for (const auto& pair : samples.timed) add(pair[side]);
+  }
+  return results;
+}
+
 bool is_a_gate_on_a_figure(const Verdict& verdict) {
   return verdict.gate && verdict.key.metric.kind == Quantity::kReported;
 }
@@ -160,6 +178,7 @@ Results compare_commands(const CommandComparison& comparison) {
     load.require_unbroken();
     Results found = command_measurements(samples, rules, key);
     found += remarks_on_endings(samples, rules);
+    if (rules.reported) found += notes_on_output(samples);
     found += command_verdicts(judge.judge_timed(samples), rules, key);
     found += command_verdicts(judge.judge_traced(samples), rules, key);
     if (rules.reported && std::ranges::none_of(found.verdicts, is_a_gate_on_a_figure)) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/results/key.h"
 #include "harness/results/tracked_series.h"
@@ -20,8 +21,14 @@ struct ReportedValue {
 
 using ReportedFigures = std::map<Quantity, ReportedValue>;
 
+struct ReportedOutput {
+  ReportedFigures figures;
+  // What the reader left out or assumed.
+  std::vector<std::string> notes;
+};
+
 // Throws InputError, naming `origin`, for text in no form that it knows.
 using FigureReader =
-    std::function<ReportedFigures(std::string_view text, const std::string& origin)>;
+    std::function<ReportedOutput(std::string_view text, const std::string& origin)>;
 
 }  // namespace perfrig::harness

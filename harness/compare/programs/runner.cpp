@@ -53,12 +53,14 @@ class HostCommandRunner : public CommandRunner {
     }
     const std::optional<double> cross_calls = rise_from(first_call, cross_calls_.count());
     require_success(side, finished, "");
+    ReportedOutput printed = figures_in(finished.out, side);
     return {static_cast<double>(finished.wall.count()),
             static_cast<double>(finished.cpu.count()),
             ipis,
             cross_calls,
             finished.status,
-            figures_in(finished.out, side)};
+            std::move(printed.figures),
+            std::move(printed.notes)};
   }
 
   TracedRun trace(CommandSide side, std::chrono::nanoseconds limit) override {
@@ -116,7 +118,7 @@ class HostCommandRunner : public CommandRunner {
                             advice, last_words_of(finished)));
   }
 
-  ReportedFigures figures_in(const std::string& output, CommandSide side) {
+  ReportedOutput figures_in(const std::string& output, CommandSide side) {
     constexpr std::size_t kMostFigures = 10'000;
     constexpr std::size_t kMostReadForAHint = std::size_t{1} << 20;
     const bool is_first = !std::exchange(has_run_[side], true);
@@ -125,12 +127,15 @@ class HostCommandRunner : public CommandRunner {
     try {
       const std::string origin = "the output of " + describe(side);
       if (trim(output).empty()) throw InputError(origin + " is empty");
-      ReportedFigures figures = ending_.read_figures(output, origin);
-      if (figures.empty()) throw InputError(origin + " has no figure");
-      if (figures.size() > kMostFigures) {
+      ReportedOutput printed = ending_.read_figures(output, origin);
+      if (printed.figures.empty()) {
+        throw InputError(origin + " has no figure" +
+                         (printed.notes.empty() ? "" : " (" + join(printed.notes, "; ") + ")"));
+      }
+      if (printed.figures.size() > kMostFigures) {
         throw InputError(fmt::format("{} has more than {} figures", origin, kMostFigures));
       }
-      return figures;
+      return printed;
     } catch (const InputError& error) {
       if (!ending_.needs_figures) return {};
       const std::string message =

@@ -39,6 +39,8 @@ struct TimedRun {
   int status = 0;
   // Of every run if they are judged, and else only of the first.
   ReportedFigures figures;
+  // The reader's, on the text of those.
+  std::vector<std::string> notes;
 };
 
 struct TracedRun {

@@ -98,6 +98,20 @@ TEST(Reported, HyperfinesOnlyCommandIsPairedWhateverItsName) {
   EXPECT_THAT(several.out, HasSubstr("name the commands alike"));
 }
 
+TEST(Reported, WhatTheImporterRemarksIsInTheReportOnce) {
+  const auto with_status = [](int status) {
+    return fmt::format(R"({{"results": [{{"command": "a", "mean": 1, "exit_codes": [{}]}}]}})",
+                       status);
+  };
+  const Finished failed =
+      compare_printed(with_status(0), with_status(1), {"--reported", "--json", "-"});
+  EXPECT_THAT(run_of(failed).notes,
+              testing::ElementsAre(testing::StartsWith(
+                  "In the output of --after: exited with another status than 0")));
+  EXPECT_THAT(compare_printed(with_status(0), with_status(139)).err,
+              HasSubstr("has no figure (killed by a signal"));
+}
+
 TEST(Reported, AHistoryKeepsAFiguresUnitAndDirection) {
   const ScratchFolder folder;
   const std::string text = "series,value,unit,better\nload,200,zorks,higher";

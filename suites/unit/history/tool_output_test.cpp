@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <random>
 
 #include "harness/track/import.h"
 #include "perfrig/support/error.h"
@@ -19,7 +18,7 @@ using ::testing::HasSubstr;
 // "name=VALUEunit" for each, then ^ if higher is better and ~ if neither is.
 std::string printed(const std::string& text) {
   std::vector<std::string> all;
-  for (const PrintedFigure& it : read_printed_figures(text, "out")) {
+  for (const PrintedFigure& it : read_printed_figures(text, "out").figures) {
     all.push_back(fmt::format("{}={:g}{}{}", it.name, it.value, it.unit,
                               it.better == Better::kHigher    ? "^"
                               : it.better == Better::kNeither ? "~"
@@ -146,7 +145,7 @@ TEST(Hyperfine, JsonAndCsvGiveTheSameMediansAndKeepParametersApart) {
               "a (n=1) cpu_time=0.15s | a (n=1) real_time=0.2s | a (n=2) cpu_time=0.1s | a (n=2) "
               "real_time=0.4s");
   }
-  EXPECT_EQ(read_printed_figures(kHyperfineJson, "out").at(1).spread.count, 3);
+  EXPECT_EQ(read_printed_figures(kHyperfineJson, "out").figures.at(1).spread.count, 3);
 }
 
 TEST(Hyperfine, AFailureIsNamedAndACrashGivesNoPoint) {
@@ -195,10 +194,12 @@ TEST(BenchmarkText, EachFormGivesTheSeriesOfTheJson) {
 
 TEST(BenchmarkText, AggregatesAloneGiveTheMedianAndTheSpread) {
   const auto figures = read_printed_figures(
-      "Benchmark Time CPU Iterations\na_mean 5 ns 5 ns 9\na_median 4 ns 4 ns 9\na_stddev 1.5 ns "
-      "1.5 ns 9\n"
-      "a_cv 30.00 % 30.00 % 9\nfind_mean 7 ns 7 ns 1000\n",
-      "out");
+                           "Benchmark Time CPU Iterations\na_mean 5 ns 5 ns 9\na_median 4 ns 4 ns "
+                           "9\na_stddev 1.5 ns "
+                           "1.5 ns 9\n"
+                           "a_cv 30.00 % 30.00 % 9\nfind_mean 7 ns 7 ns 1000\n",
+                           "out")
+                           .figures;
   ASSERT_EQ(figures.size(), 4);
   EXPECT_EQ(figures[0].value, 4);
   EXPECT_EQ(figures[0].spread, (Spread{9, 1.5}));
@@ -242,26 +243,83 @@ TEST(ToolOutput, ATableForPeopleIsRefusedWithTheOptionThatHelps) {
               HasSubstr("--export-json"));
 }
 
-TEST(ToolOutput, DamagedTextIsReadOrRefusedAndNothingElse) {
-  std::mt19937 random(1);
-  int refused = 0;
-  for (const std::string& whole :
-       {with_separator(kPerCore, ","), kStatJson, kHyperfineJson, kHyperfineCsv,
-        kBenchmarkPreamble + kBenchmarkConsole, kBenchmarkCsv}) {
-    for (int round = 0; round < 200; ++round) {
-      std::string text =
-          whole.substr(0, round % 2 == 0 ? whole.size() : 2 + random() % whole.size());
-      text[random() % text.size()] = "\"{}[],;.%-_=/ \n0e\xff"[random() % 18];
-      text.erase(random() % text.size(), random() % 8);
-      try {
-        for (const PrintedFigure& figure : read_printed_figures(text, "out"))
-          EXPECT_TRUE(std::isfinite(figure.value)) << text;
-      } catch (const InputError&) {
-        ++refused;
-      }
-    }
+TEST(ToolOutput, ALastRowWithoutALineEndIsRefusedWhereItsCutShows) {
+  const std::string stat = "4,,cs,10,100.00,1.5,K/sec\n48,,faults,10,100.00";
+  const std::string table =
+      "Benchmark Time CPU Iterations UserCounters...\n"
+      "a/1 5 ns 5 ns 9 allocs=1.5k hits=2k/s size=4k\n";
+  const std::string second = table + "a/2 5 ns 5 ns 9";
+  for (const std::string& text :
+       {stat, stat + ",", stat + ",61.", stat + ",61.2", stat + ",61.2,", stat + ",61.2,K/s",
+        stat + ",0.9,CPUs util", stat + ",61.2\n", second, second + " allo",
+        second + " allocs=1.5k", second + " allocs=1.5k hits=2k size=4k",
+        second + " allocs=1.5k hits=2k/s size=4", table + "b 5 ns 5 ns 9 allo",
+        table + "b 5 ns 5 ns 9 other=",
+        "# started on Thu Jan  1 02:00:00 2026\n" + stat +
+            ",6# started on Fri Jan  2 02:00:00 2026\n" + stat + ",,\n"}) {
+    EXPECT_THAT(printed_refusal(text), AllOf(HasSubstr("out, line "), HasSubstr("cut short")))
+        << text;
   }
-  EXPECT_GT(refused, 100);
+  for (const std::string& text : {stat + ",,", stat + ",61.2,M/sec", table + "b 5 ns 5 ns 9",
+                                  second + " allocs=3k hits=2/s size=4k"}) {
+    EXPECT_EQ(printed(text), printed(text + "\n"));
+    EXPECT_EQ(notes_on(text), "");
+  }
+  for (const std::string& text : {stat + ",61.2,%  tma_ret", table + "b 5 ns 5 ns 9 other=15",
+                                  kBenchmarkCsv + "\"u\",14,2,2,us,,,,,,15"}) {
+    EXPECT_THAT(notes_on(text), HasSubstr("was it cut short?")) << text;
+  }
+}
+
+TEST(PerfStatCsv, ANumberWithThousandsMarksIsNotTakenForSeveralCells) {
+  EXPECT_THAT(printed_refusal("4,,cs,\"910,267\",100.00,,\n"), HasSubstr("thousands"));
+  EXPECT_EQ(printed("\"1,100\",msec,task-clock,9,\"100,00\",,\n"), "task-clock=1.1msec");
+}
+
+TEST(Hyperfine, APipeGetsTheResultsSoFarAfterEachCommandAndEachCountsOnce) {
+  const auto piped = [](const std::string& first, const std::string& both) {
+    return "Benchmark 1: a\n  Time (mean ± σ): 1 s ± 0 s [User: 1 s, System: 0 s]\n \n" + first +
+           "Benchmark 2: b,\"c\" d\n" + both + "Summary\n  'a' ran\n";
+  };
+  const std::string json = R"({"results": [{"command": "a", "mean": 1})";
+  const std::string csv = "command,mean,stddev\na,1,0\n";
+  for (const std::string& text :
+       {piped(json + "]}\n", json + R"(, {"command": "b", "mean": 2}]})" + "\n"),
+        piped(csv, csv + "b,2,0\n"), csv + csv + "b,2,0\n"}) {
+    EXPECT_EQ(printed(text), "a real_time=1s | b real_time=2s") << text;
+  }
+  EXPECT_THAT(printed_refusal(json + "]}\n" + R"({"results": [{"command": "b", "mean": 2}]})"),
+              HasSubstr("several JSON documents"));
+}
+
+TEST(BenchmarkText, ASpreadsheetsCopyKeepsItsDateMachineAndCommit) {
+  for (const char* separator : {",", ";", "\t"}) {
+    const Batch batch = import_text(
+        with_separator("2026-03-04T03:00:00+01:00|||||\r\n|||||\r\n\"Running ./real_time\"|||||\r\n"
+                       "\"Run on (2 X 2596.12 MHz CPU s)\"|||||\r\ncommit: abc|||||\r\n"
+                       "name|iterations|real_time|cpu_time|error_occurred|error_message|hits\r\n"
+                       "a|9|2.5E+03|2|||many\r\nits own line||||||\r\nb||||TRUE|no device|\r\n",
+                       separator),
+        "out", {});
+    const HistorySeries& series = batch.series.at({"a real_time", "2 CPUs"});
+    EXPECT_EQ(series.program, "real_time");
+    EXPECT_EQ(series.points.at(0).value, 2500);
+    EXPECT_EQ(series.points.at(0).build->commit, "abc");
+    EXPECT_EQ(to_string(series.points.at(0).when), "2026-03-04T02:00:00Z");
+    EXPECT_THAT(join(batch.notes, "\n"),
+                AllOf(HasSubstr("in an error, so no point: b"), HasSubstr("under: hits")));
+  }
+  const std::string run = kBenchmarkPreamble + kBenchmarkCsv;
+  EXPECT_THAT(printed_refusal(run + run), HasSubstr("another run starts here"));
+}
+
+TEST(ToolOutput, ALongNameIsRefusedByItsLimit) {
+  const std::string name(5000, 'x');
+  for (const std::string& text : {"4,,cs,10,100.00,,\n4,," + name + ",10,100.00,,\n",
+                                  "command,mean,stddev\na,1,0\n" + name + ",1,0\n",
+                                  "Benchmark Time CPU Iterations\n" + name + " 5 ns 5 ns 9\n"}) {
+    EXPECT_THAT(printed_refusal(text), HasSubstr("limit of 4096 bytes"));
+  }
 }
 
 }  // namespace
