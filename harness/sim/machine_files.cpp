@@ -94,8 +94,8 @@ std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMa
 }
 
 std::string perf_cpuid(const Sysfs& sysfs) {
-  if (const std::optional<std::string> given = sysfs.read(kFactsFolder + "/cpuid")) return *given;
   std::string id = processor_id(sysfs);
+  if (!id.empty() && sysfs.read(kFactsFolder + "/cpuid")) return id;
   if (id.empty()) id = "Simulated";
   // An x86 perf complains of an id that has fewer than four parts; an Arm one reads only the first.
   while (std::ranges::count(id, '-') < 3) id += "-0";

@@ -8,7 +8,10 @@
 
 #include "harness/results/context.h"
 #include "harness/snapshots/snapshot.h"
+#include "harness/system/csv.h"
+#include "harness/system/unicode.h"
 #include "perfrig/kernel/folder_sysfs.h"
+#include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
@@ -41,6 +44,46 @@ void set_fact(MemorySysfs& facts, std::string_view name, std::string_view text) 
   if (!trim(text).empty()) facts.set(fact_path(name), text);
 }
 
+// Empty if the tree lacks it. A simulated machine repeats some for each CPU, hence the limit.
+std::string read_fact(const Sysfs& tree, std::string_view name) {
+  constexpr std::size_t kLongestFact = 1024;
+  const std::string path = fact_path(name);
+  std::string text = tree.read(path).value_or("");
+  if (text.size() > kLongestFact || text.find_first_of({"\n\r\0", 3}) != std::string::npos) {
+    throw InputError(fmt::format("{} holds {}, which is not one line of up to {} bytes in UTF-8",
+                                 path, quote_input(text), kLongestFact));
+  }
+  return with_plain_spaces(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+}
+
+// As one of `spellings` has it, if it differs from that in letter case alone.
+std::string spelt_as_one_of(std::string_view text, std::initializer_list<const char*> spellings) {
+  const auto* found = std::ranges::find(spellings, to_lower(text), to_lower);
+  return found == spellings.end() ? std::string(text) : *found;
+}
+
+// As the kernel spells Arm's, and perf x86's.
+std::string plain_cpuid(const std::string& typed) {
+  if (const auto midr = parse_decimal_or_hex(typed)) return fmt::format("{:#018x}", *midr);
+  const std::vector<std::string_view> parts = split(typed, '-');
+  if (parts.size() < 3) return typed;
+  std::string id = spelt_as_one_of(parts[0], {"GenuineIntel", "AuthenticAMD", "HygonGenuine"});
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    const auto part = parse_number<unsigned>(parts[i], i == 1 ? 10 : 16);
+    if (!part) return typed;
+    id += i == 1 ? fmt::format("-{}", *part) : fmt::format("-{:X}", *part);
+  }
+  return id;
+}
+
+std::optional<long> read_setting(const Sysfs& tree, const char* name) {
+  const std::string text = read_fact(tree, name);
+  const std::optional<long> value = parse_number<long>(text);
+  if (value || text.empty()) return value;
+  throw InputError(
+      fmt::format("{} holds {}, which is not a whole number", fact_path(name), quote_input(text)));
+}
+
 // Each once and in one spelling: old kernels print them in decimal.
 class Microcodes {
  public:
@@ -60,7 +103,7 @@ class Microcodes {
 
 std::string microcode_of(const Sysfs& tree) {
   Microcodes microcodes;
-  microcodes.add(tree.read(fact_path("microcode")).value_or(""));
+  microcodes.add(read_fact(tree, "microcode"));
   for (const int n : numbered_entries(tree, kCpuFolder, "cpu")) {
     microcodes.add(tree.read(cpu_folder(Cpu{n}) + "/microcode/version").value_or(""));
   }
@@ -138,7 +181,7 @@ std::optional<std::string> cpuid_of_alias(std::string_view alias) {
 }  // namespace
 
 std::string processor_id(const Sysfs& tree) {
-  if (const std::optional<std::string> given = tree.read(fact_path("cpuid"))) return *given;
+  if (const std::string given = read_fact(tree, "cpuid"); !given.empty()) return plain_cpuid(given);
   if (auto x86 = cpuid_of_alias(tree.read(kCpuFolder + "/modalias").value_or(""))) return *x86;
   // Only an online CPU has the file.
   for (const int n : numbered_entries(tree, kCpuFolder, "cpu")) {
@@ -148,14 +191,16 @@ std::string processor_id(const Sysfs& tree) {
 }
 
 Platform read_platform(const Sysfs& tree) {
-  const auto fact = [&](const char* name) { return tree.read(fact_path(name)).value_or(""); };
-  Platform platform{.model = without_clock_speed(fact("model_name")),
+  Platform platform{.model = without_clock_speed(read_fact(tree, "model_name")),
                     .cpuid = processor_id(tree),
                     .microcode = microcode_of(tree),
-                    .kernel = fact("kernel"),
-                    .hypervisor = fact("hypervisor")};
+                    .kernel = read_fact(tree, "kernel"),
+                    .hypervisor = spelt_as_one_of(read_fact(tree, "hypervisor"),
+                                                  {kNoHypervisor, kUnnamedHypervisor, "KVM", "TCG",
+                                                   "QEMU", "VMware", "VBox", "Microsoft Hv"})};
   for (const char* name : kPerfSettings) {
-    if (std::string text = fact(name); !text.empty()) platform.settings[name] = std::move(text);
+    if (const auto value = read_setting(tree, name))
+      platform.settings[name] = std::to_string(*value);
   }
   return platform;
 }

@@ -25,7 +25,8 @@ inline constexpr std::array kPerfSettings{"kptr_restrict",
                                           "perf_event_paranoid",
                                           "perf_user_access"};
 
-// Of a tree that open_snapshot() or open_live_tree() gave.
+// Of a tree that open_snapshot() or open_live_tree() gave. What was typed in another letter case
+// gets its usual spelling. Throws InputError, naming a file that cannot be such a fact.
 Platform read_platform(const Sysfs& tree);
 
 // Platform::cpuid alone.

@@ -119,6 +119,12 @@ bool CsvReader::find_header(std::size_t required) {
 
 bool CsvReader::next() {
   while (!rest_.empty()) {
+    // Its quotes need not pair up.
+    if (leeway_.long_comments && rest_.starts_with("# ")) {
+      take_csv_line(rest_);
+      ++next_line_;
+      continue;
+    }
     read_row();
     cells_.clear();
     for (const std::string& cell : raw_cells_) {

@@ -32,15 +32,23 @@ std::optional<std::string> model_in_mapfile(const std::string& architecture,
   const std::string path = architecture + "/mapfile.csv";
   const std::string bytes = read_file(path, kLargestMapfile);
   const std::string_view text = std::string_view(bytes).substr(bytes.starts_with("\ufeff") ? 3 : 0);
+  if (text.find('\0') != std::string_view::npos) {
+    throw InputError(path + ": not text in UTF-8; is it UTF-16?");
+  }
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   std::size_t number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split(text, line_end)) {
     ++number;
     const std::vector<std::string_view> fields = split(line, ',');
     const std::string_view id = mapfile_field(fields.front());
     if (id.empty() || id.starts_with('#')) continue;
     try {
-      if (fields.size() < 3) {
+      if (fields.size() < 3 || mapfile_field(fields[2]).empty()) {
         throw InputError("expected a CPU id, a version and a folder, separated by commas");
+      }
+      // The id's own title, in another column.
+      if (std::ranges::count(fields, "Family-model", mapfile_field) > 0 && id != "Family-model") {
+        throw InputError("the CPU id must be the first column, as perf has it");
       }
       if (cpuid_matches(id, cpuid))
         return join({architecture, std::string(mapfile_field(fields[2]))}, "/");

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <filesystem>
 
@@ -31,10 +32,20 @@ std::vector<int> version_numbers(std::string_view version) {
   return numbers;
 }
 
+std::string folded_words(std::string_view text) {
+  const std::vector<std::string_view> parts = words(text);
+  return to_lower(join({parts.begin(), parts.end()}, " "));
+}
+
 std::vector<VersionRange> read_versions(const CsvReader& row) {
-  std::string cell(row[kVersions]);
+  // As in "v6.1 – v7.3".
+  std::string cell = " " + folded_words(row[kVersions]);
+  boost::replace_all(cell, "\u2013", "-");
   std::ranges::replace_if(
       cell, [](char c) { return c == ',' || c == ';'; }, ' ');
+  for (const auto& [typed, plain] : {std::pair{" -", "-"}, {"- ", "-"}, {" v", " "}, {"-v", "-"}}) {
+    boost::replace_all(cell, typed, plain);
+  }
   std::vector<VersionRange> ranges;
   for (const std::string_view word : words(cell)) {
     const std::vector<std::string_view> ends = split(word, '-');
@@ -45,8 +56,10 @@ std::vector<VersionRange> read_versions(const CsvReader& row) {
     };
     if (word != "*" && (ends.size() > 2 || !whole(range.first, ends.front()) ||
                         !whole(range.last, ends.back()) || range.last < range.first)) {
-      row.refuse(fmt::format("the versions {} are not as in '6.1 6.12', '6.1-7.3' or '*'",
-                             quote_input(row[kVersions])));
+      row.refuse(
+          fmt::format("the versions {} are not as in '6.1 6.12', '6.1-7.3' or '*'; in a "
+                      "spreadsheet, keep them text",
+                      quote_input(row[kVersions])));
     }
     ranges.push_back(std::move(range));
   }
@@ -78,19 +91,13 @@ bool is_about(const KnownFailure& entry, const Subject& subject, const Check& ch
          std::ranges::any_of(entry.versions, [&](auto& range) { return includes(range, subject); });
 }
 
-std::string folded_symptom(std::string_view text) {
-  const std::vector<std::string_view> parts = words(text);
-  return to_lower(join({parts.begin(), parts.end()}, " "));
-}
-
 bool describes(const KnownFailure& entry, const Symptom& symptom) {
   std::string pattern;
-  for (const char letter : folded_symptom(entry.symptom)) {
+  for (const char letter : folded_words(entry.symptom)) {
     if (letter == '[' || letter == '?' || letter == '\\') pattern += '\\';
     pattern += letter;
   }
-  return pattern.empty() ||
-         ::fnmatch(pattern.c_str(), folded_symptom(symptom.name).c_str(), 0) == 0;
+  return pattern.empty() || ::fnmatch(pattern.c_str(), folded_words(symptom.name).c_str(), 0) == 0;
 }
 
 // A symptom without cases is one case.
@@ -143,6 +150,10 @@ void add_entry(KnownList& list, const KnownList& old, const Subject& subject, co
 KnownList parse_known_list(std::string_view text, const std::string& origin) {
   constexpr std::size_t kMostEntries = 5000;
   CsvReader row(text, origin, kKnownColumns, 3, {.long_comments = true});
+  // Passed over, it would let any number of cases fail.
+  if (!row.has(kCases) && std::ranges::count(row.unknown_columns(), "case") > 0) {
+    row.refuse("the column 'case' must be called 'cases'");
+  }
   KnownList list;
   while (row.next()) {
     if (row[kCheckName].starts_with('#')) continue;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "harness/check/perf/script_header.h"
 #include "harness/results/exit_status.h"
 #include "harness/snapshots/snapshot.h"
 #include "harness/system/unicode.h"
@@ -20,7 +21,7 @@ namespace {
 struct Script {
   // Absolute.
   std::filesystem::path path;
-  std::string answer = "It exits with 0";
+  ScriptHeader header;
   std::vector<Need> needs;
   // Needs that are not perfrig's are programs.
   Words programs;
@@ -47,15 +48,13 @@ std::optional<Need> need_named(std::string_view name) {
   return found == needs.end() ? std::nullopt : std::optional(*found);
 }
 
-void add_needs(Script& script, std::string_view list) {
-  for (const std::string_view item : split(list, ',')) {
-    for (const std::string_view name :
-         need_named(trim(item)) ? std::vector{trim(item)} : words(item)) {
-      if (const std::optional<Need> need = need_named(name)) {
-        script.needs.push_back(*need);
-      } else {
-        script.programs.emplace_back(name);
-      }
+// Several may also stand between spaces.
+void add_need(Script& script, std::string_view item) {
+  for (const std::string_view name : need_named(item) ? std::vector{item} : words(item)) {
+    if (const std::optional<Need> need = need_named(name)) {
+      script.needs.push_back(*need);
+    } else {
+      script.programs.emplace_back(name);
     }
   }
 }
@@ -77,24 +76,10 @@ Words simulation_of(const Script& script, std::string_view text) {
 }
 
 Script read_script(const std::filesystem::path& path) {
-  const std::string text = read_file(path, kMebibyte);
-  if (contains(text, "\r\n") || text.starts_with("\xEF\xBB\xBF") || text.starts_with("\xFF\xFE")) {
-    throw InputError(path.string() +
-                     ": a shell cannot run a script with Windows line ends or a byte order mark; "
-                     "convert it with dos2unix");
-  }
-  Script script{std::filesystem::absolute(path).lexically_normal()};
-  for (std::string_view line : split(text, '\n')) {
-    line = trim(line);
-    if (!line.empty() && !line.starts_with('#')) break;
-    const std::size_t colon = line.find(':');
-    if (colon == std::string_view::npos) continue;
-    const std::string key = to_lower(trim(line.substr(1, colon - 1)));
-    const std::string_view value = trim(line.substr(colon + 1));
-    if (key == "answer") script.answer = value;
-    if (key == "needs") add_needs(script, value);
-    if (key == "machine") script.simulation = simulation_of(script, value);
-  }
+  Script script{std::filesystem::absolute(path).lexically_normal(),
+                parse_script_header(read_file(path, kMebibyte), path)};
+  for (const std::string& need : script.header.needs) add_need(script, need);
+  if (script.header.machine) script.simulation = simulation_of(script, *script.header.machine);
   return script;
 }
 
@@ -139,7 +124,7 @@ Judgement run_script(Lab& lab, const Script& script) {
     for (const std::string_view line : split(*stream, '\n')) {
       if (trim(line).empty()) continue;
       said = printable_line(without_paths(lab, trim(line)).substr(0, kLongestLine));
-      if (!said.starts_with(kSymptomMark)) continue;
+      if (!to_lower(said).starts_with(kSymptomMark)) continue;
       said = trim(said.substr(kSymptomMark.size()));
       failure.symptoms.push_back({.name = said, .detail = said});
     }
@@ -165,14 +150,18 @@ ScriptChecks load_script_checks(const Words& folders) {
     const std::size_t before = found.checks.size();
     for (const fs::path& file : files) {
       const std::string name = file.stem();
-      if (file.extension() != ".sh" || name.starts_with('.') || is_directory(file)) continue;
+      if (to_lower(file.extension().string()) != ".sh" || name.starts_with('.') ||
+          is_directory(file)) {
+        continue;
+      }
       if (!find_program(file)) {
         found.notes.push_back(file.string() + " is not executable, so it is no check.");
         continue;
       }
       const Script script = read_script(file);
+      found.notes.insert(found.notes.end(), script.header.notes.begin(), script.header.notes.end());
       found.checks.push_back({[script](Lab& lab) { return run_script(lab, script); }, name,
-                              script.needs, script.answer,
+                              script.needs, script.header.answer,
                               script.simulation.empty() ? Place::kHost : Place::kSim});
     }
     if (found.checks.size() == before) {

@@ -8,7 +8,7 @@ namespace perfrig::harness::conformance {
 struct ScriptChecks {
   // Each folder's in the order of their names.
   PerfChecks checks;
-  // On files that look like checks, and are none.
+  // On files that look like checks and are none, and on comments that look like settings.
   Words notes;
 };
 

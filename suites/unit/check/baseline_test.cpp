@@ -148,6 +148,16 @@ TEST(KnownList, OnlyAStarIsSpecialAndACommentMayHaveCommas) {
   EXPECT_EQ(exit_status(listed_as("a,,?% *", check)), 1);
 }
 
+TEST(KnownList, IsReadAsPeopleTypeIt) {
+  EXPECT_EQ(to_csv(parse_known_list("check,versions,symptom\n# See a, \"b\" and c,\"d\n"
+                                    "a,V6.1 \u2013 v7.3 6.12,x\n",
+                                    "list")),
+            "check,versions,symptom,cases,reason,link\na,6.1-7.3 6.12,x,,,\n");
+  EXPECT_THAT(message_of<InputError>(
+                  [] { parse_known_list("check,versions,symptom,Case\na,*,x,1\n", "list"); }),
+              HasSubstr("must be called 'cases'"));
+}
+
 TEST(KnownList, AnUpdateKeepsARangeOfVersions) {
   const std::string text = "check,versions,symptom,cases,reason,link\na,6.1-7.3,x,,,\na,*,y,,,\n";
   EXPECT_EQ(to_csv(updated_list(parse_known_list(text, "list"), {{.name = "p", .version = "7.3.8"}},

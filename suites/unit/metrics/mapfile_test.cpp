@@ -48,8 +48,18 @@ TEST_F(Mapfile, TheFirstRowThatMatchesTheWholeIdWins) {
   }
 }
 
+TEST_F(Mapfile, AnotherLineEndOrEncodingHidesNoRow) {
+  EXPECT_EQ(pick("a,v1,first,core\rb,v1,second,core\r", "b"), "second");
+  EXPECT_THAT(message_of<InputError>([&] {
+                pick({"b\0,\0v\0,\0x\0", 10}, "b");
+              }),
+              HasSubstr("UTF-16"));
+}
+
 TEST_F(Mapfile, ABadRowIsNamedByItsLine) {
   for (const auto& [row, cause] : {std::pair{"a;v1;b;core", "separated by commas"},
+                                   {"a,v1,,core", "and a folder"},
+                                   {"Type,Family-model,Version,Filename", "first column"},
                                    {"(a,v1,b,core", "is malformed"},
                                    {"((a{99}){99}){99},v1,b,core", "repeats too much"}}) {
     EXPECT_THAT(message_of<InputError>([&, &row = row] { pick(std::string("#\n") + row, "x"); }),

@@ -10,10 +10,39 @@
 #include "harness/snapshots/snapshot.h"
 #include "harness/snapshots/text_snapshot.h"
 #include "harness/system/files.h"
+#include "perfrig/support/error.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
 namespace {
+
+TEST(TypedFacts, GetTheSpellingOfACapture) {
+  const Platform typed = read_platform(MemorySysfs{{"perfrig/cpuid", "genuineintel-06-8f-8"},
+                                                   {"perfrig/model_name", "Xeon\u00a0 8480"},
+                                                   {"perfrig/kernel",
+                                                    "\ufeff"
+                                                    "6.8.0-1\r\n"},
+                                                   {"perfrig/hypervisor", "kvm"},
+                                                   {"perfrig/perf_event_max_stack", "064"}});
+  const Platform captured{.model = "Xeon 8480",
+                          .cpuid = "GenuineIntel-6-8F-8",
+                          .kernel = "6.8.0-1",
+                          .hypervisor = "KVM",
+                          .settings = {{"perf_event_max_stack", "64"}}};
+  EXPECT_EQ(typed, captured);
+  EXPECT_EQ(processor_id(MemorySysfs{{"perfrig/cpuid", "0x410FD490"}}), "0x00000000410fd490");
+}
+
+TEST(TypedFacts, OneThatCannotBeIsRefusedByItsFile) {
+  for (const auto& [file, text] :
+       {std::pair<std::string, std::string>{"perfrig/kernel", "6.1\n6.8"},
+        {"perfrig/model_name", std::string(1025, 'x')},
+        {"perfrig/perf_event_max_sample_rate", "100,000"}}) {
+    MemorySysfs tree;
+    tree.set(file, text);
+    EXPECT_THAT(message_of<InputError>([&] { read_platform(tree); }), testing::HasSubstr(file));
+  }
+}
 
 // A dump as other tools write it: a proc/ beside the sys/, with much that names the host.
 class DumpWithProc : public ::testing::Test {
