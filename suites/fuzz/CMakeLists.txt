@@ -1,8 +1,13 @@
-# The "fuzz" preset instruments the library; ci/fuzz builds and runs these.
-foreach(parser IN ITEMS cpu_list events metrics)
-  add_executable(fuzz_${parser})
-  perfrig_sources(fuzz_${parser} "${CMAKE_CURRENT_SOURCE_DIR}")
-  target_compile_definitions(fuzz_${parser} PRIVATE PERFRIG_FUZZ_TARGET=${parser})
-  target_include_directories(fuzz_${parser} PRIVATE "${PROJECT_SOURCE_DIR}")
-  target_link_libraries(fuzz_${parser} PRIVATE perfrig::perfrig -fsanitize=fuzzer)
-endforeach()
+# The "fuzz" preset has the flags; ci/fuzz builds and runs this.
+
+# Instrumented code is slow to compile, so only what the targets reach is built. The linker names
+# what a new target lacks.
+set(folders "system|statistics|results|report|snapshots|sim|track|check/framework")
+set(files "history_text|known_list|script_header|perf_data")
+get_target_property(sources perfrig_harness SOURCES)
+list(FILTER sources INCLUDE REGEX "/harness/((${folders})/[^/]*|.*/(${files})\\.cpp)$")
+set_target_properties(perfrig_harness PROPERTIES SOURCES "${sources}")
+
+add_executable(fuzzer)
+perfrig_sources(fuzzer "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(fuzzer PRIVATE perfrig_harness -fsanitize=fuzzer)
