@@ -86,9 +86,13 @@ bool includes(const VersionRange& range, const Subject& subject) {
   return start(range.first) >= range.first && start(range.last) <= range.last;
 }
 
+bool is_for_version_of(const KnownFailure& entry, const Subject& subject) {
+  return std::ranges::any_of(entry.versions, [&](auto& range) { return includes(range, subject); });
+}
+
 bool is_about(const KnownFailure& entry, const Subject& subject, const Check& check) {
   return entry.check == to_lower(check.name) && check.subject == subject.name &&
-         std::ranges::any_of(entry.versions, [&](auto& range) { return includes(range, subject); });
+         is_for_version_of(entry, subject);
 }
 
 bool describes(const KnownFailure& entry, const Symptom& symptom) {
@@ -219,6 +223,18 @@ Words review_list(const KnownList& list, const std::vector<Subject>& subjects,
     });
   }
   Words notes;
+  for (const Subject& subject : subjects) {
+    const auto fails = [&](const Check& row) {
+      return row.subject == subject.name && !row.reference && row.result == Result::kFail;
+    };
+    const auto covers = [&](const KnownFailure& entry) {
+      return is_for_version_of(entry, subject);
+    };
+    if (std::ranges::any_of(rows, fails) && std::ranges::none_of(list, covers)) {
+      notes.push_back("The list of known failures has none for " + subject.name +
+                      "; --write-known PATH writes one that has this run's.");
+    }
+  }
   for (auto& [lead, names] : named) {
     names.erase(std::unique(names.begin(), names.end()), names.end());
     notes.push_back(lead + ": " + join(names, ", ") + ".");

@@ -206,6 +206,14 @@ TEST(KnownList, WhatNoLongerFailsOrHidesAnythingIsNamed) {
                            HasSubstr("known however they fail: a.")));
 }
 
+TEST(KnownList, AVersionThatItDoesNotCoverIsNamed) {
+  const Check check = failing("p", {{"zero"}});
+  EXPECT_THAT(listed_as("a,6.1 7.3,zero", check).notes,
+              testing::ElementsAre(HasSubstr("has none for p; --write-known")));
+  EXPECT_THAT(listed_as("a,6.12,zero", check).notes, testing::IsEmpty());
+  EXPECT_THAT(listed_as("a,6.1,zero", {"a", "p", kPass}).notes, testing::IsEmpty());
+}
+
 TEST(KnownList, ABadEntryIsRefusedByItsLine) {
   for (const char* entry :
        {"a,\"6,12\",x", "a,7.3-6.1,x", "a,latest,x", ",6.1,x", "a,6.1,x,many"}) {

@@ -48,7 +48,7 @@ constexpr std::array<FeatureFacts, kFeatures> kFacts{{
     {kTopdownWithoutSlots, "topdown events without slots", {7, 3}},
     {kTopdownTooBig, "topdown events in a group that breaks"},
     {kPercore, "percore"},
-    {kCpuTerm, "the term cpu=", {7, 3}},
+    {kCpuTerm, "cpu= term", {7, 3}},
     {kMetrics, "metrics", {6, 12}},
     {kMetricGroup, "metric groups", {6, 12}},
     {kUncoreMetrics, "uncore metrics", {6, 12}},
