@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <iterator>
 
 #include "harness/system/files.h"
 #include "perfrig/support/file.h"
 #include "perfrig/support/text.h"
+#include "suites/support/manual.h"
 #include "suites/support/skips.h"
 #include "suites/support/support.h"
 
@@ -14,28 +16,53 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> manual_pages() {
-  std::vector<fs::path> pages{source_path("README.md")};
-  for (const auto& entry : fs::directory_iterator(source_path("docs"))) {
+std::vector<fs::path> pages_in(const std::string& folder) {
+  std::vector<fs::path> pages;
+  for (const auto& entry : fs::directory_iterator(source_path(folder))) {
     if (entry.path().extension() == ".md") pages.push_back(entry.path());
   }
   return pages;
 }
 
+// All but the guides, whose commands build on each other.
+std::vector<fs::path> manual_pages() {
+  std::vector<fs::path> pages = pages_in("docs");
+  pages.insert(pages.begin(), source_path("README.md"));
+  if (const fs::path page = source_path("CONTRIBUTING.md"); fs::exists(page)) pages.push_back(page);
+  return pages;
+}
+
 // The commands of a page's shell blocks that start with "perfrig", in order.
 std::vector<std::string> commands_in(const fs::path& page) {
-  const std::string text = read_file(page, kMebibyte);
   std::vector<std::string> commands;
-  bool in_block = false;
-  bool continued = false;
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.starts_with("```")) in_block = line == "```sh";
-    if (!in_block || (!continued && !line.starts_with("perfrig "))) continue;
-    if (!continued) commands.emplace_back();
-    commands.back() += std::string(line) + "\n";
-    continued = line.ends_with('\\');
+  for (const ShellBlock& block : shell_blocks_in(page)) {
+    bool continued = false;
+    for (const std::string_view line : split(block.script, '\n')) {
+      if (!continued && !trim(line).starts_with("perfrig ")) continue;
+      if (!continued) commands.emplace_back();
+      commands.back() += std::string(trim(line)) + "\n";
+      continued = line.ends_with('\\');
+    }
   }
   return commands;
+}
+
+// Those that the command's --help does not have.
+std::vector<std::string> unknown_options(const std::string& command) {
+  const std::vector<std::string_view> parts = words(command);
+  std::vector<std::string> asking{std::string(parts[1]), "--help"};
+  if (parts[1] == "machine" || parts[1] == "track") asking.emplace(asking.begin() + 1, parts[2]);
+  const Finished help = run_perfrig(asking);
+  EXPECT_EQ(help.status, 0);
+  std::vector<std::string> unknown;
+  for (const std::string_view part : parts) {
+    // What follows is for another command.
+    if (part == "--" && parts[1] == "bisect") break;
+    // A --perf may carry options of perf's own, in quotes.
+    if (!part.starts_with("--") || part.ends_with('"')) continue;
+    if (help.out.find(part) == std::string::npos) unknown.emplace_back(part);
+  }
+  return unknown;
 }
 
 // These take minutes, or need a download, a server's PMUs, or a process or alert of the reader's.
@@ -90,22 +117,41 @@ TEST(Manual, CommandsRunOrAtLeastParse) {
         ++ran;
         continue;
       }
-      const std::vector<std::string_view> parts = words(command);
-      std::vector<std::string> asking{std::string(parts[1]), "--help"};
-      if (parts[1] == "machine" || parts[1] == "track")
-        asking.emplace(asking.begin() + 1, parts[2]);
-      const Finished help = run_perfrig(asking);
-      EXPECT_EQ(help.status, 0);
-      for (const std::string_view part : parts) {
-        // A --perf may carry options of perf's own, in quotes.
-        // What follows is for another command.
-        if (part == "--" && parts[1] == "bisect") break;
-        if (!part.starts_with("--") || part.ends_with('"')) continue;
-        EXPECT_TRUE(help.out.find(part) != std::string::npos) << part;
-      }
+      EXPECT_THAT(unknown_options(command), testing::IsEmpty());
     }
   }
   EXPECT_GE(ran, 12);
+}
+
+TEST(Manual, AMisspeltOptionIsNoticed) {
+  EXPECT_THAT(unknown_options("perfrig track check --max-age 1 --max-aeg 1"),
+              testing::ElementsAre("--max-aeg"));
+}
+
+// suites/nightly/guides runs the slow ones.
+TEST(Manual, GuidesParse) {
+  const std::vector<fs::path> guides = pages_in("docs/guides");
+  EXPECT_GE(guides.size(), 4);
+  for (const fs::path& guide : guides) {
+    SCOPED_TRACE(guide.filename().string());
+    for (const ShellBlock& block : shell_blocks_in(guide)) {
+      const Finished parsed = run_command({.arguments = {"bash", "-nc", block.script}});
+      EXPECT_TRUE(parsed.ok()) << parsed.err;
+    }
+    const std::vector<std::string> commands = commands_in(guide);
+    EXPECT_GE(commands.size(), 3);
+    for (const std::string& command : commands)
+      EXPECT_THAT(unknown_options(command), testing::IsEmpty()) << command;
+  }
+}
+
+TEST(Manual, GuideTracksAProject) {
+  SKIP_WITHOUT_PROGRAM("git");
+  SKIP_WITHOUT_PROGRAM("make");
+  follow_guide("track-a-project", {{},
+                                   {{1}, "Regression of +49.6% in parse"},
+                                   {{0}, "(\"Check each token\"), confirmed against its parent."},
+                                   {{0}, "No open regression in 1 series"}});
 }
 
 // As GitHub names a page's headings.
@@ -122,8 +168,10 @@ std::vector<std::string> anchors_in(const fs::path& page) {
 }
 
 TEST(Manual, LinksLeadToFilesAndHeadings) {
+  std::vector<fs::path> pages = manual_pages();
+  std::ranges::copy(pages_in("docs/guides"), std::back_inserter(pages));
   std::size_t links = 0;
-  for (const fs::path& page : manual_pages()) {
+  for (const fs::path& page : pages) {
     const std::string text = read_file(page, kMebibyte);
     for (auto at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
       const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
@@ -138,6 +186,16 @@ TEST(Manual, LinksLeadToFilesAndHeadings) {
     }
   }
   EXPECT_GE(links, 12);
+}
+
+TEST(Manual, ReadmeLinksToEveryPage) {
+  const std::string readme = read_file(source_path("README.md"), kMebibyte);
+  for (const std::string folder : {"docs", "docs/guides"}) {
+    for (const fs::path& page : pages_in(folder)) {
+      const std::string link = "](" + folder + "/" + page.filename().string() + ")";
+      EXPECT_TRUE(readme.find(link) != std::string::npos) << page;
+    }
+  }
 }
 
 }  // namespace
