@@ -76,6 +76,8 @@ std::map<std::string, std::string> machine_files(const Sysfs& sysfs, const SimMa
   }
   for (const SimPmu& pmu : machine.pmus) {
     add_if_missing(fmt::format("{}/{}/type", kPmuFolder, pmu.name), std::to_string(pmu.type));
+    // Newer versions of libpfm4, and so of PAPI, take a folder without it for no PMU.
+    add_if_missing(fmt::format("{}/{}/perf_event_mux_interval_ms", kPmuFolder, pmu.name), "1");
   }
   // perf takes a cache without its geometry for none.
   for (const Cpu cpu : machine.online) {

@@ -94,8 +94,8 @@ TEST_F(Simulate, PerfSeesNodesAndPicksTheMachinesMetrics) {
   EXPECT_EQ(
       shell(on_server + "perf stat -a --per-node -x, -e cycles true 2>&1 | cut -d, -f1,3").out,
       "N0,4000\nN1,4000\nN2,4000\nN3,4000\n");
-  EXPECT_THAT(shell(on_server + "--rate instructions=2500 perf stat -a -M IPC true").err,
-              ContainsRegex("2\\.50? +IPC"));
+  EXPECT_THAT(shell(on_server + "--rate instructions=2500 perf stat -a -M cpi true").err,
+              ContainsRegex("0\\.40? +(CPI|per_instr +cpi)"));
 }
 
 TEST_F(Simulate, TheRunFileAndTheTraceCountEachCall) {
@@ -129,6 +129,13 @@ TEST_F(Simulate, TwoRunsGiveTheSameTrace) {
     done
     cmp 1 2 && grep -c -m 10 ^read 1)");
   EXPECT_EQ(done.out, "10\n") << done.err;
+}
+
+TEST_F(Simulate, APmuSaysHowLongItsTurnsAre) {
+  EXPECT_EQ(shell(R"("$0" simulate --machine zen4 \
+                     cat /sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms)")
+                .out,
+            "1\n");
 }
 
 TEST_F(Simulate, PapiCountsRight) {
