@@ -10,6 +10,7 @@
 #include "harness/check/framework/judgement.h"
 #include "harness/report/text_format.h"
 #include "harness/results/names.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -299,7 +300,7 @@ void describe_checks(const Run& run, Document& document) {
     std::ranges::stable_sort(own, {}, [](const CheckRow& row) {
       return std::pair(is_upstreams(row), row.before == row.result);
     });
-    rows.insert(rows.end(), own.begin(), own.end());
+    append(rows, own);
   }
   std::ranges::stable_sort(rows, {}, &CheckRow::standing);
   add_check_tables(document, rows, subjects, rivals);

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -25,7 +26,7 @@ std::vector<ListedCommand> commands_under(const CLI::App& app, const std::string
   std::vector<ListedCommand> commands = {{path, &app}};
   for (const CLI::App* child : app.get_subcommands(is_shown_in_help<CLI::App>)) {
     const auto more = commands_under(*child, path + " " + child->get_name());
-    commands.insert(commands.end(), more.begin(), more.end());
+    append(commands, more);
   }
   return commands;
 }
@@ -97,7 +98,7 @@ std::string listed_values(const CLI::Option& option) {
   const std::size_t open = values.find('{');
   if (open != std::string::npos) {
     values = values.substr(open + 1, values.find('}') - open - 1);
-  } else if (values.find(',') == std::string::npos || values[0] < 'a') {
+  } else if (!contains(values, ',') || values[0] < 'a') {
     return "";
   }
   std::replace(values.begin(), values.end(), ',', ' ');

@@ -67,7 +67,7 @@ void bring_command(GuestJob& job, const std::string& text) {
     std::erase_if(argument, [](char c) { return c == '"' || c == '\''; });
     std::ranges::replace(argument, ';', ' ');
     for (const std::string_view word : words(argument)) {
-      if (word.starts_with('-') || word.find('=') == std::string_view::npos) {
+      if (word.starts_with('-') || !contains(word, '=')) {
         names.emplace_back(split(word, '=').back());
       } else {
         assignments.emplace_back(word);

@@ -11,6 +11,7 @@
 
 #include "harness/report/chart_axis.h"
 #include "harness/report/text_format.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 namespace {
@@ -187,7 +188,7 @@ void add_category_value(pugi::xml_node group, const CategoryValue& value, const 
 void include_value(std::vector<double>& values, double value,
                    const std::optional<std::array<double, 2>>& interval) {
   values.push_back(value);
-  if (interval) values.insert(values.end(), interval->begin(), interval->end());
+  if (interval) append(values, *interval);
 }
 
 std::vector<double> marked_values(const std::vector<ChartMark>& marks) {

@@ -20,8 +20,8 @@ std::string markdown_text(std::string_view raw) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     // Within a word, as in time_ns, an underscore means nothing.
-    const bool special = c == '_' ? !(alphanumeric(at - 1) && alphanumeric(at + 1))
-                                  : std::string_view("\\`*[]|~#$").find(c) != std::string::npos;
+    const bool special =
+        c == '_' ? !(alphanumeric(at - 1) && alphanumeric(at + 1)) : contains("\\`*[]|~#$", c);
     if (special) escaped += '\\';
     escaped += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
   }

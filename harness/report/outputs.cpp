@@ -11,6 +11,7 @@
 #include "harness/results/run_file.h"
 #include "harness/system/files.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 namespace {
@@ -51,7 +52,7 @@ std::vector<Destination> everything_written(const Outputs& outputs) {
 
 std::vector<Destination> destinations_of(const Outputs& outputs) {
   std::vector<ReportFormat> formats = {{"json", "", "run.json", nullptr, true}};
-  formats.insert(formats.end(), report_formats().begin(), report_formats().end());
+  append(formats, report_formats());
   std::vector<Destination> destinations;
   for (const ReportFormat& format : formats) {
     const std::string in_folder = (std::filesystem::path(outputs.folder) / format.file).string();

@@ -7,6 +7,7 @@
 
 #include "harness/report/terminal_text.h"
 #include "harness/report/text_format.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -18,7 +19,7 @@ constexpr std::size_t kScreenLines = 22;
 // Puts an empty line between the two.
 void add_part(Lines& lines, const Lines& part) {
   if (!lines.empty() && !part.empty()) lines.emplace_back();
-  lines.insert(lines.end(), part.begin(), part.end());
+  append(lines, part);
 }
 
 // As many of the `items` as fit into `room` lines, and how many those are.
@@ -52,7 +53,7 @@ Lines whole_report(const Document& document, const TerminalText& text, bool with
     for (const Block& block : section.blocks) add_part(body, text.block(block));
     if (body.empty()) continue;
     add_part(lines, text.block(Heading{section.title}));
-    lines.insert(lines.end(), body.begin(), body.end());
+    append(lines, body);
   }
   return lines;
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "harness/report/text_format.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -133,7 +134,7 @@ Lines TerminalText::block(const Block& block) const {
   if (const auto* text = std::get_if<Paragraph>(&block)) return paragraph(*text);
   Lines lines;
   if (const auto* rows = std::get_if<Table>(&block)) {
-    for (const Lines& row : table(*rows)) lines.insert(lines.end(), row.begin(), row.end());
+    for (const Lines& row : table(*rows)) append(lines, row);
   } else if (const auto* verbatim = std::get_if<Preformatted>(&block)) {
     // Left as it is, so that it can be pasted into a shell.
     lines.push_back(printable(verbatim->text));

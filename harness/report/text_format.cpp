@@ -112,6 +112,15 @@ std::string listed(std::vector<std::string> items) {
   return join(items, ", ") + " and " + last;
 }
 
+std::string listed_briefly(std::vector<std::string> items) {
+  constexpr std::size_t kMostNamed = 3;
+  if (const std::size_t count = items.size(); count > kMostNamed + 1) {
+    items.resize(kMostNamed);
+    items.push_back(fmt::format("{} more", count - kMostNamed));
+  }
+  return listed(std::move(items));
+}
+
 std::string capitalised(std::string text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z')
     text[0] = static_cast<char>(text[0] - 'a' + 'A');

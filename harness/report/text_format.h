@@ -42,6 +42,8 @@ std::string workload(const Scenario& scenario);
 std::string label(const Scenario& scenario);
 // "a", "a and b", "a, b and c".
 std::string listed(std::vector<std::string> items);
+// The same for up to four items, and beyond that "a, b, c and 2 more".
+std::string listed_briefly(std::vector<std::string> items);
 // With its first letter in upper case.
 std::string capitalised(std::string text);
 

@@ -19,7 +19,7 @@ Hypervisor hypervisor_of(const Platform& platform) {
                                    {"vmware", kVmware},
                                    {"microsoft", kHyperV},
                                    {"vbox", kVirtualBox}}) {
-    if (name.find(word) != name.npos) return kind;
+    if (contains(name, word)) return kind;
   }
   return kOther;
 }

@@ -79,7 +79,7 @@ class PmuReader {
     pmu.only_named = is_meter && !pmu.roles.empty();
     if (from.uncore) {
       pmu.kind = SimPmu::Kind::kUncore;
-      if (!is_meter && name.find("free_running") == name.npos) pmu.counters = 4;
+      if (!is_meter && !contains(name, "free_running")) pmu.counters = 4;
       pmu.local_reads = is_meter || name.starts_with("uncore_");
       pmu.homes = homes(pmu.cpus);
     } else if (from.core) {

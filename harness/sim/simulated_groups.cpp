@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "harness/sim/simulated_kernel.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 
@@ -24,7 +25,7 @@ std::vector<int> SimulatedKernel::group_of(int leader) {
 std::vector<int> SimulatedKernel::with_copies(int fd) const {
   std::vector<int> ids{fd};
   if (const auto found = copies_of_.find(fd); found != copies_of_.end()) {
-    ids.insert(ids.end(), found->second.begin(), found->second.end());
+    append(ids, found->second);
   }
   return ids;
 }

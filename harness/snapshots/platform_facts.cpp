@@ -152,7 +152,7 @@ std::string hypervisor_of_host() {
                                    {"linux,dummy-virt", "QEMU"},
                                    {"VMware", "VMware"},
                                    {"Virtual Machine\nMicrosoft", "Microsoft Hv"}}) {
-    if (firmware.find(sign) != firmware.npos) return name;
+    if (contains(firmware, sign)) return name;
   }
 #endif
   return kNoHypervisor;
@@ -215,10 +215,6 @@ std::unique_ptr<Sysfs> open_live_tree() {
     }
   }
   return with_facts(std::move(tree), std::move(facts));
-}
-
-Platform host_platform() {
-  return read_platform(*with_facts(std::make_unique<FolderSysfs>("/sys"), facts_of_host()));
 }
 
 bool is_proc_fact(std::string_view path) {

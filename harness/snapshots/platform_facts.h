@@ -36,9 +36,6 @@ std::string processor_id(const Sysfs& tree);
 // The processor's are left out if the folder is of another processor.
 std::unique_ptr<Sysfs> open_live_tree();
 
-// Of the machine that this runs on, whatever SYSFS_PATH says.
-Platform host_platform();
-
 // Gives a file by its path below /proc.
 using ProcFiles = std::function<std::optional<std::string>(const std::string& path)>;
 

@@ -5,6 +5,7 @@
 #include <boost/crc.hpp>
 
 #include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
 
 namespace perfrig::harness {
@@ -39,7 +40,7 @@ PmuSummary summarise_pmu(const Sysfs& sysfs, const std::string& name) {
   each_file("events/", [&](const std::string& file, const std::string& text) {
     encode(file, text);
     // The others are an event's .scale, .unit and the like.
-    if (file.find('.') == file.npos) pmu.events.push_back(file);
+    if (!contains(file, '.')) pmu.events.push_back(file);
   });
   if (!encodings.empty()) {
     boost::crc_32_type digest;

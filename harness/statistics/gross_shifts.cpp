@@ -34,12 +34,16 @@ double least_early_deviation(const ScaledSeries& series, std::size_t begin, std:
   return std::max(kLeastEarlyNoise * series.least_deviation, series.spread(begin, end));
 }
 
+Shift early_step_at(const ScaledSeries& series, std::size_t start, std::size_t end) {
+  return {.start = start,
+          .raised = end - 1,
+          .before = series.level(0, start),
+          .after = series.level(start, end)};
+}
+
 std::optional<Shift> test_early_step(const ScaledSeries& series, std::size_t start,
                                      std::size_t end) {
-  Shift step{.start = start,
-             .raised = end - 1,
-             .before = series.level(0, start),
-             .after = series.level(start, end)};
+  Shift step = early_step_at(series, start, end);
   const double size = std::abs(step.after - step.before);
   if (size < series.least_shift) return std::nullopt;
   std::vector<double> residuals;
@@ -68,10 +72,7 @@ std::optional<Shift> test_early_step(const ScaledSeries& series, std::size_t sta
 std::optional<Shift> test_step_from_unrest(const ScaledSeries& series, std::size_t start,
                                            std::size_t end) {
   if (start < kFewestSuspectBaseline || end < start + kLeastBaseline) return std::nullopt;
-  Shift step{.start = start,
-             .raised = end - 1,
-             .before = series.level(0, start),
-             .after = series.level(start, end)};
+  Shift step = early_step_at(series, start, end);
   const double size = std::abs(step.after - step.before);
   if (size < series.least_shift) return std::nullopt;
   std::vector<double> residuals;

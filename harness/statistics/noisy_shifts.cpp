@@ -7,6 +7,7 @@
 #include "harness/statistics/robust.h"
 #include "harness/statistics/shift_search.h"
 #include "harness/statistics/shifts.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 namespace {
@@ -150,7 +151,7 @@ std::vector<Shift> search_shifts(const ScaledSeries& series) {
   const std::optional<Shift> suspect =
       search_suspect(series, present, shifts.empty() ? 0 : shifts.back().deviation);
   if (suspect) shifts.push_back(*suspect);
-  shifts.insert(shifts.end(), rises.shifts().begin(), rises.shifts().end());
+  append(shifts, rises.shifts());
   std::ranges::stable_sort(shifts, {}, &Shift::start);
   return shifts;
 }

@@ -205,7 +205,7 @@ std::optional<std::string> find_program(const std::string& name, std::string_vie
     if (::access(path.c_str(), X_OK) != 0 || std::filesystem::is_directory(path)) return {};
     return std::filesystem::absolute(path);
   };
-  if (name.find('/') != std::string::npos) return runnable(name);
+  if (contains(name, '/')) return runnable(name);
   for (const std::string_view folder : split(folders, ':')) {
     if (auto found = runnable(std::filesystem::path(folder) / name)) return found;
   }

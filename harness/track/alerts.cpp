@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "perfrig/support/lists.h"
+
 namespace perfrig::harness {
 namespace {
 
@@ -106,7 +108,7 @@ void group_into_alerts(std::span<Change> changes) {
     for (std::int64_t near = day - kAlertReach; near <= day + kAlertReach; ++near) {
       std::vector<Change*>& others = nights[{outcome, near}];
       if (std::ranges::any_of(others, is_exact)) continue;
-      members.insert(members.end(), others.begin(), others.end());
+      append(members, others);
       others.clear();
     }
     name_alert(members);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "perfrig/support/error.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/pattern.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
@@ -187,7 +188,7 @@ void EventCatalogue::define(EventDefinition definition) {
 }
 
 void EventCatalogue::add_suggestions(const std::vector<std::string>& names) {
-  suggestions_.insert(suggestions_.end(), names.begin(), names.end());
+  append(suggestions_, names);
 }
 
 std::vector<EventDefinition> EventCatalogue::definitions(std::string_view name) const {

@@ -8,6 +8,7 @@
 #include "perfrig/events/resolver.h"
 #include "perfrig/events/syntax.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig {
 namespace {
@@ -95,11 +96,11 @@ std::vector<std::vector<std::size_t>> add_shares(EventList& list,
 
 void add_written_group(EventList& list, const GroupSyntax& group, EventResolver& resolver,
                        std::string_view text, bool one_of_kinds) {
-  bool weak = group.modifiers.find('W') != std::string_view::npos;
+  bool weak = contains(group.modifiers, 'W');
   std::vector<EventInstances> members;
   std::size_t total = list.size();
   for (const EventSyntax& event : group.events) {
-    weak = weak || EventResolver::modifiers_of(event).find('W') != std::string_view::npos;
+    weak = weak || contains(EventResolver::modifiers_of(event), 'W');
     for (EventInstances& instances : resolver.resolve(event, group.modifiers)) {
       total += instances.size();
       members.push_back(std::move(instances));
@@ -115,7 +116,7 @@ void add_written_group(EventList& list, const GroupSyntax& group, EventResolver&
   }
   const std::size_t first_group = list.groups().size();
   add_shares(list, std::move(members), weak, one_of_kinds);
-  if (group.modifiers.find('D') == std::string_view::npos) return;
+  if (!contains(group.modifiers, 'D')) return;
   for (std::size_t at = first_group; at < list.groups().size(); ++at) {
     list[list.groups()[at].first].pinned = true;
   }

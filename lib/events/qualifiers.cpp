@@ -66,10 +66,7 @@ void apply_modifiers(Event& event, std::string_view own, std::string_view group,
                      std::string_view text) {
   refuse_other_modifiers(own, text);
   refuse_other_modifiers(group, text);
-  const auto has = [&](char letter) {
-    return own.find(letter) != std::string_view::npos ||
-           group.find(letter) != std::string_view::npos;
-  };
+  const auto has = [&](char letter) { return contains(own, letter) || contains(group, letter); };
   if (has('u') || has('k') || has('h')) {
     event.exclude_user = !has('u');
     event.exclude_kernel = !has('k');
@@ -80,7 +77,7 @@ void apply_modifiers(Event& event, std::string_view own, std::string_view group,
   } else if (has('H')) {
     event.sides = GuestSides::kHost;
   }
-  event.pinned = own.find('D') != std::string_view::npos;
+  event.pinned = contains(own, 'D');
   // Only sampling could measure a latency, so the event is never opened.
   if (has('R')) {
     event.tool = ToolEvent::kConstant;
@@ -91,8 +88,8 @@ void apply_modifiers(Event& event, std::string_view own, std::string_view group,
 
 void add_modifier_to_name(Event& event, char letter) {
   const auto colons = std::ranges::count(event.name, ':');
-  const bool at_modifiers = event.name.find('/') != std::string::npos ||
-                            colons > (event.type == PERF_TYPE_TRACEPOINT ? 1 : 0);
+  const bool at_modifiers =
+      contains(event.name, '/') || colons > (event.type == PERF_TYPE_TRACEPOINT ? 1 : 0);
   if (!at_modifiers) event.name += ':';
   event.name += letter;
 }

@@ -9,16 +9,13 @@
 #include "perfrig/events/qualifiers.h"
 #include "perfrig/events/topdown.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig {
 namespace {
 
 std::string in_quotes(std::string_view text) { return "'" + std::string(text) + "'"; }
-
-void extend_names(std::vector<std::string>& names, const std::vector<std::string>& more) {
-  names.insert(names.end(), more.begin(), more.end());
-}
 
 bool is_tracepoint_syntax(const EventSyntax& syntax) {
   if (syntax.parts.empty()) return false;
@@ -350,12 +347,12 @@ void EventResolver::refuse_name(const EventSyntax& syntax) {
   std::vector<std::string> known;
   if (suggests_) {
     known = generic_event_names();
-    extend_names(known, catalogue_.defined_names());
+    append(known, catalogue_.defined_names());
     for (const Pmu* pmu : catalogue_.pmus("*")) {
-      extend_names(known, catalogue_.alias_names(*pmu));
+      append(known, catalogue_.alias_names(*pmu));
       if (!syntax.terms) continue;
       const std::string stem = pmu->name.substr(0, pmu->name.find_last_not_of("0123456789_") + 1);
-      extend_names(known, {pmu->name, stem, stem.substr(stem.starts_with("uncore_") ? 7 : 0)});
+      append(known, {pmu->name, stem, stem.substr(stem.starts_with("uncore_") ? 7 : 0)});
     }
   }
   refuse_event(text_, syntax.name,
@@ -367,10 +364,9 @@ void EventResolver::refuse_term(const Pmu& pmu, std::string_view name) {
   std::string advice;
   if (suggests_) {
     std::vector<std::string> terms = catalogue_.field_names(pmu);
-    extend_names(terms,
-                 {"config", "config1", "config2", "config3", "config4", "name", "cpu", "percore"});
+    append(terms, {"config", "config1", "config2", "config3", "config4", "name", "cpu", "percore"});
     std::vector<std::string> known = terms;
-    extend_names(known, catalogue_.alias_names(pmu));
+    append(known, catalogue_.alias_names(pmu));
     advice = suggest(name, known);
     if (advice.empty()) advice = "; its terms are " + join(terms, ", ");
   }

@@ -195,9 +195,7 @@ void refuse_unknown_selector(const FileEntry& entry) {
     if (!value || is_known_event_field(key)) continue;
     const auto number =
         parse_decimal_or_hex(trim(std::string_view(*value).substr(0, value->find(','))));
-    const auto named = [&key = key](const char* part) {
-      return key.find(part) != std::string::npos;
-    };
+    const auto named = [&key = key](const char* part) { return contains(key, part); };
     const bool selects = named("code") || named("config") || named("mask") || named("filter") ||
                          named("msr") || key == "equal";
     if (number && (*number != 0 ? selects || !has_code() : selects && !has_code())) {

@@ -54,7 +54,7 @@ class Builder {
     const char letter = to_lower(rest.substr(0, 1))[0];
     if (letter == '\\') refuse(place, "a backslash escapes only '-', ',' and '=', within a name");
     if (letter < ' ' || letter > '~') refuse(place, "unknown character; formulas are plain ASCII");
-    if (std::string_view("!\"$';=[]`{}~").find(letter) != std::string_view::npos) {
+    if (contains("!\"$';=[]`{}~", letter)) {
       refuse(place, "unknown character '" + std::string(1, letter) + "'");
     }
     refuse(place, "expected " + std::string(wanted));

@@ -10,6 +10,7 @@
 #include "perfrig/metrics/expression.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/json.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig {
@@ -37,14 +38,14 @@ bool name_outline(EntryOutline& outline, std::span<const JsonMember> members) {
   bool has_formula = false;
   for (const auto& [written, value, quoted] : members) {
     const std::string_view key = trim(written);
-    if (is_key(key, "archstdevent") || key.find('\\') != std::string_view::npos) return false;
+    if (is_key(key, "archstdevent") || contains(key, '\\')) return false;
     has_formula = has_formula || is_key(key, "metricexpr");
     std::string_view* name = is_key(key, "metricname")    ? &outline.metric
                              : is_key(key, "metricgroup") ? &outline.groups
                              : is_key(key, "eventname")   ? &outline.event
                                                           : nullptr;
     if (name == nullptr) continue;
-    if (!quoted || !name->empty() || value.find('\\') != std::string_view::npos) return false;
+    if (!quoted || !name->empty() || contains(value, '\\')) return false;
     *name = trim(value);
   }
   return !has_formula || !outline.metric.empty();
@@ -91,13 +92,13 @@ class NeedFinder {
     std::vector<std::string_view> names = event_name_words(text);
     // "hv_24x7/E,chip=?/" is fine, but "E?" may stand for any name.
     const auto is_open = [](std::string_view name) {
-      return name.size() > 1 && name.find('?') != std::string_view::npos;
+      return name.size() > 1 && contains(name, '?');
     };
     if (std::ranges::any_of(names, is_open)) return false;
     names.push_back(text);
     for (const std::string_view name : names) {
       auto found = by_name_.extract(to_lower(name));
-      if (found) pending_.insert(pending_.end(), found.mapped().begin(), found.mapped().end());
+      if (found) append(pending_, found.mapped());
     }
     return true;
   }

@@ -23,9 +23,7 @@ bool is_slots_event(const std::string& name) {
   return event == "slots" || event == "topdown.slots";
 }
 
-bool is_topdown_event(const std::string& name) {
-  return to_lower(name).find("topdown-") != std::string::npos;
-}
+bool is_topdown_event(const std::string& name) { return contains(to_lower(name), "topdown-"); }
 
 class MetricPlanner {
  public:

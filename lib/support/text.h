@@ -15,6 +15,13 @@ std::string_view trim(std::string_view text);
 
 std::string to_lower(std::string_view text);
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+inline bool contains(std::string_view text, char letter) {
+  return text.find(letter) != std::string_view::npos;
+}
+
 // Every field, empty ones too. The views point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

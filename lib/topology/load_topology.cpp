@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/set_reader.h"
 #include "perfrig/topology/topology.h"
@@ -30,7 +31,7 @@ std::optional<int> unless_negative(std::optional<int> id) { return id >= 0 ? id 
 
 CpuMap cpus_in(const std::vector<Unit>& units) {
   std::vector<Cpu> cpus;
-  for (const Unit& unit : units) cpus.insert(cpus.end(), unit.cpus.begin(), unit.cpus.end());
+  for (const Unit& unit : units) append(cpus, unit.cpus);
   return CpuMap(std::move(cpus));
 }
 

@@ -75,7 +75,7 @@ Roll roll_of_run_files(const std::vector<std::string>& paths,
 
 std::vector<std::string> expected_names(const std::vector<std::string>& lists) {
   std::string all = join(lists, ",");
-  if (all.find('[') != all.npos) {
+  if (contains(all, '[')) {
     throw InputError(
         "--expect takes names, not ranges; for Slurm's, give \"$(scontrol show hostnames LIST)\"");
   }

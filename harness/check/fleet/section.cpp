@@ -13,6 +13,7 @@
 #include "harness/check/section.h"
 #include "harness/report/text_format.h"
 #include "harness/results/exit_status.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -29,12 +30,6 @@ std::vector<std::string> machines_where(const ShownGroups& groups, const auto& t
   return names;
 }
 
-std::string some_names(const std::vector<std::string>& names, std::ptrdiff_t most) {
-  if (std::ssize(names) <= most) return join(names, ", ");
-  return fmt::format("{} and {} more", join({names.begin(), names.begin() + most}, ", "),
-                     std::ssize(names) - most);
-}
-
 Paragraph fleet_headline(const Fleet& fleet, const ShownGroups& groups, int status) {
   using enum ShownGroup::Standing;
   const bool diff = fleet.reference_given;
@@ -46,7 +41,7 @@ Paragraph fleet_headline(const Fleet& fleet, const ShownGroups& groups, int stat
         machines_where(groups, [&](const ShownGroup& it) { return it.standing == standing; });
     if (names.empty()) return;
     clauses.push_back(fmt::format("{} {} ({})", format_count(static_cast<double>(names.size())),
-                                  names.size() == 1 ? one : many, some_names(names, 4)));
+                                  names.size() == 1 ? one : many, first_few(names, 4)));
   };
   const std::string from = " from " + fleet.reference;
   tell(kFails, diff ? "differs" + from : "fails", diff ? "differ" + from : "fail");
@@ -77,7 +72,7 @@ Paragraph fleet_headline(const Fleet& fleet, const ShownGroups& groups, int stat
     return pmu != nullptr && pmu->state == Capability::State::kUnknown;
   });
   if (!unchecked.empty()) {
-    clauses.push_back("hardware counters were not checked on " + some_names(unchecked, 4));
+    clauses.push_back("hardware counters were not checked on " + first_few(unchecked, 4));
   }
   tell(kWarns, "has a warning", "have warnings");
   if (groups.size() > 1) clauses.push_back("they form " + count_of(groups.size(), "group"));
@@ -99,7 +94,7 @@ void add_fleet_findings(const Fleet& fleet, const ShownGroups& groups, Document&
   }
   for (const auto& [remedy, names] : by_remedy) {
     document.findings.push_back(
-        {fmt::format("No hardware counters on {}. {}", some_names(names, 4), remedy),
+        {fmt::format("No hardware counters on {}. {}", first_few(names, 4), remedy),
          Tone::kWarning});
   }
   const std::vector<std::string> unlike =
@@ -108,7 +103,7 @@ void add_fleet_findings(const Fleet& fleet, const ShownGroups& groups, Document&
     document.findings.push_back({fmt::format("{} from the commonest kind, that of {}: {}.",
                                              count_of(unlike.size(), "machine") +
                                                  (unlike.size() == 1 ? " differs" : " differ"),
-                                             fleet.reference, some_names(unlike, 4)),
+                                             fleet.reference, first_few(unlike, 4)),
                                  Tone::kWarning});
   }
   std::set<std::string> unknown;
@@ -119,7 +114,7 @@ void add_fleet_findings(const Fleet& fleet, const ShownGroups& groups, Document&
   if (!partly.empty()) {
     document.findings.push_back(
         {fmt::format("Not compared for {}, because only one side records it: {}.",
-                     some_names(partly, 4), join({unknown.begin(), unknown.end()}, ", ")),
+                     first_few(partly, 4), join({unknown.begin(), unknown.end()}, ", ")),
          Tone::kWarning});
   }
   // What no machine was checked for is not in the matrix, and is easily taken for passed.
@@ -153,7 +148,7 @@ std::string what_is_odd(const Fleet& fleet, const ShownGroup& shown, std::size_t
     if (!fleet.reference_given && !checks.empty()) clauses.push_back(lead + first_few(checks));
   }
   if (shown.lacks_counters()) clauses.emplace_back("no hardware counters");
-  clauses.insert(clauses.end(), shown.group.differences.begin(), shown.group.differences.end());
+  append(clauses, shown.group.differences);
   if (clauses.empty() && !shown.group.not_compared.empty()) {
     return "not compared: " + join(shown.group.not_compared, ", ");
   }
@@ -169,7 +164,7 @@ Table group_table(const Fleet& fleet, const ShownGroups& groups, std::size_t mos
   Table table{.columns = {{"group"}, {"machines"}, {"result"}, {"what is odd", false, "nothing"}}};
   for (const ShownGroup& shown : groups) {
     table.rows.push_back({{"#" + shown.number},
-                          {some_names(shown.names(), 3)},
+                          {first_few(shown.names(), 3)},
                           shown.verdict(fleet),
                           {what_is_odd(fleet, shown, most_clauses)}});
   }

@@ -39,9 +39,8 @@ std::string how_wrong(double seen, double right) {
   return seen < right ? "too low" : "too high";
 }
 
-std::string first_few(const std::vector<std::string>& names) {
-  constexpr std::ptrdiff_t kMostNamed = 12;
-  const std::ptrdiff_t more = std::ssize(names) - kMostNamed;
+std::string first_few(const std::vector<std::string>& names, std::ptrdiff_t most) {
+  const std::ptrdiff_t more = std::ssize(names) - most;
   if (more <= 0) return join(names, ", ");
   return fmt::format("{} and {} more", join({names.begin(), names.end() - more}, ", "), more);
 }

@@ -46,8 +46,8 @@ std::string stable_words(std::string_view text);
 // A stable word for a noisy number that is wrong: "0", "too low", "too high" or "absurd".
 std::string how_wrong(double seen, double right);
 
-// The first dozen, and how many more there are.
-std::string first_few(const std::vector<std::string>& names);
+// The first `most`, and how many more there are: "a, b and 7 more".
+std::string first_few(const std::vector<std::string>& names, std::ptrdiff_t most = 12);
 
 // Fails the check unless the subject's answer is `right`. Without a `symptom`, the stable words of
 // the other two are one, and two wrong numbers look alike.

@@ -5,6 +5,7 @@
 #include "harness/check/machine/hardware/core_pmu.h"
 #include "harness/check/machine/rules.h"
 #include "harness/results/steps.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
 
@@ -31,7 +32,7 @@ Capability judged_by(Capability::Kind kind, const std::vector<Check>& checks,
                      const CheckNames& proofs, const CheckNames& others = {}) {
   using enum Capability::State;
   CheckNames all = proofs;
-  all.insert(all.end(), others.begin(), others.end());
+  append(all, others);
   const std::vector<Check> own = checks_named(checks, all);
   if (const CheckNames failed = names_with(own, Result::kFail); !failed.empty()) {
     return {kind, kWrong, "fails " + first_few(failed)};

@@ -5,6 +5,7 @@
 
 #include "harness/check/section.h"
 #include "harness/results/names.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -68,8 +69,7 @@ void describe_capabilities(const Run& run, Document& document) {
     return check.result == Result::kFail || check.result == Result::kWarn;
   });
   if (has_faults && checks.columns.size() == table.columns.size()) {
-    document.summary.rows.insert(document.summary.rows.end(), checks.rows.begin(),
-                                 checks.rows.end());
+    append(document.summary.rows, checks.rows);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "harness/results/steps.h"
 #include "harness/system/process.h"
 #include "harness/system/progress.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness::machine_checks {
 
@@ -22,7 +23,7 @@ std::vector<Workload> all_workloads() {
   std::vector<Workload> all;
   for (const auto* topic : {&software_workloads, &namespace_workloads, &hardware_workloads,
                             &mapped_workloads, &uncore_workloads}) {
-    all.insert(all.end(), topic->begin(), topic->end());
+    append(all, *topic);
   }
   return all;
 }

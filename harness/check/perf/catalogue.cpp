@@ -21,16 +21,21 @@ bool matches_name(const std::string& name, const std::string& pattern) {
          ::fnmatch(std::string(trim(pattern)).c_str(), name.c_str(), FNM_CASEFOLD) == 0;
 }
 
+// The first pattern that matches none of the names, or null.
+const std::string* unmatched_pattern(const Words& patterns, const Words& names) {
+  const auto found = std::ranges::find_if(patterns, [&](const std::string& pattern) {
+    return std::ranges::none_of(names, [&](auto& name) { return matches_name(name, pattern); });
+  });
+  return found == patterns.end() ? nullptr : &*found;
+}
+
 void require_matches(const char* option, const Words& patterns, const Words& names) {
-  for (const std::string& pattern : patterns) {
-    if (std::ranges::any_of(names, [&](auto& name) { return matches_name(name, pattern); })) {
-      continue;
-    }
-    const std::string typed = to_lower(trim(pattern));
-    throw InputError(
-        fmt::format("{}: there is no check named '{}'{} (`perfrig check --list` shows them)",
-                    option, typed, suggest(typed, names)));
-  }
+  const std::string* pattern = unmatched_pattern(patterns, names);
+  if (pattern == nullptr) return;
+  const std::string typed = to_lower(trim(*pattern));
+  throw InputError(
+      fmt::format("{}: there is no check named '{}'{} (`perfrig check --list` shows them)", option,
+                  typed, suggest(typed, names)));
 }
 
 }  // namespace
@@ -79,11 +84,9 @@ PerfChecks select_checks(const Words& only, bool self, bool guest, const Selecti
   }
   require_matches("--only", only, known);
   require_matches("--skip", more.skip, known);
-  for (const std::string& pattern : only) {
-    if (std::ranges::none_of(chosen, [&](auto& name) { return matches_name(name, pattern); })) {
-      throw InputError(fmt::format("--only: each check of '{}' needs {}--on guest", pattern,
-                                   self ? "--perf or " : ""));
-    }
+  if (const std::string* pattern = unmatched_pattern(only, chosen)) {
+    throw InputError(fmt::format("--only: each check of '{}' needs {}--on guest", *pattern,
+                                 self ? "--perf or " : ""));
   }
   if (selected.empty()) throw InputError("--only and --skip leave no check to run");
   std::ranges::stable_sort(selected, {}, guest_of);

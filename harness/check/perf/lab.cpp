@@ -19,6 +19,7 @@
 #include "harness/compare/probes/strace.h"
 #include "harness/system/mounts.h"
 #include "perfrig/support/file.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
@@ -112,7 +113,7 @@ void require_success(const Words& arguments, const Finished& finished) {
 }  // namespace
 
 Words operator+(Words front, const Words& back) {
-  front.insert(front.end(), back.begin(), back.end());
+  append(front, back);
   return front;
 }
 

@@ -34,24 +34,23 @@ double standard_error(const std::vector<double>& values) {
 // So that the workload's next run is its first.
 const Launch kAfresh{{"remove", "runs"}};
 
-PERF_CHECK(repeat_checks, "repeat-mean", {kCounting}, "`-r 5` runs five times and gives the mean") {
-  const double mean = run_stat(lab, {"-r", "5", "-e", "page-faults"},
-                               {"faults", "2000", "write", "runs", "x"}, kAfresh)
-                          .count("page-faults");
+// The workload's `steps` add a byte to the file `runs` each time.
+Judgement mean_of_five_runs(Lab& lab, const Words& steps, double right) {
+  const double mean =
+      run_stat(lab, {"-r", "5", "-e", "page-faults"}, steps, kAfresh).count("page-faults");
   const std::size_t runs = lab.read("runs").value_or("").size();
   expect(runs == 5, "five runs of the workload", std::to_string(runs));
-  return {expect_with_start(mean, 2000, "as the mean of five runs"),
+  return {expect_with_start(mean, right, "as the mean of five runs"),
           fmt::format("{:.0f} for less work", expect_faults(lab, {"-r", "2"}, {}, 0))};
+}
+
+PERF_CHECK(repeat_checks, "repeat-mean", {kCounting}, "`-r 5` runs five times and gives the mean") {
+  return mean_of_five_runs(lab, {"faults", "2000", "write", "runs", "x"}, 2000);
 }
 
 PERF_CHECK(repeat_checks, "repeat-unequal", {kCounting},
            "`-r 5` runs five times and gives the mean of a command's unequal runs") {
-  const double mean =
-      run_stat(lab, {"-r", "5", "-e", "page-faults"}, kUnequalRuns, kAfresh).count("page-faults");
-  const std::size_t runs = lab.read("runs").value_or("").size();
-  expect(runs == 5, "five runs of the workload", std::to_string(runs));
-  return {expect_with_start(mean, 3000, "as the mean of five runs"),
-          fmt::format("{:.0f} for less work", expect_faults(lab, {"-r", "2"}, {}, 0))};
+  return mean_of_five_runs(lab, kUnequalRuns, 3000);
 }
 
 PERF_CHECK(repeat_checks, "repeat-group", {kCounting},

@@ -13,6 +13,7 @@
 #include "harness/snapshots/snapshot.h"
 #include "harness/system/unicode.h"
 #include "perfrig/support/file.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
@@ -41,7 +42,7 @@ std::optional<Need> need_named(std::string_view name) {
   static constexpr Need kRoot{"root", [](Lab&) { skip_unless(::geteuid() == 0, "run as root"); }};
   std::vector<Need> needs{kRoot, kAlone, {"cpu-wide", kCpuWide.require}};
   for (const PerfCheck& check : select_checks({}, false, false)) {
-    needs.insert(needs.end(), check.needs.begin(), check.needs.end());
+    append(needs, check.needs);
   }
   const auto found =
       std::ranges::find(needs, need_key(name), [](auto& need) { return need_key(need.name); });

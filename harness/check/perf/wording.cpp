@@ -12,10 +12,6 @@ bool near(double value, double right, double tolerance) {
   return std::abs(value - right) <= tolerance * std::abs(right);
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 std::string excerpt(std::string_view output) {
   constexpr std::size_t kLongest = 160;
   output = trim(output);

@@ -4,12 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "perfrig/support/text.h"
+
 namespace perfrig::harness::conformance {
 
 // Whether `value` is within `tolerance`, a fraction, of `right`.
 bool near(double value, double right, double tolerance);
-
-bool contains(std::string_view text, std::string_view part);
 
 // The start of a subject's output, quoted, on one line and in printable ASCII.
 std::string excerpt(std::string_view output);

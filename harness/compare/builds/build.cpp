@@ -11,6 +11,7 @@
 #include "harness/results/row_index.h"
 #include "harness/system/mounts.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -101,7 +102,7 @@ Command stat_command(const Subject& build, const Scenario& scenario, const CpuMa
   Command command = command_of(build);
   std::vector<std::string>& words = command.arguments;
   words.emplace_back("stat");
-  words.insert(words.end(), build.options.begin(), build.options.end());
+  append(words, build.options);
   words.emplace_back("-a");
   if (!cpus.empty()) words.insert(words.end(), {"-C", cpus.to_string()});
   std::ranges::move(event_arguments(scenario), std::back_inserter(words));
@@ -125,7 +126,7 @@ void require_counted(const Subject& build, const Scenario& scenario, const Finis
   if (finished.status == kUsageStatus) throw InputError(message("refused its command line"));
   if (!finished.ok()) throw Error(message(fmt::format("failed with status {}", finished.status)));
   for (const char* sign : {"<not supported>", "<not counted>"}) {
-    if ((finished.out + finished.err).find(sign) == std::string::npos) continue;
+    if (!contains(finished.out + finished.err, sign)) continue;
     throw Error(message(fmt::format("printed {} for an event", sign)));
   }
 }

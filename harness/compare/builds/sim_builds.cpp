@@ -8,6 +8,7 @@
 #include "harness/sim/serve/serve.h"
 #include "harness/snapshots/built_in.h"
 #include "harness/system/progress.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 namespace {
@@ -31,7 +32,7 @@ struct ServedBuild {
 
 ServedBuild serve_build(const Subject& build, const Scenario& scenario, const Sysfs* machine) {
   Served served = serve_stat(build, scenario, machine);
-  served.notes.insert(served.notes.end(), served.refusals.begin(), served.refusals.end());
+  append(served.notes, served.refusals);
   return {{.subject = build.name,
            .runs = {std::move(served.costs)},
            .smallest = serve_stat(build, smallest_like(scenario), machine).costs},

@@ -7,6 +7,7 @@
 #include "harness/system/files.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/file.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -32,7 +33,7 @@ Straced run_straced(Command command, StraceMode mode, const std::vector<std::str
   const std::string path = scratch / "strace.txt";
   std::vector<std::string> prefix = {*strace, "-f", "-q", "-o", path};
   if (mode == StraceMode::kTable) prefix.emplace_back("-c");
-  prefix.insert(prefix.end(), options.begin(), options.end());
+  append(prefix, options);
   prefix.emplace_back("--");
   command.arguments.insert(command.arguments.begin(), prefix.begin(), prefix.end());
   // LeakSanitizer fails a process that is being traced.
@@ -55,8 +56,7 @@ Straced run_straced(Command command, StraceMode mode, const std::vector<std::str
   // strace passes on the command's status, so only its words tell its own failure from that.
   const std::string_view said = trim(run.finished.err);
   if (run.finished.status == 1 && said.starts_with(*strace + ": ")) {
-    if (said.find("Can't stat") != said.npos || said.find("Cannot ") != said.npos ||
-        said.find("exec:") != said.npos) {
+    if (contains(said, "Can't stat") || contains(said, "Cannot ") || contains(said, "exec:")) {
       throw InputError(fmt::format("cannot start the command: {}", said));
     }
     throw Unavailable(fmt::format("strace cannot trace here: {}", said));

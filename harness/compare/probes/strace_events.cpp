@@ -19,9 +19,8 @@ std::int64_t call_number(const TracedCall& call, std::size_t index) {
 }
 
 bool call_mentions(const TracedCall& call, std::string_view flag) {
-  return std::ranges::any_of(call.arguments, [&](const std::string& argument) {
-    return argument.find(flag) != std::string::npos;
-  });
+  return std::ranges::any_of(call.arguments,
+                             [&](const std::string& argument) { return contains(argument, flag); });
 }
 
 bool duplicates_descriptor(const TracedCall& call) {

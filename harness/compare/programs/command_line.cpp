@@ -2,17 +2,16 @@
 
 #include "harness/system/process.h"
 #include "perfrig/support/error.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
-
-bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 
 bool starts_with_assignment(std::string_view text) {
   const std::size_t end =
       text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
   return end != 0 && end != std::string_view::npos && text[end] == '=' &&
-         !is_one_of(text[0], "0123456789");
+         !contains("0123456789", text[0]);
 }
 
 class CommandSplitter {
@@ -44,7 +43,7 @@ class CommandSplitter {
       if (skip_continuation()) continue;
       if (text_[at_] == '#') {
         at_ = std::min(text_.find('\n', at_), text_.size());
-      } else if (is_one_of(text_[at_], kBlanks)) {
+      } else if (contains(kBlanks, text_[at_])) {
         ++at_;
       } else {
         return true;
@@ -54,13 +53,13 @@ class CommandSplitter {
   }
 
   void notice(char c, std::string_view syntax) {
-    if (!line_.shell_syntax && is_one_of(c, syntax)) line_.shell_syntax = c;
+    if (!line_.shell_syntax && contains(syntax, c)) line_.shell_syntax = c;
   }
 
   std::string word() {
     std::string word;
     notice(text_[at_], "~");
-    while (!at_end() && !is_one_of(text_[at_], kBlanks)) {
+    while (!at_end() && !contains(kBlanks, text_[at_])) {
       if (skip_continuation()) continue;
       const char c = text_[at_++];
       if (c == '\'' || c == '"') {
@@ -82,8 +81,7 @@ class CommandSplitter {
       if (quote == '"' && skip_continuation()) continue;
       const char c = text_[at_++];
       if (c == quote) return content;
-      const bool escapes =
-          quote == '"' && c == '\\' && !at_end() && is_one_of(text_[at_], "\"\\$`");
+      const bool escapes = quote == '"' && c == '\\' && !at_end() && contains("\"\\$`", text_[at_]);
       content += escapes ? text_[at_++] : c;
     }
     throw ParseError("command", text_, opening, "this quote is never closed");
@@ -118,7 +116,7 @@ CommandLine found_in_assigned_path(CommandLine line) {
     if (assignment.starts_with(kPrefix)) path = assignment.substr(kPrefix.size());
   }
   std::string& program = line.words.front();
-  if (!path || program.find('/') != std::string::npos) return line;
+  if (!path || contains(program, '/')) return line;
   const std::optional<std::string> found = find_program(program, *path);
   if (!found) throw InputError("cannot run " + program + ": it is not in PATH=" + *path);
   program = *found;

@@ -46,15 +46,6 @@ std::vector<Key> command_cases(const CommandComparison& comparison, int availabl
   return cases;
 }
 
-std::string some_names(std::vector<std::string> names) {
-  constexpr std::size_t kMostNamed = 3;
-  if (const std::size_t count = names.size(); count > kMostNamed + 1) {
-    names.resize(kMostNamed);
-    names.push_back(fmt::format("{} more", count - kMostNamed));
-  }
-  return listed(std::move(names));
-}
-
 Results remarks_on_endings(const CommandSamples& samples, const CommandRules& rules) {
   Results results;
   std::vector<std::string> printed;
@@ -67,12 +58,12 @@ Results remarks_on_endings(const CommandSamples& samples, const CommandRules& ru
     results.notes.push_back(fmt::format(
         "The commands print figures of their own ({}), which were not judged: add --reported. A "
         "benchmark that chooses how long it runs takes about as long when it gets slower.",
-        some_names(printed)));
+        listed_briefly(printed)));
   }
   if (rules.reported && !unknown.empty()) {
     results.notes.push_back(fmt::format(
         "Lower was taken to be better for {}; if it is not, give --better PATTERN=higher.",
-        some_names(unknown)));
+        listed_briefly(unknown)));
   }
   if (rules.reported && printed.size() > std::max(samples.warm_up.before.figures.size(),
                                                   samples.warm_up.after.figures.size())) {

@@ -9,6 +9,7 @@
 
 #include "harness/report/text_format.h"
 #include "harness/statistics/robust.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 namespace {
@@ -295,7 +296,7 @@ void CommandJudge::judge_steady_calls(const CommandSamples& samples, CommandFind
     verdict.gate = total.gate;
     risen.push_back(std::move(verdict));
   }
-  if (net > 0) findings.verdicts.insert(findings.verdicts.end(), risen.begin(), risen.end());
+  if (net > 0) append(findings.verdicts, risen);
 }
 
 Results command_verdicts(CommandFindings findings, const CommandRules& rules, Key key) {

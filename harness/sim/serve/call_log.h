@@ -60,7 +60,6 @@ class CallLog {
   // Settles the phases of the last calls.
   void finish() { rule_.finish(); }
 
-  bool is_tracing() const { return tracing_; }
   bool trace_is_cut() const { return cut_; }
   // Start-up has the calls on the machine's files. What moves cost is not among the IPIs.
   const CostByPhase& costs() const { return costs_; }

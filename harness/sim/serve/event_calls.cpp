@@ -9,6 +9,7 @@
 #include <cstddef>
 
 #include "harness/sim/serve/call.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 namespace {
@@ -117,7 +118,7 @@ std::int64_t read_counts(Call& call, const ServedEvent& event, std::uint64_t add
   if (bytes <= 0) return bytes;
   const std::span words = std::span(room).first(static_cast<std::size_t>(bytes) / sizeof room[0]);
   if (!call.memory.write(address, std::as_bytes(words))) return -EFAULT;
-  call.record.words.insert(call.record.words.end(), words.begin(), words.end());
+  append(call.record.words, words);
   return bytes;
 }
 

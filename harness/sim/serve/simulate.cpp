@@ -13,6 +13,7 @@
 #include "harness/snapshots/built_in.h"
 #include "harness/snapshots/snapshot.h"
 #include "harness/system/files.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness {
 namespace {
@@ -59,7 +60,7 @@ Simulated simulate(const SimulateRequest& request) {
                                      .on = Place::kSim,
                                      .cpus = static_cast<int>(machine.online.size())});
   std::vector<std::string> warnings = served.refusals;
-  warnings.insert(warnings.end(), served.missed_faults.begin(), served.missed_faults.end());
+  append(warnings, served.missed_faults);
   results += {.notes = warnings};
   results += {.notes = served.notes};
   if (served.finished.timed_out) {

@@ -19,7 +19,7 @@ constexpr std::string_view kThisMark = "{this}";
 constexpr std::string_view kGoodMark = "{good}";
 
 bool mentions(const std::vector<std::string>& words, std::string_view mark) {
-  return std::ranges::any_of(words, [&](auto& word) { return word.find(mark) != word.npos; });
+  return std::ranges::any_of(words, [&](auto& word) { return contains(word, mark); });
 }
 
 auto find_option(auto& words, const std::string& option) {

@@ -24,16 +24,6 @@ std::pair<bool, double> claim_to_lead(const Change* change) {
           change->after > change->before ? size : kRateHandicap * size};
 }
 
-std::string first_few(std::vector<std::string> names) {
-  constexpr std::size_t kMostNamesInLine = 3;
-  if (names.size() > kMostNamesInLine + 1) {
-    const std::size_t more = names.size() - kMostNamesInLine;
-    names.resize(kMostNamesInLine);
-    names.push_back(fmt::format("{} more", more));
-  }
-  return listed(std::move(names));
-}
-
 std::string series_are(std::size_t count) {
   return fmt::format("{} series {}", count, count == 1 ? "is" : "are");
 }
@@ -151,7 +141,7 @@ class HistoryFindings {
     }
     // Without changes, they are the table under the headline.
     if (names.empty() || run_.changes.empty()) return;
-    findings_.push_back({"No longer reporting: " + first_few(names) + ".", Tone::kWarning});
+    findings_.push_back({"No longer reporting: " + listed_briefly(names) + ".", Tone::kWarning});
   }
 
   void add_ahead() {
@@ -163,7 +153,7 @@ class HistoryFindings {
     if (points.empty()) return;
     findings_.push_back(
         {fmt::format("Dated ahead, and so not judged: {}. `perfrig track remove` drops a point.",
-                     first_few(points)),
+                     listed_briefly(points)),
          Tone::kWarning});
   }
 
@@ -177,7 +167,7 @@ class HistoryFindings {
       findings_.push_back(
           {fmt::format("{}, which hides small steps: {}.",
                        kind == ChangeKind::kNoise ? "More noise" : "Alternating between two levels",
-                       first_few(series)),
+                       listed_briefly(series)),
            Tone::kWarning});
     }
   }

@@ -10,6 +10,8 @@
 #include "harness/system/process.h"
 #include "harness/system/unicode.h"
 #include "harness/track/report/history_text.h"
+#include "perfrig/support/lists.h"
+#include "perfrig/support/text.h"
 
 namespace perfrig::harness {
 namespace {
@@ -51,7 +53,7 @@ std::string commits_address(const HistoryCheck& check, const Change& change) {
   const auto [good, bad] = range_to_search(change);
   if (good.empty() || !is_web_address(check.repo_url)) return "";
   std::string address = check.repo_url;
-  if (address.find("{bad}") == std::string::npos) {
+  if (!contains(address, "{bad}")) {
     for (const std::string_view tail : {"/", ".git"}) {
       if (address.ends_with(tail)) address.erase(address.size() - tail.size());
     }
@@ -70,7 +72,7 @@ std::string commits_address(const HistoryCheck& check, const Change& change) {
 std::string accept_command(const HistoryCheck& check, const Change& change) {
   std::vector<std::string> words = {"perfrig", "track", "accept", change.alert};
   if (!check.db.empty()) words.insert(words.end(), {"--db", check.db});
-  words.insert(words.end(), check.options.begin(), check.options.end());
+  append(words, check.options);
   return shell_words(words) + " --reason TEXT";
 }
 

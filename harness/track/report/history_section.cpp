@@ -14,6 +14,7 @@
 #include "harness/track/report/history_findings.h"
 #include "harness/track/report/history_links.h"
 #include "harness/track/report/history_text.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -194,7 +195,7 @@ class HistoryReport {
     const auto is_cut = [](const Slowdown& it) { return it.size() > kMostRowsShown; };
     if (all.size() <= kMostAlertsShown && std::ranges::none_of(all, is_cut)) return;
     ChangeList changes;
-    for (const Slowdown& it : all) changes.insert(changes.end(), it.begin(), it.end());
+    for (const Slowdown& it : all) append(changes, it);
     add_section(title_of_all, changes, true);
   }
 

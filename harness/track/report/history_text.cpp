@@ -10,6 +10,7 @@
 #include "harness/results/history_check.h"
 #include "harness/results/run_file.h"
 #include "harness/system/moment.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
@@ -140,7 +141,7 @@ std::string evidence_text(const Change& change) {
                                 short_commit(change.widest_commit)));
   }
   if (change.cause != ChangeCause::kUnknown) parts.emplace_back(cause_text(change.cause));
-  parts.insert(parts.end(), change.versions.begin(), change.versions.end());
+  append(parts, change.versions);
   if (change.state != ChangeState::kAccepted && !change.accepted_size.empty()) {
     parts.push_back("worse than accepted (" + change.accepted_size + ")");
   }

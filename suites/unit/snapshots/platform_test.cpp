@@ -108,7 +108,7 @@ TEST(Platform, OfASnapshotThatRecordsNoneIsEmptyAndNotTheReaders) {
 TEST(Platform, OfTheHostHasItsKernelAndSurvivesACapture) {
   utsname system{};
   ASSERT_EQ(::uname(&system), 0);
-  const Platform host = host_platform();
+  const Platform host = read_platform(*open_live_tree());
   EXPECT_EQ(host.kernel, system.release);
   EXPECT_NE(hypervisor_of(host), Hypervisor::kUnknown);
   EXPECT_EQ(read_platform(parse_text_snapshot(snapshot_text(capture_machine(*open_live_tree())))),

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "harness/system/process.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::generated {
@@ -82,7 +83,7 @@ class CaseMaker {
     };
     EventList events = made_.events;
     for (const KnownMetric& metric : made_.metrics) {
-      events.insert(events.end(), metric.operands.begin(), metric.operands.end());
+      append(events, metric.operands);
     }
     const auto rarest = std::ranges::min_element(
         events, {}, [](const WantedEvent& event) { return event.parts.front().cpus.size(); });
@@ -318,19 +319,19 @@ std::vector<std::string> Case::command(const std::string& program) const {
         number(cpus.back()), name_of(features[Dimension::kTarget]));
     words = {"sh", "-c", script, program};
   }
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  append(words, arguments);
   return words;
 }
 
 std::string Case::reproducer(bool with_trace) const {
   std::vector<std::string> words{"perfrig", "simulate"};
-  words.insert(words.end(), hardware->options().begin(), hardware->options().end());
+  append(words, hardware->options());
   for (const std::string& fault : faults) words.insert(words.end(), {"--fault", fault});
   if (with_trace) words.insert(words.end(), {"--trace", "-"});
   words.emplace_back("--");
   const std::string placeholder = "PROGRAM";
   const std::vector<std::string> inside = command(placeholder);
-  words.insert(words.end(), inside.begin(), inside.end());
+  append(words, inside);
   std::string line = shell_words(words);
   line.replace(line.find(placeholder), placeholder.size(), build.self ? "perfrig" : R"("$PERF")");
   return input.empty() ? line : shell_words({"printf", "%s", input}) + " | " + line;

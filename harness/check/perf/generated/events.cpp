@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::generated {
@@ -74,11 +75,6 @@ const std::vector<TableEvent> kVendorEvents{
 std::string family_of(const SimPmu& pmu) {
   const std::size_t last = pmu.name.find_last_not_of("0123456789");
   return pmu.name[last] == '_' ? pmu.name.substr(0, last) : pmu.name;
-}
-
-template <typename Item>
-void append(std::vector<Item>& items, const std::vector<Item>& more) {
-  items.insert(items.end(), more.begin(), more.end());
 }
 
 }  // namespace

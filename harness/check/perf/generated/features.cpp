@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::generated {
@@ -171,7 +172,7 @@ constexpr std::array<Dimension, kFeatures> kDimensionOf = [] {
 using FeatureList = std::vector<Feature>;
 
 FeatureList operator+(FeatureList front, const FeatureList& back) {
-  front.insert(front.end(), back.begin(), back.end());
+  append(front, back);
   return front;
 }
 

@@ -8,6 +8,7 @@
 
 #include "harness/check/perf/generated/judges.h"
 #include "harness/check/perf/generated/runner.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::generated {
@@ -49,7 +50,7 @@ class Surveys {
       const Build build = build_of(subject);
       std::vector<Recipe> recipes = default_recipes(build);
       const std::vector<Recipe> more = seeded_recipes(build, further_.count, further_.seed);
-      recipes.insert(recipes.end(), more.begin(), more.end());
+      append(recipes, more);
       if (!further_.only.empty()) recipes = picked(recipes, further_.only);
       const Runner runner{subject.program, lab.folder(), lab.limit()};
       made_[subject.name] = survey(

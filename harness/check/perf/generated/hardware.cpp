@@ -119,7 +119,7 @@ std::optional<std::string> Hardware::file(const SimPmu& pmu, const std::string& 
 
 std::vector<std::string> Hardware::aliases(const SimPmu& pmu) const {
   std::vector<std::string> names = sysfs_.list(pmu_path(pmu, "events"));
-  std::erase_if(names, [](const std::string& name) { return name.find('.') != name.npos; });
+  std::erase_if(names, [](const std::string& name) { return contains(name, '.'); });
   return names;
 }
 

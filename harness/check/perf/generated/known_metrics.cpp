@@ -259,7 +259,7 @@ std::string metric_file(const std::vector<KnownMetric>& metrics,
     if (!event.definition.empty()) entries[event.text] = table_entry(event);
   }
   for (const KnownMetric& metric : metrics) {
-    if (metric.formula.empty() || metric.name.find(' ') != metric.name.npos) continue;
+    if (metric.formula.empty() || contains(metric.name, ' ')) continue;
     fmt::dynamic_format_arg_store<fmt::format_context> operands;
     for (const WantedEvent& operand : metric.operands) operands.push_back(operand_text(operand));
     std::string entry = fmt::format(R"({{"MetricName":"{}","MetricExpr":"{}")", metric.name,

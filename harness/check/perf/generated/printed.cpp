@@ -28,8 +28,6 @@ bool is_time(std::string_view field) {
   return field.size() > 10 && field[field.size() - 10] == '.' && number_from(field);
 }
 
-bool has_text(std::string_view line, std::string_view text) { return line.find(text) != line.npos; }
-
 std::string take(Fields& fields) {
   if (fields.empty()) return "";
   std::string first = std::move(fields.front());
@@ -217,24 +215,24 @@ class PageReader {
   }
 
   static bool is_metric_title(const std::string& word) {
-    return has_text(word, "_") || word.ends_with("retiring");
+    return contains(word, "_") || word.ends_with("retiring");
   }
 
   bool is_text_frame() {
     const std::string_view line = trim(line_);
     if (line.starts_with("Performance counter stats for")) {
-      const bool says_runs = has_text(line, fmt::format("({} runs)", kRounds));
+      const bool says_runs = contains(line, fmt::format("({} runs)", kRounds));
       const char* target = features_.has(Feature::kProcesses) ? "process id"
                            : features_.has(Feature::kThreads) ? "thread id"
                            : features_.counts_tasks()         ? "'true'"
                            : features_.has_any({Feature::kCpuList, Feature::kOneCpu})
                                ? "CPU(s)"
                                : "system wide";
-      expect(has_text(line, target) && says_runs == features_.has(Feature::kRepeat),
+      expect(contains(line, target) && says_runs == features_.has(Feature::kRepeat),
              "the title is wrong");
       return true;
     }
-    return has_text(line, " seconds ") || has_text(line, "watchdog") || line == "perf stat ..." ||
+    return contains(line, " seconds ") || contains(line, "watchdog") || line == "perf stat ..." ||
            line.starts_with("The events in group usually");
   }
 

@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "harness/check/perf/generated/dice.h"
+#include "perfrig/support/lists.h"
 
 namespace perfrig::harness::generated {
 namespace {
@@ -19,7 +20,7 @@ class Chooser {
     for (const Dimension dimension : all_dimensions()) {
       std::vector<Feature> features = features_of(dimension);
       std::erase_if(features, [&](Feature feature) { return !build.has(feature); });
-      all_.insert(all_.end(), features.begin(), features.end());
+      append(all_, features);
       FeatureBits& bits = dimension_bits_.emplace_back();
       for (const Feature feature : features) bits.set(bit_of(feature));
       by_dimension_.push_back(std::move(features));

@@ -13,9 +13,8 @@ bool has_word(std::string_view text, std::string_view word) {
   const std::string lower = to_lower(text);
   const std::string wanted = to_lower(word);
   const auto goes_on = [&](std::size_t at) {
-    return at < lower.size() &&
-           (std::isalnum(static_cast<unsigned char>(lower[at])) != 0 ||
-            std::string_view("_-.=").find(lower[at]) != std::string_view::npos);
+    return at < lower.size() && (std::isalnum(static_cast<unsigned char>(lower[at])) != 0 ||
+                                 contains("_-.=", lower[at]));
   };
   for (std::size_t at = lower.find(wanted); at != lower.npos; at = lower.find(wanted, at + 1)) {
     if (!goes_on(at - 1) && !goes_on(at + wanted.size())) return true;

@@ -70,4 +70,8 @@ std::string in_seconds(std::uint64_t time, int decimals) {
                      decimals);
 }
 
+std::string time_of_sample(std::size_t nth, std::int64_t later) {
+  return in_seconds(samples_of(0).at(nth).record.time + static_cast<std::uint64_t>(later), 9);
+}
+
 }  // namespace perfrig::harness::conformance::recordings

@@ -52,4 +52,7 @@ std::uint64_t total_period(const Samples& samples);
 // Nanoseconds as seconds, cut off after six decimals or nine.
 std::string in_seconds(std::uint64_t time, int decimals = 6);
 
+// As --time takes it, and `later` by so many nanoseconds.
+std::string time_of_sample(std::size_t nth, std::int64_t later = 0);
+
 }  // namespace perfrig::harness::conformance::recordings

@@ -58,15 +58,6 @@ Samples slice(const Samples& all, std::uint64_t from, std::uint64_t to) {
   return between(all, first + length * from / 100, first + length * to / 100);
 }
 
-Samples joined(Samples front, const Samples& back) {
-  front.insert(front.end(), back.begin(), back.end());
-  return front;
-}
-
-std::string time_of_sample(std::size_t nth) {
-  return in_seconds(samples_of(0).at(nth).record.time, 9);
-}
-
 // Each call as a sample of weight 1, with the callee and the caller as its frames.
 Samples calls_of(const Samples& all) {
   Samples calls;
@@ -540,22 +531,22 @@ std::vector<Question> filter_questions() {
        0,
        {"--time=," + time_of_sample(3) + " " + time_of_sample(60) + ","},
        [](const Samples& all) {
-         return Answer{
-             table(joined({all.begin(), all.begin() + 4}, {all.begin() + 60, all.end()}))};
+         return Answer{table(concatenated(Samples(all.begin(), all.begin() + 4),
+                                          Samples(all.begin() + 60, all.end())))};
        }},
       {"report-time-slices",
        "`--time 20%/2,20%/5` keeps the second fifth and the last",
        0,
        {"--time=20%/2,20%/5"},
        [](const Samples& all) {
-         return Answer{table(joined(slice(all, 20, 40), slice(all, 80, 100)))};
+         return Answer{table(concatenated(slice(all, 20, 40), slice(all, 80, 100)))};
        }},
       {"report-time-percent",
        "`--time 0%-15%,50%-70%` keeps those parts",
        0,
        {"--time=0%-15%,50%-70%"},
        [](const Samples& all) {
-         return Answer{table(joined(slice(all, 0, 15), slice(all, 50, 70)))};
+         return Answer{table(concatenated(slice(all, 0, 15), slice(all, 50, 70)))};
        }},
       {"report-switch-on",
        "`--switch-on` starts at that event's first sample",

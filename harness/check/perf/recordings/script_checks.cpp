@@ -37,10 +37,6 @@ Answer times_where(const Samples& all, const std::function<bool(const Sample&)>&
   return {each(where(all, kept), stamp)};
 }
 
-std::string exact_time(std::size_t nth, std::int64_t later = 0) {
-  return in_seconds(samples_of(0).at(nth).record.time + static_cast<std::uint64_t>(later), 9);
-}
-
 // Some versions give a frame's address in its file, and others in memory.
 Answer chains(const Samples& all, std::string (*frame_text)(const Frame&) = symbol_at) {
   Answer answer;
@@ -345,13 +341,13 @@ std::vector<Question> selection_questions() {
          return times_where(all, [](auto& it) { return it.leaf().address - 0x555500001057 < 25; });
        }},
       {"script-time", "`--time` keeps the samples from its start to its stop, both included", 0,
-       filtering({"--time=" + exact_time(9) + "," + exact_time(50)}),
+       filtering({"--time=" + time_of_sample(9) + "," + time_of_sample(50)}),
        [](const Samples& all) {
          return Answer{each(Samples(all.begin() + 9, all.begin() + 51), stamp)};
        }},
       {"script-time-ranges", "Each of several ranges is exact to the nanosecond", 0,
-       filtering({fmt::format("--time={},{} {},{} {},", exact_time(2, 1), exact_time(6, -1),
-                              exact_time(20), exact_time(22), exact_time(70))}),
+       filtering({fmt::format("--time={},{} {},{} {},", time_of_sample(2, 1), time_of_sample(6, -1),
+                              time_of_sample(20), time_of_sample(22), time_of_sample(70))}),
        [](const Samples& all) {
          return Answer{each(std::vector<std::size_t>{3, 4, 5, 20, 21, 22, 70, 71, 72, 73},
                             [&](std::size_t nth) { return stamp(all.at(nth)); })};

@@ -1,11 +1,13 @@
 #include "harness/check/perf/recordings/topics.h"
 
+#include "perfrig/support/lists.h"
+
 namespace perfrig::harness::conformance::recordings {
 namespace {
 
 PerfChecks in_turn(std::initializer_list<PerfChecks> topics) {
   PerfChecks checks;
-  for (const PerfChecks& topic : topics) checks.insert(checks.end(), topic.begin(), topic.end());
+  for (const PerfChecks& topic : topics) append(checks, topic);
   return checks;
 }
 
