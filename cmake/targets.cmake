@@ -54,7 +54,32 @@ inline std::string_view @name@() { return R"embedded(@content@)embedded"; }
   target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/generated")
 endfunction()
 
-# The same for a FILE that the build makes. The function is an object file of its own, so a program
+# The same for several files FOLDER/STEM.SUFFIX: NAME() gives an array of each stem and its text.
+#
+#   perfrig_embed_named(TARGET NAME FOLDER .SUFFIX STEM...)
+function(perfrig_embed_named target name folder suffix)
+  set(rows "")
+  foreach(stem IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${stem}${suffix}")
+    file(READ "${folder}/${stem}${suffix}" content)
+    string(APPEND rows "Named{\"${stem}\", R\"embedded(${content})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/embedded/${name}.h" @ONLY CONTENT [[
+#pragma once
+#include <array>
+#include <string_view>
+#include <utility>
+namespace perfrig::harness::embedded {
+inline auto @name@() {
+using Named = std::pair<std::string_view, std::string_view>;
+return std::array{@rows@};
+}
+}
+]])
+  target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/generated")
+endfunction()
+
+# The same for one FILE that the build makes. The function is an object file of its own, so a program
 # that embeds another FILE under that NAME has its own in place of a library's.
 function(perfrig_embed_built target name file)
   file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/embedded/${name}.h" @ONLY CONTENT [[

@@ -26,11 +26,9 @@ perfrig_embed(perfrig_harness upstream_failures "${PROJECT_SOURCE_DIR}/reports/u
 perfrig_embed(perfrig_harness guest_init "${CMAKE_CURRENT_SOURCE_DIR}/guest/init.sh")
 perfrig_embed(perfrig_harness sandy_bridge_metrics
               "${CMAKE_CURRENT_SOURCE_DIR}/check/perf/sandy_bridge_metrics.json")
-foreach(machine IN ITEMS alder-lake kvm-guest neoverse odd-holes odd-hybrid odd-server
-                         sapphire-rapids zen4)
-  string(MAKE_C_IDENTIFIER "machine_${machine}" name)
-  perfrig_embed(perfrig_harness ${name} "${PROJECT_SOURCE_DIR}/machines/${machine}.txt")
-endforeach()
+# The built-in machines, in the order in which they are listed.
+perfrig_embed_named(perfrig_harness machines "${PROJECT_SOURCE_DIR}/machines" .txt
+  sapphire-rapids alder-lake zen4 neoverse kvm-guest odd-server odd-holes odd-hybrid)
 include(check/perf/workload/workload.cmake)
 include(compare/probes/marker/marker.cmake)
 target_compile_definitions(perfrig_harness PUBLIC PERFRIG_VERSION="${PROJECT_VERSION}")

@@ -15,8 +15,6 @@ std::string csv_field(std::string_view raw, bool numeric) {
   return csv_cell(text);
 }
 
-}  // namespace
-
 std::string render_csv(const Document& document) {
   const Table& table = document.data;
   if (table.columns.empty()) return "";
@@ -32,5 +30,9 @@ std::string render_csv(const Document& document) {
   }
   return csv;
 }
+
+}  // namespace
+
+const ReportFormat kCsvFormat{"csv", "Write the figures as CSV", "report.csv", render_csv, true};
 
 }  // namespace perfrig::harness

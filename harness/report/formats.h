@@ -1,5 +1,5 @@
-// The forms in which a Document is drawn. In each, users' text stays text. To add one, write its
-// function and list it in formats.cpp; every command then has the option.
+// The forms in which a Document is drawn. In each, users' text stays text. To add one, define its
+// ReportFormat in a file of its own and name it below; every command then has the option.
 #pragma once
 
 #include <span>
@@ -20,13 +20,11 @@ struct ReportFormat {
   bool is_data = false;
 };
 
-std::span<const ReportFormat> report_formats();
+// In the order of --help. It is a macro so that one list both declares them and orders them.
+#define PERFRIG_REPORT_FORMATS kHtmlFormat, kMarkdownFormat, kJunitFormat, kKtapFormat, kCsvFormat
+extern const ReportFormat PERFRIG_REPORT_FORMATS;
 
-std::string render_html(const Document& document);
-std::string render_markdown(const Document& document);
-std::string render_junit(const Document& document);
-std::string render_ktap(const Document& document);
-std::string render_csv(const Document& document);
+std::span<const ReportFormat> report_formats();
 
 enum class Verbosity { kQuiet, kNormal, kVerbose };
 

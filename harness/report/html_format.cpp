@@ -106,8 +106,6 @@ PageData page_section(const Section& section) {
                     {"blocks", page_list(section.blocks, block)}};
 }
 
-}  // namespace
-
 std::string render_html(const Document& document) {
   kainjow::mustache::mustache page{std::string(embedded::page_template())};
   const auto rest = document.findings.begin() + (document.findings.empty() ? 0 : 1);
@@ -119,5 +117,9 @@ std::string render_html(const Document& document) {
       {"findings", page_list(std::vector(rest, document.findings.end()), page_paragraph)},
       {"sections", page_list(document.sections, page_section)}});
 }
+
+}  // namespace
+
+const ReportFormat kHtmlFormat{"html", "Write one self-contained page", "report.html", render_html};
 
 }  // namespace perfrig::harness

@@ -39,8 +39,6 @@ void add_junit_case(pugi::xml_node suite, const TestCase& test) {
   }
 }
 
-}  // namespace
-
 std::string render_junit(const Document& document) {
   pugi::xml_document xml;
   pugi::xml_node root = xml.append_child("testsuites");
@@ -60,5 +58,10 @@ std::string render_junit(const Document& document) {
   xml.save(text, "  ");
   return text.str();
 }
+
+}  // namespace
+
+const ReportFormat kJunitFormat{"junit", "Write checks and verdicts as JUnit XML", "junit.xml",
+                                render_junit};
 
 }  // namespace perfrig::harness

@@ -42,8 +42,6 @@ std::string ktap_suite(std::size_t number, const std::vector<const TestCase*>& c
   return text + ktap_result(number, suite, whole, "nothing was judged");
 }
 
-}  // namespace
-
 std::string render_ktap(const Document& document) {
   std::vector<std::vector<const TestCase*>> suites;
   std::map<std::string, std::size_t> places;
@@ -56,5 +54,10 @@ std::string render_ktap(const Document& document) {
   for (std::size_t i = 0; i < suites.size(); ++i) text += ktap_suite(i + 1, suites[i]);
   return text;
 }
+
+}  // namespace
+
+const ReportFormat kKtapFormat{"ktap", "Write the same as KTAP, for kernel CI", "results.ktap",
+                               render_ktap};
 
 }  // namespace perfrig::harness

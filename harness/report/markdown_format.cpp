@@ -81,8 +81,6 @@ struct MarkdownBlock {
   std::string operator()(const Figure& /*unused*/) const { return ""; }
 };
 
-}  // namespace
-
 std::string render_markdown(const Document& document) {
   std::string text = "# " + markdown_text(document.title) + "\n";
   if (!document.subtitle.empty()) text += MarkdownBlock()(Paragraph{document.subtitle});
@@ -96,5 +94,10 @@ std::string render_markdown(const Document& document) {
   }
   return text;
 }
+
+}  // namespace
+
+const ReportFormat kMarkdownFormat{"markdown", "Write a summary for a CI job", "report.md",
+                                   render_markdown};
 
 }  // namespace perfrig::harness

@@ -114,7 +114,7 @@ void write_reports(const Run* run, const std::function<Document()>& make_documen
   style.verbosity = outputs.verbosity;
   for (const Destination& destination : destinations_of(outputs)) {
     piped = piped || descriptor_named(destination.path) == STDOUT_FILENO;
-    if (destination.render == render_html) style.page = destination.path;
+    if (destination.render == kHtmlFormat.render) style.page = destination.path;
     if (destination.render != nullptr) {
       attempt(destination.path, destination.render(document()));
     } else if (run != nullptr) {

@@ -1,13 +1,8 @@
 #include "harness/snapshots/built_in.h"
 
-#include "embedded/machine_alder_lake.h"
-#include "embedded/machine_kvm_guest.h"
-#include "embedded/machine_neoverse.h"
-#include "embedded/machine_odd_holes.h"
-#include "embedded/machine_odd_hybrid.h"
-#include "embedded/machine_odd_server.h"
-#include "embedded/machine_sapphire_rapids.h"
-#include "embedded/machine_zen4.h"
+#include <algorithm>
+
+#include "embedded/machines.h"
 #include "harness/snapshots/generator.h"
 #include "harness/snapshots/snapshot.h"
 #include "harness/snapshots/text_snapshot.h"
@@ -26,14 +21,10 @@ BuiltInMachine described(std::string_view name, std::string_view text) {
 }  // namespace
 
 std::vector<BuiltInMachine> built_in_machines() {
-  return {described("sapphire-rapids", embedded::machine_sapphire_rapids()),
-          described("alder-lake", embedded::machine_alder_lake()),
-          described("zen4", embedded::machine_zen4()),
-          described("neoverse", embedded::machine_neoverse()),
-          described("kvm-guest", embedded::machine_kvm_guest()),
-          described("odd-server", embedded::machine_odd_server()),
-          described("odd-holes", embedded::machine_odd_holes()),
-          described("odd-hybrid", embedded::machine_odd_hybrid())};
+  std::vector<BuiltInMachine> machines(embedded::machines().size());
+  std::ranges::transform(embedded::machines(), machines.begin(),
+                         [](const auto& file) { return described(file.first, file.second); });
+  return machines;
 }
 
 std::optional<MemorySysfs> built_in_machine(std::string_view name) {

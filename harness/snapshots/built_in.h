@@ -1,4 +1,5 @@
-// The machines that come with the program. Their texts are in machines/.
+// The machines that come with the program. To add one, put its text in machines/ and name it in
+// harness/CMakeLists.txt.
 #pragma once
 
 #include <optional>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "perfrig/counting/schedule.h"
+#include "perfrig/counting/strategy_list.h"
 #include "perfrig/kernel/spin.h"
 
 namespace perfrig {
@@ -168,5 +169,12 @@ class AdaptiveSchedule final : public Schedule {
 std::unique_ptr<Schedule> make_adaptive_schedule(Kernel& kernel, Executor& executor) {
   return std::make_unique<AdaptiveSchedule>(kernel, executor);
 }
+
+const Strategy kAdaptiveStrategy{.name = "adaptive",
+                                 .group_read = true,
+                                 .merges = true,
+                                 .threaded = true,
+                                 .make_schedule = make_adaptive_schedule,
+                                 .asks_ids = false};
 
 }  // namespace perfrig

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "perfrig/counting/schedule.h"
+#include "perfrig/counting/strategy_list.h"
 #include "perfrig/support/error.h"
 
 namespace perfrig {
@@ -48,5 +49,8 @@ class AffinitySchedule final : public Schedule {
 std::unique_ptr<Schedule> make_affinity_schedule(Kernel& kernel, Executor& /*executor*/) {
   return std::make_unique<AffinitySchedule>(kernel);
 }
+
+const Strategy kAffinityStrategy{
+    .name = "affinity", .group_read = true, .make_schedule = make_affinity_schedule};
 
 }  // namespace perfrig

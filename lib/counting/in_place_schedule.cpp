@@ -1,4 +1,5 @@
 #include "perfrig/counting/schedule.h"
+#include "perfrig/counting/strategy_list.h"
 
 namespace perfrig {
 namespace {
@@ -17,5 +18,9 @@ class InPlaceSchedule final : public Schedule {
 std::unique_ptr<Schedule> make_in_place_schedule(Kernel& /*kernel*/, Executor& /*executor*/) {
   return std::make_unique<InPlaceSchedule>();
 }
+
+const Strategy kNaiveStrategy{.name = "naive", .make_schedule = make_in_place_schedule};
+const Strategy kGroupedStrategy{
+    .name = "grouped", .group_read = true, .make_schedule = make_in_place_schedule};
 
 }  // namespace perfrig

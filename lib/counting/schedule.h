@@ -47,12 +47,12 @@ class Schedule {
   virtual void run(const Pass& pass) = 0;
 };
 
+// A schedule is declared here only if other files use it without its strategy.
+
 // Step by step, from wherever the caller is.
 std::unique_ptr<Schedule> make_in_place_schedule(Kernel& kernel, Executor& executor);
 // CPU by CPU, moving the caller to each.
 std::unique_ptr<Schedule> make_affinity_schedule(Kernel& kernel, Executor& executor);
-// One of those two for each pass, as perf 7.3 chooses.
-std::unique_ptr<Schedule> make_selective_schedule(Kernel& kernel, Executor& executor);
 // A worker on every CPU, in parallel.
 std::unique_ptr<Schedule> make_workers_schedule(Kernel& kernel, Executor& executor);
 // A worker where one pays, and never a wait for a CPU that does not run it.

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "perfrig/counting/schedule.h"
+#include "perfrig/counting/strategy_list.h"
 
 namespace perfrig {
 namespace {
@@ -34,10 +35,13 @@ class SelectiveSchedule final : public Schedule {
   std::vector<std::size_t> everywhere_;
 };
 
-}  // namespace
-
 std::unique_ptr<Schedule> make_selective_schedule(Kernel& kernel, Executor& executor) {
   return std::make_unique<SelectiveSchedule>(kernel, executor);
 }
+
+}  // namespace
+
+const Strategy kSelectiveStrategy{
+    .name = "selective", .group_read = true, .make_schedule = make_selective_schedule};
 
 }  // namespace perfrig

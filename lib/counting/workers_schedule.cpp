@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "perfrig/counting/schedule.h"
+#include "perfrig/counting/strategy_list.h"
 
 namespace perfrig {
 namespace {
@@ -57,5 +58,10 @@ class WorkersSchedule final : public Schedule {
 std::unique_ptr<Schedule> make_workers_schedule(Kernel& kernel, Executor& executor) {
   return std::make_unique<WorkersSchedule>(kernel, executor);
 }
+
+const Strategy kWorkersStrategy{.name = "workers",
+                                .group_read = true,
+                                .threaded = true,
+                                .make_schedule = make_workers_schedule};
 
 }  // namespace perfrig

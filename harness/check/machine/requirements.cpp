@@ -53,9 +53,7 @@ Requirements parse_requirements(const std::vector<std::string>& names) {
   known.reserve(kRequirable.size());
   for (const Capability::Kind kind : kRequirable) known.push_back(name(kind));
   const std::string kinds = join(known, ", ");
-  for (const Rules* topic : {&cpu_rules, &sharing_rules, &pmu_rules}) {
-    std::ranges::transform(*topic, std::back_inserter(known), &Rules::value_type::name);
-  }
+  std::ranges::transform(all_rules(), std::back_inserter(known), &Rules::value_type::name);
   std::ranges::transform(all_workloads(), std::back_inserter(known), &Workload::name);
 
   Requirements required;

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::machine_checks {
@@ -38,14 +39,14 @@ std::string name_cpus(const CpuMap& cpus) {
 
 std::string quote_set(const Unit& unit) { return quote_file(unit.witnesses.front(), unit); }
 
+Rules all_rules() { return concatenated(PERFRIG_RULE_TOPICS); }
+
 std::vector<std::string> doubts_about(const Sysfs& sysfs, const Topology& topology) {
   std::map<Result, std::vector<std::string>> names;
   try {
-    for (const Rules* topic : {&cpu_rules, &sharing_rules, &pmu_rules}) {
-      for (const auto& rule : *topic) {
-        Faults faults;
-        names[rule.judge(sysfs, topology, faults).result].push_back(rule.name);
-      }
+    for (const auto& rule : all_rules()) {
+      Faults faults;
+      names[rule.judge(sysfs, topology, faults).result].push_back(rule.name);
     }
   } catch (const InputError& error) {
     return {fmt::format("`machine verify` refuses this machine: {}.", error.what())};

@@ -53,8 +53,11 @@ struct Faults {
 
 using Rules = std::vector<CheckDefinition<const Sysfs&, const Topology&, Faults&>>;
 
-// The topics, each in the file of its name.
-extern Rules cpu_rules, sharing_rules, pmu_rules;
+// The topics, each in the file of its name, in the order in which they run.
+#define PERFRIG_RULE_TOPICS cpu_rules, sharing_rules, pmu_rules
+extern Rules PERFRIG_RULE_TOPICS;
+
+Rules all_rules();
 
 // What `machine show` says beside its counts: the rules that `verify` does not pass, if any.
 std::vector<std::string> doubts_about(const Sysfs& sysfs, const Topology& topology);

@@ -11,22 +11,13 @@ namespace perfrig::harness::machine_checks {
 
 Results check_consistency(const Sysfs& sysfs, const Topology& topology,
                           const std::string& subject) {
-  return run_each(std::array{&cpu_rules, &sharing_rules, &pmu_rules}, [&](const Rules* topic) {
-    return run_each(*topic, [&](const auto& rule) {
-      Faults faults;
-      return rule.results(subject, rule.judge(sysfs, topology, faults));
-    });
+  return run_each(all_rules(), [&](const auto& rule) {
+    Faults faults;
+    return rule.results(subject, rule.judge(sysfs, topology, faults));
   });
 }
 
-std::vector<Workload> all_workloads() {
-  std::vector<Workload> all;
-  for (const auto* topic : {&software_workloads, &namespace_workloads, &hardware_workloads,
-                            &mapped_workloads, &uncore_workloads}) {
-    append(all, *topic);
-  }
-  return all;
-}
+std::vector<Workload> all_workloads() { return concatenated(PERFRIG_WORKLOAD_TOPICS); }
 
 Results verify_machine(const Machine& machine, const LiveMachine& live,
                        const Requirements& required) {

@@ -33,9 +33,10 @@ struct LiveMachine {
 
 using Workload = CheckDefinition<const LiveMachine&>;
 
-// The topics, each in a file of its own.
-extern std::vector<Workload> software_workloads, namespace_workloads, hardware_workloads,
-    mapped_workloads, uncore_workloads;
+// The topics, each in a file of its own, in the order in which they run.
+#define PERFRIG_WORKLOAD_TOPICS \
+  software_workloads, namespace_workloads, hardware_workloads, mapped_workloads, uncore_workloads
+extern std::vector<Workload> PERFRIG_WORKLOAD_TOPICS;
 
 Access probe_access(const LiveMachine& machine);
 

@@ -7,6 +7,7 @@
 
 #include "harness/check/perf/generated/generated.h"
 #include "harness/check/perf/recordings/topics.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness::conformance {
@@ -67,14 +68,10 @@ PerfChecks select_checks(const Words& only, bool self, bool guest, const Selecti
     chosen.push_back(check.name);
     if (std::ranges::none_of(more.skip, matches)) selected.push_back(check);
   };
-  for (const PerfChecks* topic : std::initializer_list<const PerfChecks*>{
-           &affinity_checks, &event_checks, &aggregation_checks, &timing_checks, &metric_checks,
-           &format_checks, &attach_checks, &control_checks, &repeat_checks, &ending_checks,
-           &tool_event_checks, &option_checks, &stat_record_checks, &recording_checks,
-           &recordings::all_checks(), &guest_checks}) {
-    const bool fits = !self || (topic != &recording_checks && topic != &recordings::all_checks());
-    for (const PerfCheck& check : *topic) consider(check, fits);
-  }
+  for (const PerfCheck& check : concatenated(PERFRIG_STAT_TOPICS)) consider(check, true);
+  for (const PerfCheck& check : recording_checks) consider(check, !self);
+  for (const PerfCheck& check : recordings::all_checks()) consider(check, !self);
+  for (const PerfCheck& check : guest_checks) consider(check, true);
   for (const PerfCheck& check : generated::generated_checks(more.further)) consider(check, true);
   for (const PerfCheck& script : more.scripts) {
     if (std::ranges::any_of(known, std::bind_front(is_named, script.name))) {

@@ -11,10 +11,13 @@ namespace perfrig::harness::conformance {
 
 using PerfChecks = std::vector<PerfCheck>;
 
-// The topics, each in the file of its name.
-extern PerfChecks affinity_checks, event_checks, aggregation_checks, timing_checks, metric_checks,
-    format_checks, attach_checks, control_checks, repeat_checks, ending_checks, tool_event_checks,
-    option_checks, stat_record_checks, recording_checks, guest_checks;
+// The topics, each in the file of its name. Those of `stat` run first, in this order.
+// recordings/topics.h lists those of the numbers in recordings.
+#define PERFRIG_STAT_TOPICS                                                                       \
+  affinity_checks, event_checks, aggregation_checks, timing_checks, metric_checks, format_checks, \
+      attach_checks, control_checks, repeat_checks, ending_checks, tool_event_checks,             \
+      option_checks, stat_record_checks
+extern PerfChecks PERFRIG_STAT_TOPICS, recording_checks, guest_checks;
 
 // The shape of the guest that it runs in; empty for the host.
 std::string_view guest_of(const PerfCheck& check);

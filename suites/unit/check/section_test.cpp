@@ -93,7 +93,7 @@ TEST(ChecksSection, KtapNestsEachSubjectAndKeepsTextFromBecomingAResult) {
   const harness::Run run{{.checks = {{"a", "p #1", kFail, "bad\nok 9 x"},
                                      {"b # SKIP", "p #1", kPass},
                                      {"c", "q", kSkip, "no PMU\nok 2"}}}};
-  EXPECT_EQ(render_ktap(describe(run)), R"(KTAP version 1
+  EXPECT_EQ(kKtapFormat.render(describe(run)), R"(KTAP version 1
 1..2
   KTAP version 1
   # Subtest: p #1

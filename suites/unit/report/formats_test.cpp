@@ -117,16 +117,18 @@ TEST(TerminalReport, HasColourOnlyOnATerminalThatWantsIt) {
 }
 
 TEST(MarkdownReport, NamesStayText) {
-  const std::string text = render_markdown(document_full_of("<script>a|b\n*c* [d](e) _f_ g_h `&"));
+  const std::string text =
+      kMarkdownFormat.render(document_full_of("<script>a|b\n*c* [d](e) _f_ g_h `&"));
   EXPECT_THAT(text, HasSubstr("| --- | ---: |\n| **&lt;script&gt;a\\|b \\*c\\* \\[d\\](e) \\_f\\_ "
                               "g_h \\`&amp;** | -1.5 |\n"));
   EXPECT_THAT(text, Not(HasSubstr("<")));
-  EXPECT_EQ(render_markdown({.title = "T", .findings = {{"1. a"}, {"---"}, {"1.5 b"}, {"7"}}}),
-            "# T\n\n- 1\\. a\n- \\---\n- 1.5 b\n- 7\n");
+  EXPECT_EQ(
+      kMarkdownFormat.render({.title = "T", .findings = {{"1. a"}, {"---"}, {"1.5 b"}, {"7"}}}),
+      "# T\n\n- 1\\. a\n- \\---\n- 1.5 b\n- 7\n");
 }
 
 TEST(MarkdownReport, AFenceOutlastsTheBackticksInside) {
-  EXPECT_THAT(render_markdown({.sections = {{"S", {Preformatted{"a\n````\n# b"}}}}}),
+  EXPECT_THAT(kMarkdownFormat.render({.sections = {{"S", {Preformatted{"a\n````\n# b"}}}}}),
               HasSubstr("\n`````\na\n````\n# b\n`````\n"));
 }
 
@@ -137,17 +139,17 @@ TEST(CsvReport, TextIsNeverAFormulaAndNumbersStayNumbers) {
                         {{"-3"}, {"1e+20"}},
                         {{"+a,\"b\""}, {""}},
                         {{"a;=b\nc"}, {"-inf"}}};
-  EXPECT_EQ(render_csv(document),
+  EXPECT_EQ(kCsvFormat.render(document),
             "name,value\n'=1+1,-1.5\n' @x,'-2+cmd\n'-3,1e+20\n\"'+a,\"\"b\"\"\",\n"
             "\"a;=b\nc\",'-inf\n");
-  EXPECT_EQ(render_csv({}), "");
+  EXPECT_EQ(kCsvFormat.render({}), "");
 }
 
 TEST(JunitReport, AParserGetsTheNamesBack) {
-  const std::string xml = render_junit(document_full_of("\"']]><script>&\x01\xff"));
+  const std::string xml = kJunitFormat.render(document_full_of("\"']]><script>&\x01\xff"));
   EXPECT_EQ(xpath_of(xml, "string(//testcase/@name)"), "\"']]><script>&\\x01\uFFFD");
   EXPECT_EQ(xpath_of(xml, "string(//failure)"), "\"']]><script>&\\x01\uFFFD");
-  EXPECT_EQ(xpath_of(render_junit({}), "count(//testsuite[@tests=0])"), "1");
+  EXPECT_EQ(xpath_of(kJunitFormat.render({}), "count(//testsuite[@tests=0])"), "1");
 }
 
 TEST(JunitReport, OnlyAGateFailsAndWhatIsInconclusiveIsSkipped) {
@@ -158,7 +160,7 @@ TEST(JunitReport, OnlyAGateFailsAndWhatIsInconclusiveIsSkipped) {
                                                     verdict("study", Outcome::kRegressed, false),
                                                     verdict("gate", Outcome::kInconclusive, true),
                                                     verdict("gate", Outcome::kImproved, true)}}});
-  const std::string xml = render_junit(document);
+  const std::string xml = kJunitFormat.render(document);
   EXPECT_THAT(
       xml,
       HasSubstr(R"(<testsuites name="perfrig" tests="4" failures="1" errors="0" skipped="1")"));
@@ -170,7 +172,7 @@ TEST(JunitReport, OnlyAGateFailsAndWhatIsInconclusiveIsSkipped) {
 TEST(HtmlReport, NamesStayText) {
   Document document = document_full_of("<script>\"&{{title}}");
   document.sections[0].blocks.emplace_back(Preformatted{"</pre><script>"});
-  const std::string page = render_html(document);
+  const std::string page = kHtmlFormat.render(document);
   EXPECT_THAT(page, Not(HasSubstr("<script")));
   EXPECT_THAT(page, HasSubstr(R"(>&lt;script&gt;&quot;&amp;{{title}}</td>)"));
 }
@@ -178,7 +180,7 @@ TEST(HtmlReport, NamesStayText) {
 TEST(HtmlReport, LeadsWithTheFindingsAndNeedsNothingElse) {
   Document document = document_full_of("text");
   document.findings = {{"The finding."}};
-  const std::string page = render_html(document);
+  const std::string page = kHtmlFormat.render(document);
   EXPECT_THAT(page, HasSubstr("<section>"));
   EXPECT_LT(page.find("The finding."), page.find("<section>"));
   EXPECT_THAT(page, HasSubstr("<svg></svg>"));
@@ -236,7 +238,7 @@ TEST(Sections, SeveralRunsKeepTheirOwnColumnsAndNames) {
                        .data = {{{"x"}, {"y"}}, {{{"1"}, {"2"}}}}};
   const Document second{.subtitle = "b.json", .data = {{{"z"}, {"x"}}, {{{"3"}, {"4"}}}}};
   const Document both = combine({first, second});
-  EXPECT_EQ(render_csv(both), "run,x,y,z\na.json,1,2,\nb.json,4,,3\n");
+  EXPECT_EQ(kCsvFormat.render(both), "run,x,y,z\na.json,1,2,\nb.json,4,,3\n");
   EXPECT_EQ(both.findings.at(0).text, "a.json: One.");
   EXPECT_EQ(both.sections.at(0).title, "a.json: S");
   EXPECT_EQ(both.cases.at(0).suite, "a.json: suite");

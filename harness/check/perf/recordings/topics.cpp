@@ -3,22 +3,13 @@
 #include "perfrig/support/lists.h"
 
 namespace perfrig::harness::conformance::recordings {
-namespace {
 
-PerfChecks in_turn(std::initializer_list<PerfChecks> topics) {
-  PerfChecks checks;
-  for (const PerfChecks& topic : topics) append(checks, topic);
-  return checks;
-}
+PerfChecks live_checks() { return concatenated(PERFRIG_LIVE_TOPICS); }
 
-}  // namespace
-
-PerfChecks live_checks() { return in_turn({attribute_checks, sampling_checks, round_trip_checks}); }
-
-PerfChecks profile_checks() { return in_turn({report_checks, call_graph_checks, script_checks}); }
+PerfChecks profile_checks() { return concatenated(PERFRIG_PROFILE_TOPICS); }
 
 const PerfChecks& all_checks() {
-  static const PerfChecks checks = in_turn({live_checks(), profile_checks()});
+  static const PerfChecks checks = concatenated(live_checks(), profile_checks());
   return checks;
 }
 

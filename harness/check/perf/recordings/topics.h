@@ -5,9 +5,10 @@
 
 namespace perfrig::harness::conformance::recordings {
 
-// Each is in the file of its name.
-extern PerfChecks attribute_checks, sampling_checks, round_trip_checks, report_checks,
-    call_graph_checks, script_checks;
+// Each is in the file of its name. They run in this order.
+#define PERFRIG_LIVE_TOPICS attribute_checks, sampling_checks, round_trip_checks
+#define PERFRIG_PROFILE_TOPICS report_checks, call_graph_checks, script_checks
+extern PerfChecks PERFRIG_LIVE_TOPICS, PERFRIG_PROFILE_TOPICS;
 
 // Those that record the workload.
 PerfChecks live_checks();
