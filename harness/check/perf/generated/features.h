@@ -66,6 +66,8 @@ enum class Feature : std::uint8_t {
 // clang-format on
 inline constexpr std::size_t kFeatures = static_cast<std::size_t>(Feature::kMetricNoMerge) + 1;
 
+constexpr std::size_t place_of(Feature feature) { return static_cast<std::size_t>(feature); }
+
 // A release of perf, such as {6, 12}.
 using Release = std::pair<int, int>;
 // The oldest and the newest release that the oracle was held against.
