@@ -12,7 +12,7 @@ file(GLOB sources CONFIGURE_DEPENDS
 # These two need libraries.
 list(FILTER sources EXCLUDE REGEX "/harness/system/(csv|unicode)\\.cpp$")
 file(GLOB rules CONFIGURE_DEPENDS "${root}/harness/check/machine/*_rules.cpp"
-     "${root}/harness/check/machine/habits.cpp")
+     "${root}/harness/check/machine/quirks.cpp")
 list(APPEND workloads judges.cpp rules.cpp workloads.cpp)
 list(TRANSFORM workloads PREPEND "${root}/harness/check/machine/")
 add_executable(host_tests ${sources} ${workloads} "${root}/harness/check/framework/judgement.cpp"

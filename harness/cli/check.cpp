@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "harness/check/perf/runner.h"
-#include "harness/check/perf/script_checks.h"
+#include "harness/check/perf/user_checks.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/guest_options.h"
 #include "harness/cli/outputs.h"
@@ -80,8 +80,8 @@ conformance::CheckRequest check_request(const CheckArguments& arguments,
   }
   conformance::Selection selection = arguments.selection;
   selection.scripts = scripts;
-  request.further_cases = selection.further.count > 0;
-  request.some_cases = !selection.further.only.empty();
+  request.further_cases = selection.case_options.count > 0;
+  request.some_cases = !selection.case_options.only.empty();
   request.checks = conformance::select_checks(arguments.only, arguments.self, on_guest, selection);
   if (arguments.before) {
     request.subjects = {perf_subject(*arguments.before, "--before"),
@@ -163,16 +163,16 @@ void add_check_command(CLI::App& app, int& status) {
       ->type_name("GLOBS")
       ->delimiter(',')
       ->allow_extra_args(false);
-  generated::Further& further = arguments->selection.further;
+  generated::CaseOptions& case_options = arguments->selection.case_options;
   CLI::Option* generate =
-      command.add_option("--generate", further.count, "Run this many generated cases more")
-          ->check(CLI::Range(std::size_t{0}, generated::Further::kMost).description(""))
+      command.add_option("--generate", case_options.count, "Run this many generated cases more")
+          ->check(CLI::Range(std::size_t{0}, generated::CaseOptions::kMost).description(""))
           ->type_name("N");
-  command.add_option("--seed", further.seed, "Which ones (default: 1)")
+  command.add_option("--seed", case_options.seed, "Which ones (default: 1)")
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N")
       ->needs(generate);
-  command.add_option("--cases", further.only, "Run only the generated cases of these numbers")
+  command.add_option("--cases", case_options.only, "Run only the generated cases of these numbers")
       ->check(CLI::PositiveNumber.description(""))
       ->type_name("N,...")
       ->delimiter(',')

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "harness/check/fleet/roll.h"
+#include "harness/check/fleet/roster.h"
 #include "harness/check/fleet/run_files.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
@@ -127,7 +127,7 @@ int join_runs(const ReportArguments& arguments) {
   }
   replace_run_files(is_one_run ? &*joined : nullptr, files, outputs);
   return report_with_status(
-      std::ranges::max(statuses, {}, gravity), nullptr,
+      std::ranges::max(statuses, {}, severity), nullptr,
       [&] { return is_one_run ? std::move(parts.front()) : combine(parts); }, outputs);
 }
 

@@ -33,21 +33,21 @@ Results study_break_even(const CompareRequest& request) {
   if (counts.empty()) counts = {2};
   if (*counts.begin() < 2) throw InputError("--break-even needs --cpus 2 or more");
   const std::set<Load>& loads = request.sweep.loads;
-  const HostStage stage;
+  const PreparedHost host;
   return run_in_turn(counts, [&](int cpus) {
-    if (std::cmp_greater(cpus, stage.usable().size())) {
+    if (std::cmp_greater(cpus, host.usable().size())) {
       throw Unavailable(fmt::format("--break-even needs {} CPUs, and this process may use {}", cpus,
-                                    stage.usable().size()));
+                                    host.usable().size()));
     }
     return run_in_turn(loads.empty() ? std::set{Load::kIdle, Load::kBusy} : loads, [&](Load load) {
-      return measure_break_even(stage, cpus, load, request.rounds);
+      return measure_break_even(host, cpus, load, request.rounds);
     });
   });
 }
 
 Results sweep_host(const CompareRequest& request, const HostRounds& rounds) {
-  const HostStage stage;
-  const auto usable = static_cast<int>(stage.usable().size());
+  const PreparedHost host;
+  const auto usable = static_cast<int>(host.usable().size());
   // One round has no interval for a control to vouch for.
   const std::vector<Scenario> scenarios = host_scenarios(request.sweep, usable, rounds.pairs != 1);
   const std::string shortfall = fmt::format(
@@ -55,14 +55,14 @@ Results sweep_host(const CompareRequest& request, const HostRounds& rounds) {
       usable);
   if (scenarios.empty()) throw Unavailable(shortfall);
   if (request.untimed) {
-    run_untimed(scenarios.front(), stage, *request.untimed);
+    run_untimed(scenarios.front(), host, *request.untimed);
     return {};
   }
   if (const auto why = request.strace ? why_no_strace() : std::nullopt) throw Unavailable(*why);
-  Results results = measure_on_host(scenarios, request.sweep.builds, stage, rounds);
+  Results results = measure_on_host(scenarios, request.sweep.builds, host, rounds);
   if (request.strace && results.unfinished.empty()) {
     results += run_in_turn(scenarios, [&](const Scenario& it) {
-      return strace_tables(it, request.sweep.builds, stage);
+      return strace_tables(it, request.sweep.builds, host);
     });
   }
   if (std::ranges::any_of(request.sweep.cpus, [&](int cpus) { return cpus > usable; })) {

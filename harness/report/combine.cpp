@@ -27,7 +27,7 @@ void append_rows(Table& all, const Table& part, const std::string& run_label) {
 Document combine(const std::vector<Document>& parts) {
   Document all{.title = "perfrig report", .data = {.columns = {{"run"}}}};
   const auto gravest =
-      std::ranges::max_element(parts, {}, [](const Document& it) { return gravity(it.status); });
+      std::ranges::max_element(parts, {}, [](const Document& it) { return severity(it.status); });
   std::vector<Paragraph> headline;
   for (const Document& part : parts) {
     const std::string& label = part.subtitle;

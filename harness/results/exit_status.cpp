@@ -39,7 +39,7 @@ int exit_status(const Results& results) {
   return lacks_evidence(results) ? kExitSkipped : kExitOk;
 }
 
-int gravity(int status) {
+int severity(int status) {
   constexpr int kAboveAnySignal = 256;
   return status == kExitFailed ? kAboveAnySignal : status == kExitSkipped ? 1 : status;
 }

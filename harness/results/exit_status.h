@@ -15,7 +15,7 @@ inline constexpr int kExitSkipped = 77;
 int exit_status(const Results& results);
 int exit_status(const Unfinished& part);
 
-// Of several statuses, the one with the greatest gravity stands for all.
-int gravity(int status);
+// Of several statuses, the one with the greatest severity stands for all.
+int severity(int status);
 
 }  // namespace perfrig::harness

@@ -45,12 +45,12 @@ class FaultAdder {
                                  number(*cpu), machine_.online.to_string()));
   }
 
-  void set_core_pmus(bool SimPmu::*habit, bool value) {
+  void set_core_pmus(bool SimPmu::*quirk, bool value) {
     if (std::ranges::count(machine_.pmus, SimPmu::Kind::kCore, &SimPmu::kind) == 0) {
       throw InputError("that fault is a core PMU's, and the machine has none");
     }
     for (SimPmu& pmu : machine_.pmus) {
-      if (pmu.kind == SimPmu::Kind::kCore) pmu.*habit = value;
+      if (pmu.kind == SimPmu::Kind::kCore) pmu.*quirk = value;
     }
   }
 

@@ -69,8 +69,8 @@ std::optional<Shift> test_early_step(const ScaledSeries& series, std::size_t sta
 
 // The points before `start` have no one level, as when two steps came in the first week. The later
 // ones must then show the noise alone, and the step must be twice as far out.
-std::optional<Shift> test_step_from_unrest(const ScaledSeries& series, std::size_t start,
-                                           std::size_t end) {
+std::optional<Shift> test_step_without_baseline(const ScaledSeries& series, std::size_t start,
+                                                std::size_t end) {
   if (start < kFewestSuspectBaseline || end < start + kLeastBaseline) return std::nullopt;
   Shift step = early_step_at(series, start, end);
   const double size = std::abs(step.after - step.before);
@@ -108,7 +108,7 @@ std::optional<Shift> search_early_step(const ScaledSeries& series) {
       if (std::optional<Shift> step = test_early_step(series, start, end)) return step;
     }
     for (std::size_t start = 0; start < kLeastBaseline && end >= kLeastNoisyPoints; ++start) {
-      if (std::optional<Shift> step = test_step_from_unrest(series, start, end)) return step;
+      if (std::optional<Shift> step = test_step_without_baseline(series, start, end)) return step;
     }
   }
   return std::nullopt;

@@ -27,8 +27,8 @@ constexpr double kFarOff = 4;
 constexpr double kDatingDoubt = 0.03;
 
 // The points from `first` to the step's last, less `level`, with spikes put on their level.
-std::vector<double> tamed_points(const ScaledSeries& series, const Shift& step, std::size_t first,
-                                 double level) {
+std::vector<double> despiked_points(const ScaledSeries& series, const Shift& step,
+                                    std::size_t first, double level) {
   const double reach = std::abs(step.after - step.before) / 2 + kStepSpikeDistance * step.deviation;
   std::vector<double> residuals;
   residuals.reserve(step.raised + 1 - first);
@@ -85,13 +85,13 @@ double gain_of(const Shift& step, const NoiseModel& noise, double value) {
 
 double log_odds_of(const ScaledSeries& series, const StepBaseline& baseline, const Shift& step) {
   return odds_after(series, baseline)
-      .log_odds(tamed_points(series, step, step.start, baseline.level), 0);
+      .log_odds(despiked_points(series, step, step.start, baseline.level), 0);
 }
 
 Shift dated(const ScaledSeries& series, Shift step, const NoiseModel& noise, std::size_t first,
             const StepBaseline& earlier) {
   const StepOdds odds = odds_after(series, earlier);
-  const std::vector<double> following = tamed_points(series, step, first, earlier.level);
+  const std::vector<double> following = despiked_points(series, step, first, earlier.level);
   // A point that is clearly of one level must not be traded for the doubt about its neighbours.
   const bool gross = noise.is_gross(step.after - step.before);
   const double handed_over = kHistogramWeight * std::clamp((noise.correlation() - kLowCorrelation) /

@@ -82,8 +82,8 @@ bool has_csv_header(std::string_view text, const std::vector<std::string>& colum
 }
 
 CsvReader::CsvReader(std::string_view text, std::string origin, std::vector<std::string> columns,
-                     std::size_t required, CsvLeeway leeway)
-    : rest_(text), origin_(std::move(origin)), columns_(std::move(columns)), leeway_(leeway) {
+                     std::size_t required, CsvTolerance tolerance)
+    : rest_(text), origin_(std::move(origin)), columns_(std::move(columns)), tolerance_(tolerance) {
   if (!find_header(required)) {
     columns_.resize(required);
     throw InputError(fmt::format(
@@ -109,7 +109,7 @@ bool CsvReader::find_header(std::size_t required) {
         return std::ranges::count(header_, it) > 0;
       };
       separator_ = separator;
-      if (std::all_of(columns_.data() + leeway_.first_required, columns_.data() + required,
+      if (std::all_of(columns_.data() + tolerance_.first_required, columns_.data() + required,
                       present))
         return true;
     }
@@ -134,7 +134,7 @@ bool CsvReader::next() {
     if (cells_.empty() || (cells_.size() == 1 && cells_[0].starts_with('#')) || is_header())
       continue;
     if (cells_.size() > header_.size() || header_[cells_.size() - 1].empty()) {
-      if (leeway_.long_comments && cells_[0].starts_with("# ")) continue;
+      if (tolerance_.long_comments && cells_[0].starts_with("# ")) continue;
       refuse(
           fmt::format("cell {} has no column in the header; put quotes around text that holds '{}'",
                       cells_.size(), separator_));
@@ -146,7 +146,7 @@ bool CsvReader::next() {
 
 // As in files that were joined end to end.
 bool CsvReader::is_header() const {
-  const std::string_view first = (*this)[has(0) ? 0 : leeway_.first_required];
+  const std::string_view first = (*this)[has(0) ? 0 : tolerance_.first_required];
   if (first.empty() || (first.back() >= '0' && first.back() <= '9')) return false;
   return cells_.size() > 1 && cells_.size() <= header_.size() &&
          std::equal(cells_.begin(), cells_.end(), header_.begin(),

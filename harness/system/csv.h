@@ -19,7 +19,7 @@ std::string csv_cell(std::string_view text);
 // not make a pasted name another name.
 std::string with_plain_spaces(std::string_view text);
 
-struct CsvLeeway {
+struct CsvTolerance {
   // A row that starts with "# " is a comment however many cells it has. Only for a file in which no
   // row of data can start so.
   bool long_comments = false;
@@ -37,7 +37,7 @@ class CsvReader {
   // `text` must outlive the reader. The header is the first line that has the first `required` of
   // the `columns`, in any order and letter case.
   CsvReader(std::string_view text, std::string origin, std::vector<std::string> columns,
-            std::size_t required, CsvLeeway leeway = {});
+            std::size_t required, CsvTolerance tolerance = {});
 
   // Moves to the next row, if there is one.
   bool next();
@@ -85,7 +85,7 @@ class CsvReader {
   std::string_view rest_;
   std::string origin_;
   std::vector<std::string> columns_;
-  CsvLeeway leeway_;
+  CsvTolerance tolerance_;
   char separator_ = ',';
   std::string_view header_text_;
   std::string_view row_text_;

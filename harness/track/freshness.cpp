@@ -69,34 +69,34 @@ bool still_counts(const TrackedSeries& cut, std::span<const TrackedSeries> all) 
 
 }  // namespace
 
-Rhythm rhythm_of(std::span<const HistoryPoint> points, std::span<const Moment> gaps,
-                 std::int64_t latest) {
+Cadence cadence_of(std::span<const HistoryPoint> points, std::span<const Moment> gaps,
+                   std::int64_t latest) {
   std::vector<double> pauses;
   for (std::size_t i = points.size(); i-- > 1 && pauses.size() < kRecentPauses;) {
     pauses.push_back(static_cast<double>(points[i].when.seconds - points[i - 1].when.seconds));
   }
-  Rhythm rhythm{.pause = pauses.empty() ? 0 : std::llround(median(pauses))};
+  Cadence cadence{.pause = pauses.empty() ? 0 : std::llround(median(pauses))};
   for (const Moment gap : gaps) {
-    if (gap.seconds <= latest) rhythm.last_gap = std::max(rhythm.last_gap, std::optional(gap));
+    if (gap.seconds <= latest) cadence.last_gap = std::max(cadence.last_gap, std::optional(gap));
   }
-  return rhythm;
+  return cadence;
 }
 
-void mark_stopped(std::span<TrackedSeries> series, std::span<const Rhythm> rhythms,
+void mark_stopped(std::span<TrackedSeries> series, std::span<const Cadence> cadences,
                   std::int64_t until) {
   for (std::size_t i = 0; i < series.size(); ++i) {
     until = std::max({until, series[i].last_date.value_or(Moment()).seconds,
-                      rhythms[i].last_gap.value_or(Moment()).seconds});
+                      cadences[i].last_gap.value_or(Moment()).seconds});
   }
   for (std::size_t i = 0; i < series.size(); ++i) {
     if (!is_figure(series[i]) || series[i].better == Better::kNeither) continue;
     const std::int64_t last = series[i].last_date->seconds;
-    if (rhythms[i].last_gap && rhythms[i].last_gap->seconds > last) {
-      series[i].last_gap = rhythms[i].last_gap;
+    if (cadences[i].last_gap && cadences[i].last_gap->seconds > last) {
+      series[i].last_gap = cadences[i].last_gap;
     }
     series[i].stopped =
         series[i].last_gap ||
-        until >= last + kPausesOfSilence * std::max(rhythms[i].pause, kSecondsPerDay);
+        until >= last + kPausesOfSilence * std::max(cadences[i].pause, kSecondsPerDay);
   }
 }
 

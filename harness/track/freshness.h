@@ -17,7 +17,7 @@ namespace perfrig::harness {
 inline constexpr std::int64_t kOneNight = 18 * std::int64_t{3600};
 
 // When a series reports.
-struct Rhythm {
+struct Cadence {
   // The median of its latest pauses, in seconds.
   std::int64_t pause = 0;
   // Of the last time that it gave a gap or an error.
@@ -25,11 +25,11 @@ struct Rhythm {
 };
 
 // Gaps after `latest` are not seen.
-Rhythm rhythm_of(std::span<const HistoryPoint> points, std::span<const Moment> gaps,
-                 std::int64_t latest);
+Cadence cadence_of(std::span<const HistoryPoint> points, std::span<const Moment> gaps,
+                   std::int64_t latest);
 
 // Sets `stopped`. The history has gone on until its newest point or gap, and at least `until`.
-void mark_stopped(std::span<TrackedSeries> series, std::span<const Rhythm> rhythms,
+void mark_stopped(std::span<TrackedSeries> series, std::span<const Cadence> cadences,
                   std::int64_t until);
 
 // One for each machine of `chosen` whose newest run was cut short, and not made up for.

@@ -166,19 +166,19 @@ Results review_history(HistoryStore& store, const ReviewOptions& options) {
   const std::int64_t latest = std::max(options.now + kSecondsPerDay, options.until.value_or(0));
   std::map<SeriesId, RatioTerms> ids;
   std::map<SeriesId, std::string> remeasured;
-  std::vector<Rhythm> rhythms;
+  std::vector<Cadence> cadences;
   store.read(options.until.value_or(kEndOfTime), [&](const SeriesId& id,
                                                      const HistorySeries& series) {
     const SeriesReview review(id, series, least_change_of(id, options.thresholds), latest);
     ids[id] = series.traits.ratio;
     if (!review.remeasured_commit().empty()) remeasured[id] = review.remeasured_commit();
     results.series.push_back(review.summary());
-    rhythms.push_back(rhythm_of(review.points(), series.gaps, latest));
+    cadences.push_back(cadence_of(review.points(), series.gaps, latest));
     const SeriesId as_in_file{with_plain_spaces(id.name), with_plain_spaces(id.machine)};
     std::ranges::move(review.changes(acceptances[as_in_file]), std::back_inserter(results.changes));
   });
   // That day's own run may be yet to come.
-  mark_stopped(results.series, rhythms, options.until ? *options.until + 1 - kSecondsPerDay : 0);
+  mark_stopped(results.series, cadences, options.until ? *options.until + 1 - kSecondsPerDay : 0);
 
   std::ranges::stable_sort(results.changes, {}, &Change::date);
   tell_code_from_machine(results.changes, ids);

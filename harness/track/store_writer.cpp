@@ -23,7 +23,7 @@ namespace {
 constexpr std::int64_t kOneJobSeconds = 6 * std::int64_t{3600};
 
 // What a stored series has around the time of a point that is to be added.
-enum class Company { kNone, kItself, kSameCommit, kOtherCommit };
+enum class Neighbour { kNone, kItself, kSameCommit, kOtherCommit };
 
 class HistoryWriter {
  public:
@@ -84,24 +84,24 @@ class HistoryWriter {
 
  private:
   // Of the row that `find_series_` stands on.
-  Company company_of(const HistorySeries& series) {
+  Neighbour neighbour_of(const HistorySeries& series) {
     const HistoryPoint& point = series.points.front();
     const double value =
         point.value * unit_factor(series.traits.unit, stored_traits(find_series_).unit).value_or(1);
     const std::int64_t time = point.when.seconds;
     rebound(near_points_, find_series_.getColumn(0).getInt64(), time - kOneJobSeconds,
             time + kOneJobSeconds);
-    Company company = Company::kNone;
+    Neighbour neighbour = Neighbour::kNone;
     while (near_points_.executeStep()) {
       if (near_points_.getColumn(0).getInt64() == time &&
           near_points_.getColumn(1).getDouble() == value)
-        return Company::kItself;
-      if (company == Company::kSameCommit) continue;
-      company = near_points_.getColumn(2).getString() == point.build->commit
-                    ? Company::kSameCommit
-                    : Company::kOtherCommit;
+        return Neighbour::kItself;
+      if (neighbour == Neighbour::kSameCommit) continue;
+      neighbour = near_points_.getColumn(2).getString() == point.build->commit
+                      ? Neighbour::kSameCommit
+                      : Neighbour::kOtherCommit;
     }
-    return company;
+    return neighbour;
   }
 
   // Two programs that report in one night are two series. One that takes over from another, as
@@ -113,10 +113,10 @@ class HistoryWriter {
       return apart;
     if (!rebound(find_series_, id.name, id.machine).executeStep()) return id;
     const std::string owner = stored_program(find_series_);
-    const Company company = company_of(series);
-    if (company == Company::kItself) return id;
+    const Neighbour neighbour = neighbour_of(series);
+    if (neighbour == Neighbour::kItself) return id;
     if (program.empty() || owner.empty() || owner == program) {
-      if (company == Company::kSameCommit) {
+      if (neighbour == Neighbour::kSameCommit) {
         remarks_
             ["Several files of one night have these names; if they are of different programs, add "
              "each with its own --prefix"]
@@ -126,7 +126,8 @@ class HistoryWriter {
     }
     const std::string commit = series.points.front().build->commit.substr(0, 7);
     const bool named_by_commit = commit.size() == 7 && program.find(commit) != std::string::npos;
-    if (company == Company::kNone || (company == Company::kOtherCommit && named_by_commit)) {
+    if (neighbour == Neighbour::kNone ||
+        (neighbour == Neighbour::kOtherCommit && named_by_commit)) {
       remarks_[fmt::format(
                    "{} goes on with series of {}; if it is another program, add it with --prefix",
                    program, owner)]

@@ -33,7 +33,7 @@ class Opener {
     for (bool again = true; again;) {
       const int ending = passes_.open(opened_.batches, opened_.dropped, enabled);
       if (ending != 0) {
-        overcome(ending);
+        recover_from(ending);
       } else {
         drop_absent_sites();
         again = revise();
@@ -84,7 +84,7 @@ class Opener {
   }
 
   // Returns if the pass is worth another try.
-  void overcome(int code) {
+  void recover_from(int code) {
     std::optional<Refusal> refusal;
     std::uint64_t missing = 0;
     for_each_counter([&](std::size_t event, std::size_t site, CounterTable::Counter& counter) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <thread>
 
-#include "harness/compare/strategies/host_stage.h"
+#include "harness/compare/strategies/prepared_host.h"
 #include "harness/compare/strategies/trial.h"
 #include "harness/statistics/interval.h"
 #include "harness/statistics/robust.h"
@@ -47,13 +47,13 @@ double floor_seconds(const EventList& events, std::size_t group, const CpuMap& c
     if (!open_and_close(events, group, cpu)) all_opened = false;
   };
   const std::jthread other([&] {
-    HostStage::start_on(CpuMap({cpus.back()}));
+    PreparedHost::start_on(CpuMap({cpus.back()}));
     stage = Stage::kReady;
     await(Stage::kWorking);
     work_on(cpus.back());
     stage = Stage::kDone;
   });
-  HostStage::start_on(cpus.lowest(1));
+  PreparedHost::start_on(cpus.lowest(1));
   await(Stage::kReady);
   const double seconds = seconds_taken([&] {
     stage = Stage::kWorking;
@@ -65,7 +65,7 @@ double floor_seconds(const EventList& events, std::size_t group, const CpuMap& c
 }
 
 double adaptive_seconds(EventList events, const CpuMap& cpus, bool merge) {
-  HostStage::start_on(cpus);
+  PreparedHost::start_on(cpus);
   return seconds_taken([&] {
     Counters counters(std::move(events), {.cpus = cpus}, {.merge_groups = merge});
     counters.enable();
@@ -78,8 +78,8 @@ double adaptive_seconds(EventList events, const CpuMap& cpus, bool merge) {
 }  // namespace
 
 FloorRatios adaptive_against_floor(int events, int rounds) {
-  const HostStage stage;
-  const CpuMap cpus = stage.usable().lowest(2);
+  const PreparedHost host;
+  const CpuMap cpus = host.usable().lowest(2);
   const EventList list = software_events(events);
   // The first run also raises the limit of descriptors, and grows their table.
   adaptive_seconds(list, cpus, true);

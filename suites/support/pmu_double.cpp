@@ -35,15 +35,15 @@ void append_record(std::span<std::byte> pages, std::uint32_t type) {
   header_in(pages).data_head += sizeof record;
 }
 
-MemorySysfs sysfs_with(const PmuHabits& habits) {
-  MemorySysfs sysfs{{kCpuFolder + "/online", CpuMap::first(habits.cpus).to_string()}};
+MemorySysfs sysfs_with(const PmuQuirks& quirks) {
+  MemorySysfs sysfs{{kCpuFolder + "/online", CpuMap::first(quirks.cpus).to_string()}};
   const auto add = [&](const std::string& path, const std::string& text) {
     sysfs.set(kPmuFolder + "/" + path, text);
   };
-  const std::string last = std::to_string(habits.cpus - 1);
-  if (habits.hybrid) {
+  const std::string last = std::to_string(quirks.cpus - 1);
+  if (quirks.hybrid) {
     add("cpu_core/type", "4");
-    add("cpu_core/cpus", CpuMap::first(habits.cpus - 1).to_string());
+    add("cpu_core/cpus", CpuMap::first(quirks.cpus - 1).to_string());
     add("cpu_atom/type", std::to_string(kLittleCoreType));
     add("cpu_atom/cpus", last);
     for (const std::string pmu : {"cpu_core", "cpu_atom"}) {
@@ -52,11 +52,11 @@ MemorySysfs sysfs_with(const PmuHabits& habits) {
       add(pmu + "/events/inst_retired", "event=1");
       add(pmu + "/events/br_retired", "event=4");
     }
-  } else if (habits.counters > 0) {
+  } else if (quirks.counters > 0) {
     add("cpu/type", "4");
-    if (habits.rdpmc_on_request) add("cpu/format/rdpmc", "config1:1");
+    if (quirks.rdpmc_on_request) add("cpu/format/rdpmc", "config1:1");
   }
-  for (std::size_t n = 0; habits.has_uncore && n < kUncoreNames.size(); ++n) {
+  for (std::size_t n = 0; quirks.has_uncore && n < kUncoreNames.size(); ++n) {
     const std::string name = kUncoreNames.at(n);
     add(name + "/type", std::to_string(kFirstUncoreType + n));
     add(name + "/cpumask", "0," + last);
@@ -79,10 +79,10 @@ class PmuDouble::Pages final : public EventPages {
     const std::scoped_lock lock(kernel.mutex_);
     event_ = &kernel.events_.at(fd);
     event_->pages = bytes_;
-    const PmuHabits& habits = kernel.habits_;
+    const PmuQuirks& quirks = kernel.quirks_;
     perf_event_mmap_page& header = header_in(bytes_);
     header.cap_user_rdpmc =
-        habits.offers_rdpmc && (!habits.rdpmc_on_request || event_->attr.config1 == 2);
+        quirks.offers_rdpmc && (!quirks.rdpmc_on_request || event_->attr.config1 == 2);
     header.index = header.cap_user_rdpmc ? 1 : 0;
     header.pmc_width = kernel.faults.wrong_width.value_or(kCounterWidth);
     header.offset = kCounterStart;
@@ -103,37 +103,37 @@ class PmuDouble::Pages final : public EventPages {
   OpenEvent* event_ = nullptr;
 };
 
-PmuDouble::PmuDouble(PmuHabits habits) : sysfs(sysfs_with(habits)), habits_(std::move(habits)) {
-  if (habits_.cpuset.empty()) habits_.cpuset = CpuMap::first(habits_.cpus);
+PmuDouble::PmuDouble(PmuQuirks quirks) : sysfs(sysfs_with(quirks)), quirks_(std::move(quirks)) {
+  if (quirks_.cpuset.empty()) quirks_.cpuset = CpuMap::first(quirks_.cpus);
   live.loop = [this](std::uint64_t turns) { run_loop(turns); };
   live.map = [this](int fd, std::size_t pages) {
     return std::make_unique<Pages>(*this, fd, pages);
   };
-  live.nmi_watchdog = habits_.nmi_watchdog;
+  live.nmi_watchdog = quirks_.nmi_watchdog;
 }
 
 PmuDouble::Thread& PmuDouble::caller() {
-  return threads_.try_emplace(std::this_thread::get_id(), Thread{habits_.cpuset}).first->second;
+  return threads_.try_emplace(std::this_thread::get_id(), Thread{quirks_.cpuset}).first->second;
 }
 
 std::size_t PmuDouble::counters_of(Cpu cpu) const {
-  return habits_.counters -
-         (habits_.hybrid && std::cmp_equal(number(cpu), habits_.cpus - 1) ? 1 : 0);
+  return quirks_.counters -
+         (quirks_.hybrid && std::cmp_equal(number(cpu), quirks_.cpus - 1) ? 1 : 0);
 }
 
 int PmuDouble::refusal(const perf_event_attr& attr, const Site& site) const {
-  if (habits_.paranoid > (site.cpu ? 0 : attr.exclude_kernel ? 2 : 1)) return EACCES;
+  if (quirks_.paranoid > (site.cpu ? 0 : attr.exclude_kernel ? 2 : 1)) return EACCES;
   if (attr.type >= kFirstUncoreType) return site.cpu ? 0 : EINVAL;
   if (attr.type == PERF_TYPE_SOFTWARE) return attr.config == PERF_COUNT_SW_CPU_CLOCK ? 0 : ENOENT;
   const auto event = static_cast<std::uint32_t>(attr.config);
-  if (habits_.counters == 0 || (event == PERF_COUNT_HW_INSTRUCTIONS && !habits_.has_instructions) ||
-      (event == PERF_COUNT_HW_BRANCH_INSTRUCTIONS && !habits_.has_branches)) {
+  if (quirks_.counters == 0 || (event == PERF_COUNT_HW_INSTRUCTIONS && !quirks_.has_instructions) ||
+      (event == PERF_COUNT_HW_BRANCH_INSTRUCTIONS && !quirks_.has_branches)) {
     return ENOENT;
   }
-  if (!habits_.has_extended_types && attr.config != event) return ENOENT;
-  if (!habits_.has_mode_filter && (attr.exclude_kernel || attr.exclude_user)) return EINVAL;
-  if (habits_.needs_exclude_guest && !attr.exclude_guest) return EOPNOTSUPP;
-  return attr.sample_period != 0 && !habits_.has_interrupt ? EOPNOTSUPP : 0;
+  if (!quirks_.has_extended_types && attr.config != event) return ENOENT;
+  if (!quirks_.has_mode_filter && (attr.exclude_kernel || attr.exclude_user)) return EINVAL;
+  if (quirks_.needs_exclude_guest && !attr.exclude_guest) return EOPNOTSUPP;
+  return attr.sample_period != 0 && !quirks_.has_interrupt ? EOPNOTSUPP : 0;
 }
 
 std::vector<PmuDouble::OpenEvent*> PmuDouble::group_of(int leader) {
@@ -198,7 +198,7 @@ int PmuDouble::get_affinity(CpuMap& cpus) {
 
 int PmuDouble::set_affinity(std::span<const Cpu> cpus) {
   const std::scoped_lock lock(mutex_);
-  const CpuMap allowed = intersect(CpuMap(std::vector(cpus.begin(), cpus.end())), habits_.cpuset);
+  const CpuMap allowed = intersect(CpuMap(std::vector(cpus.begin(), cpus.end())), quirks_.cpuset);
   if (allowed.empty()) return -EINVAL;
   caller().affinity = allowed;
   return 0;
@@ -252,8 +252,8 @@ void PmuDouble::run(const Work& work) {
   if (leaders.empty()) return;
   const std::uint64_t turn = faults.never_rotates ? 0 : thread.slices % leaders.size();
   std::ranges::rotate(leaders, leaders.begin() + static_cast<long>(turn));
-  const std::size_t free = counters_of(cpu) - habits_.held_counters;
-  const bool on_little_core = counters_of(cpu) < habits_.counters;
+  const std::size_t free = counters_of(cpu) - quirks_.held_counters;
+  const bool on_little_core = counters_of(cpu) < quirks_.counters;
   std::size_t taken = 0;
   for (const int leader : leaders) {
     const std::vector<OpenEvent*> group = group_of(leader);
@@ -266,7 +266,7 @@ void PmuDouble::run(const Work& work) {
     for (OpenEvent* event : group) {
       event->reading.enabled += time;
       if (runs || faults.hides_multiplexing) event->reading.running += time;
-      if (!runs || (habits_.throttled_after && event->overflows >= *habits_.throttled_after))
+      if (!runs || (quirks_.throttled_after && event->overflows >= *quirks_.throttled_after))
         continue;
       if (competes) event->counter = taken++;
       event->reading.value += amount_of(*event, work);
@@ -303,7 +303,7 @@ void PmuDouble::overflow(OpenEvent& event) const {
     int samples = event.overflows % 30 == 29 ? 0 : 1;
     if (faults.samples) samples = faults.samples(event.overflows);
     for (; samples > 0; --samples) append_record(event.pages, PERF_RECORD_SAMPLE);
-    if (event.overflows + 1 == habits_.throttled_after)
+    if (event.overflows + 1 == quirks_.throttled_after)
       append_record(event.pages, PERF_RECORD_THROTTLE);
   }
 }

@@ -14,7 +14,7 @@
 namespace perfrig::harness::machine_checks {
 
 // How sound machines differ.
-struct PmuHabits {
+struct PmuQuirks {
   std::size_t cpus = 3;
   // If empty, all.
   CpuMap cpuset;
@@ -65,7 +65,7 @@ struct PmuFaults {
 
 class PmuDouble final : public Kernel {
  public:
-  explicit PmuDouble(PmuHabits habits = {});
+  explicit PmuDouble(PmuQuirks quirks = {});
 
   int open(const perf_event_attr& attr, const Site& site, std::optional<int> leader) override;
   int enable(int fd) override { return switch_to(fd, true); }
@@ -80,7 +80,7 @@ class PmuDouble final : public Kernel {
   int set_descriptor_limit(DescriptorLimit /*limit*/) override { return 0; }
   Cpu current_cpu() override;
   std::chrono::nanoseconds now() override;
-  std::optional<int> paranoid_level() override { return habits_.paranoid; }
+  std::optional<int> paranoid_level() override { return quirks_.paranoid; }
 
   std::size_t open_descriptors() const { return events_.size(); }
 
@@ -124,7 +124,7 @@ class PmuDouble final : public Kernel {
   std::uint64_t amount_of(const OpenEvent& event, const Work& work);
   void overflow(OpenEvent& event) const;
 
-  PmuHabits habits_;
+  PmuQuirks quirks_;
   std::mutex mutex_;
   std::map<std::thread::id, Thread> threads_;
   std::map<int, OpenEvent> events_;

@@ -166,7 +166,7 @@ Results FleetGatherer::finish(const std::string& name, const MachineSummary& ref
 Results FleetGatherer::sorted(Fleet fleet) && {
   std::ranges::stable_sort(groups_, {}, [](const Group& group) {
     const FleetGroup& shown = group.shown;
-    return std::tuple(-gravity(group.status), shown.differences.empty(), !group.warns,
+    return std::tuple(-severity(group.status), shown.differences.empty(), !group.warns,
                       shown.machines.size());
   });
   fleet.groups.reserve(groups_.size());

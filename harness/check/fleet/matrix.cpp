@@ -125,7 +125,7 @@ Table group_skips(const std::vector<ShownGroup>& groups) {
 }  // namespace
 
 void add_matrix(const Fleet& fleet, const std::vector<ShownGroup>& groups, Document& document) {
-  const auto abreast = [&](std::size_t first) {
+  const auto side_by_side = [&](std::size_t first) {
     return std::span(groups).subspan(first, std::min(kGroupsAbreast, groups.size() - first));
   };
   const auto add_table = [&](const char* title, Table table, bool detail) {
@@ -134,16 +134,16 @@ void add_matrix(const Fleet& fleet, const std::vector<ShownGroup>& groups, Docum
   document.sections.push_back(
       {groups.size() > kGroupsAbreast ? fmt::format("Checks by the first {} groups", kGroupsAbreast)
                                       : "Checks by group",
-       {matrix_of(fleet, abreast(0), false),
+       {matrix_of(fleet, side_by_side(0), false),
         Paragraph{"A check that all of these pass, or that all skip, is left out.",
                   Tone::kMuted}}});
-  add_table("Failures and warnings", group_faults(abreast(0), false), false);
+  add_table("Failures and warnings", group_faults(side_by_side(0), false), false);
 
   // A page of a thousand groups would be too large to open with every cell in it.
   const bool few = groups.size() <= 4 * kGroupsAbreast;
   Section whole{.title = few ? "Every check by group" : "Checks by every group", .detail = true};
   for (std::size_t first = 0; first < groups.size(); first += kGroupsAbreast) {
-    whole.blocks.emplace_back(matrix_of(fleet, abreast(first), few));
+    whole.blocks.emplace_back(matrix_of(fleet, side_by_side(first), few));
   }
   document.sections.push_back(std::move(whole));
   add_table("Every failure and warning in full", group_faults(groups, true), true);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/check/fleet/gatherer.h"
-#include "harness/check/fleet/roll.h"
+#include "harness/check/fleet/roster.h"
 #include "harness/results/context.h"
 #include "harness/results/run_file.h"
 #include "harness/results/steps.h"
@@ -45,12 +45,12 @@ bool is_unread(const Run& run) { return run.context.date.empty() && !run.unfinis
 std::optional<Run> join_machine_runs(
     const std::vector<std::string>& files, const std::vector<std::string>& expected,
     const std::function<void(const std::string& file, Run run)>& other) {
-  const Roll roll = roll_of_run_files(files, expected);
+  const Roster roster = roster_of_run_files(files, expected);
   FleetGatherer gatherer;
   std::optional<Context> context;
   std::vector<std::pair<FleetMember, Unfinished>> unread;
   std::vector<std::string> answers;
-  for (const FleetMember& member : roll.given) {
+  for (const FleetMember& member : roster.given) {
     Run run = load_run_or_why_not(member.file);
     if (is_unread(run) || is_of_one_verified_machine(run)) answers.push_back(member.file);
     if (is_unread(run)) {
@@ -65,14 +65,14 @@ std::optional<Run> join_machine_runs(
       other(member.file, std::move(run));
     }
   }
-  if (!context && roll.missing.empty() && (expected.empty() || unread.empty())) {
+  if (!context && roster.missing.empty() && (expected.empty() || unread.empty())) {
     for (const auto& [member, why] : unread) other(member.file, {{.unfinished = {why}}});
     return std::nullopt;
   }
   for (const auto& [member, why] : unread) gatherer.add_unreadable(member, why);
   // Among verified machines, the run file of another command is no answer.
   const std::vector<FleetMember> missing =
-      context ? roll_of_run_files(answers, expected).missing : roll.missing;
+      context ? roster_of_run_files(answers, expected).missing : roster.missing;
   for (const FleetMember& member : missing) gatherer.add_missing(member);
   Run run{std::move(gatherer).finish(), context.value_or(Context{.date = current_context().date})};
   run.context.command = kJoiningCommand;

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "harness/check/fleet/gatherer.h"
-#include "harness/check/fleet/roll.h"
+#include "harness/check/fleet/roster.h"
 #include "harness/results/steps.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/process.h"

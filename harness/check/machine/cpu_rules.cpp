@@ -86,13 +86,13 @@ SYSFS_RULE(cpu_rules, "sibling-nesting", "cores lie in one die, and dies in one 
 }
 
 SYSFS_RULE(cpu_rules, "sibling-ids", "ids tell the same units apart as sets do") {
-  const Habits habits(sysfs, topology);
+  const Quirks quirks(sysfs, topology);
   faults.expect_ids_match(sysfs, topology.packages, kPackageLevel.id, nullptr,
-                          std::bind_front(&Habits::of_package_ids, &habits));
+                          std::bind_front(&Quirks::of_package_ids, &quirks));
   faults.expect_ids_match(sysfs, topology.dies, kDieLevel.id, &topology.packages,
-                          std::bind_front(&Habits::of_die_ids, &habits));
+                          std::bind_front(&Quirks::of_die_ids, &quirks));
   faults.expect_ids_match(sysfs, topology.cores, kCoreLevel.id, &dies_or_packages(topology),
-                          std::bind_front(&Habits::of_core_ids, &habits));
+                          std::bind_front(&Quirks::of_core_ids, &quirks));
   return faults.judge(
       Result::kWarn, "core or package ids",
       "perf goes by ids, so --per-core, --per-die and --per-socket merge or split these units");
@@ -113,7 +113,7 @@ SYSFS_RULE(cpu_rules, "offline-siblings", "sets name only online CPUs") {
   std::set<const CpuMap*> told;
   // Not nodes or caches: an offline CPU in those changes none of perf's numbers.
   for (const auto& [level, units] : sibling_levels(topology)) {
-    const Habit habit = &units == &topology.cores ? ""
+    const Quirk quirk = &units == &topology.cores ? ""
                                                   : "some kernels keep offline CPUs in sets wider "
                                                     "than a core, and perf only counts those sets";
     for_each_spelling(reader, units, level.sets, [&](const std::vector<NamedSet>& sets) {
@@ -122,7 +122,7 @@ SYSFS_RULE(cpu_rules, "offline-siblings", "sets name only online CPUs") {
       if (!set.names_offline || !told.insert(set.cpus).second) return;
       faults.add(fmt::format("{} names offline CPUs beside online {}", short_path(set.path),
                              name_cpus(*set.cpus)),
-                 habit);
+                 quirk);
     });
   }
   return faults.judge(
@@ -137,7 +137,7 @@ SYSFS_RULE(cpu_rules, "smt-flag", "cpu/smt/active agrees with the cores") {
         topology.cores, {}, [](const Unit& core) { return core.cpus.size(); });
     faults.add(fmt::format("cpu/smt/active is {:d}, but {}, and no core has more",
                            *topology.smt_active, quote_set(widest)),
-               *topology.smt_active ? "" : Habits(sysfs, topology).of_inactive_smt());
+               *topology.smt_active ? "" : Quirks(sysfs, topology).of_inactive_smt());
   }
   return faults.judge(
       Result::kWarn, "cpu/smt/active beside sibling sets",

@@ -62,8 +62,8 @@ std::vector<std::string> doubts_about(const Sysfs& sysfs, const Topology& topolo
   return doubts;
 }
 
-void Faults::add(std::string finding, Habit habit) {
-  std::vector<std::string>& findings = habit.empty() ? found_ : noted_[habit];
+void Faults::add(std::string finding, Quirk quirk) {
+  std::vector<std::string>& findings = quirk.empty() ? found_ : noted_[quirk];
   findings.push_back(std::move(finding));
 }
 
@@ -95,7 +95,7 @@ void Faults::expect_symmetric(const Units& units) {
 }
 
 void Faults::expect_inside(const Units& inner, const Units& outer,
-                           const std::function<Habit(const Unit&)>& habit) {
+                           const std::function<Quirk(const Unit&)>& quirk) {
   for (const Unit& unit : inner) {
     const Unit* home = nullptr;
     for (const Cpu cpu : unit.cpus) {
@@ -105,15 +105,15 @@ void Faults::expect_inside(const Units& inner, const Units& outer,
     looked = true;
     const auto strays = [&](Cpu cpu) { return !home->cpus.contains(cpu) && outer.find(cpu); };
     if (std::ranges::any_of(unit.cpus, strays)) {
-      add(quote_set(unit) + ", but " + quote_set(*home), habit ? habit(unit) : "");
+      add(quote_set(unit) + ", but " + quote_set(*home), quirk ? quirk(unit) : "");
     }
   }
 }
 
 void Faults::expect_ids_match(const Sysfs& sysfs, const Units& units, std::string_view id_file,
                               const Units* scopes,
-                              const std::function<Habit(const Unit&, const Unit&)>& habit) {
-  // Of an id's owners, each pair is a habit. Only so many are kept, or the work would be quadratic.
+                              const std::function<Quirk(const Unit&, const Unit&)>& quirk) {
+  // Of an id's owners, each pair is a quirk. Only so many are kept, or the work would be quadratic.
   constexpr std::size_t kMostOwners = 64;
   using Owner = std::pair<std::string, const Unit*>;
   std::map<std::pair<std::optional<std::size_t>, int>, std::vector<Owner>> owners_by_id;
@@ -127,20 +127,20 @@ void Faults::expect_ids_match(const Sysfs& sysfs, const Units& units, std::strin
       if (first) {
         add(fmt::format("{} is {} and {} is {}, but {}", short_path(first->second), first->first,
                         short_path(path), *id, quote_set(unit)),
-            habit(unit, unit));
+            quirk(unit, unit));
         break;
       }
       first = {*id, path};
       const auto scope = scopes != nullptr ? scopes->index_of(witness.cpu) : std::nullopt;
       std::vector<Owner>& owners = owners_by_id[{scope, *id}];
       const auto rival = std::ranges::find_if(
-          owners, [&](const Owner& owner) { return habit(*owner.second, unit).empty(); });
+          owners, [&](const Owner& owner) { return quirk(*owner.second, unit).empty(); });
       const bool excused = rival == owners.end();
       if (!owners.empty()) {
         const auto& [owners_path, owners_unit] = excused ? owners.front() : *rival;
         add(fmt::format("{} and {} are both {}, but {} and {}", short_path(owners_path),
                         short_path(path), *id, quote_set(*owners_unit), quote_set(unit)),
-            habit(*owners_unit, unit));
+            quirk(*owners_unit, unit));
       }
       if (excused && owners.size() < kMostOwners) owners.emplace_back(path, &unit);
     }
@@ -164,7 +164,7 @@ void for_each_spelling(SetReader& reader, const Units& units, std::span<const Se
 }
 
 void Faults::expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files,
-                            const std::function<Habit(const CpuMap&, const CpuMap&)>& habit) {
+                            const std::function<Quirk(const CpuMap&, const CpuMap&)>& quirk) {
   for_each_spelling(reader, units, files, [&](const std::vector<NamedSet>& sets) {
     looked = looked || sets.size() > 1;
     const NamedSet& first = sets.front();
@@ -173,7 +173,7 @@ void Faults::expect_one_set(SetReader& reader, const Units& units, std::span<con
     if (other == sets.end()) return;
     add(fmt::format("{} names {}, but {} names {}", short_path(first.path), name_cpus(*first.cpus),
                     short_path(other->path), name_cpus(*other->cpus)),
-        habit ? habit(*first.cpus, *other->cpus) : "");
+        quirk ? quirk(*first.cpus, *other->cpus) : "");
   });
 }
 
@@ -183,11 +183,11 @@ Judgement Faults::judge(Result result, const std::string& files, std::string_vie
     if (!looked) return {Result::kSkip, "sysfs has no " + files};
     std::vector<std::string> notes;
     notes.reserve(noted_.size());
-    for (const auto& [habit, findings] : noted_) {
+    for (const auto& [quirk, findings] : noted_) {
       const std::size_t more = findings.size() - 1;
       notes.push_back(fmt::format("Note: {}{}. That is normal: {}.", findings.front(),
                                   more > 0 ? fmt::format(", and {} more like it", more) : "",
-                                  habit));
+                                  quirk));
     }
     return {Result::kPass, join(notes, "\n")};
   }

@@ -1,5 +1,5 @@
 // The rules that a machine's sysfs should obey. A contradiction fails; an oddity that misleads perf
-// is a warning; a platform's habit passes, with a note. To add one, write a SYSFS_RULE in the file
+// is a warning; a platform's quirk passes, with a note. To add one, write a SYSFS_RULE in the file
 // of its topic.
 #pragma once
 
@@ -8,7 +8,7 @@
 #include <span>
 
 #include "harness/check/framework/definition.h"
-#include "harness/check/machine/habits.h"
+#include "harness/check/machine/quirks.h"
 #include "perfrig/kernel/sysfs.h"
 #include "perfrig/topology/set_reader.h"
 #include "perfrig/topology/sibling_files.h"
@@ -23,24 +23,24 @@ namespace perfrig::harness::machine_checks {
 
 // What one rule finds. Each fault names the files that disagree.
 struct Faults {
-  // A fault, unless it is a `habit`.
-  void add(std::string finding, Habit habit = {});
+  // A fault, unless it is a `quirk`.
+  void add(std::string finding, Quirk quirk = {});
 
   // A CPU's set must have the CPU, and every other CPU in it must name the same set.
   void expect_symmetric(const Units& units);
   // Each of `inner` must lie within one of `outer`.
   void expect_inside(const Units& inner, const Units& outer,
-                     const std::function<Habit(const Unit&)>& habit = {});
+                     const std::function<Quirk(const Unit&)>& quirk = {});
   // The CPUs of a unit must give it one id, which no other unit in the same one of `scopes` has.
   void expect_ids_match(const Sysfs& sysfs, const Units& units, std::string_view id_file,
                         const Units* scopes,
-                        const std::function<Habit(const Unit&, const Unit&)>& habit);
+                        const std::function<Quirk(const Unit&, const Unit&)>& quirk);
   // All of `files` that a unit's folder has must name one set.
   void expect_one_set(SetReader& reader, const Units& units, std::span<const SetFile> files,
-                      const std::function<Habit(const CpuMap&, const CpuMap&)>& habit = {});
+                      const std::function<Quirk(const CpuMap&, const CpuMap&)>& quirk = {});
 
   // `result` with the first few faults and their `effect`; without any, a pass that notes
-  // each habit; but a skip if sysfs has no `files`.
+  // each quirk; but a skip if sysfs has no `files`.
   Judgement judge(Result result, const std::string& files, std::string_view effect) const;
 
   // Whether the machine has the files that the rule is about.
@@ -48,7 +48,7 @@ struct Faults {
 
  private:
   std::vector<std::string> found_;
-  std::map<Habit, std::vector<std::string>> noted_;
+  std::map<Quirk, std::vector<std::string>> noted_;
 };
 
 using Rules = std::vector<CheckDefinition<const Sysfs&, const Topology&, Faults&>>;

@@ -15,7 +15,7 @@ Rules sharing_rules;
 namespace {
 
 SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
-  const Habits habits(sysfs, topology);
+  const Quirks quirks(sysfs, topology);
   std::unordered_map<Cpu, const Unit*> homes;
   for (const Unit& node : topology.nodes) {
     std::vector<const Unit*> told;
@@ -24,11 +24,11 @@ SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
       const auto [home, added] = homes.emplace(cpu, &node);
       if (added || std::ranges::find(told, home->second) != told.end()) continue;
       told.push_back(home->second);
-      const Habit habit = habits.of_overlapping_nodes(*home->second, node);
-      const bool unsure = habit.empty() && home->second->cpus == node.cpus;
+      const Quirk quirk = quirks.of_overlapping_nodes(*home->second, node);
+      const bool unsure = quirk.empty() && home->second->cpus == node.cpus;
       faults.add(quote_set(*home->second) + ", and " + quote_set(node) +
                      (unsure ? ", which is right only if the kernel has numa=fake" : ""),
-                 habit);
+                 quirk);
     }
   }
   return faults.judge(
@@ -37,13 +37,13 @@ SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
 }
 
 SYSFS_RULE(sharing_rules, "node-coverage", "every core lies whole in a NUMA node") {
-  std::vector<Cpu> homeless;
+  std::vector<Cpu> without_node;
   for (const Cpu cpu : topology.online) {
-    if (topology.nodes.find(cpu) == nullptr) homeless.push_back(cpu);
+    if (topology.nodes.find(cpu) == nullptr) without_node.push_back(cpu);
   }
-  faults.looked = homeless.size() < topology.online.size();
-  if (faults.looked && !homeless.empty()) {
-    faults.add("no node's cpulist or cpumap has online " + name_cpus(CpuMap(homeless)));
+  faults.looked = without_node.size() < topology.online.size();
+  if (faults.looked && !without_node.empty()) {
+    faults.add("no node's cpulist or cpumap has online " + name_cpus(CpuMap(without_node)));
   }
   faults.expect_inside(topology.cores, topology.nodes);
   return faults.judge(Result::kWarn, "NUMA node with CPUs",
@@ -51,9 +51,9 @@ SYSFS_RULE(sharing_rules, "node-coverage", "every core lies whole in a NUMA node
 }
 
 SYSFS_RULE(sharing_rules, "node-across-packages", "each NUMA node lies in one package") {
-  const Habits habits(sysfs, topology);
+  const Quirks quirks(sysfs, topology);
   faults.expect_inside(topology.nodes, topology.packages,
-                       std::bind_front(&Habits::of_node_across_packages, &habits));
+                       std::bind_front(&Quirks::of_node_across_packages, &quirks));
   return faults.judge(
       Result::kWarn, "sets of both nodes and packages",
       "--per-node mixes parts of several packages, so uncore counts land in the wrong node");
@@ -70,11 +70,11 @@ SYSFS_RULE(sharing_rules, "cache-symmetry", "the CPUs of each cache name the sam
 }
 
 SYSFS_RULE(sharing_rules, "cache-ids", "cache ids agree with sharing lists") {
-  const Habits habits(sysfs, topology);
+  const Quirks quirks(sysfs, topology);
   for (const CacheLevel& level : topology.cache_levels) {
     if (!level.level) continue;
     faults.expect_ids_match(sysfs, level.caches, "id", nullptr,
-                            std::bind_front(&Habits::of_cache_ids, &habits, std::cref(level)));
+                            std::bind_front(&Quirks::of_cache_ids, &quirks, std::cref(level)));
   }
   return faults.judge(Result::kFail, "cache ids",
                       "--per-cache and resctrl disagree about which CPUs share a cache");
@@ -104,11 +104,11 @@ SYSFS_RULE(sharing_rules, "cache-sizes", "the CPUs of each cache give it one siz
 }
 
 SYSFS_RULE(sharing_rules, "cache-lists-and-masks", "each cache's list and mask agree") {
-  const Habits habits(sysfs, topology);
+  const Quirks quirks(sysfs, topology);
   SetReader reader(sysfs, topology.online);
   for (const CacheLevel& level : topology.cache_levels) {
     faults.expect_one_set(reader, level.caches, kCacheFiles,
-                          std::bind_front(&Habits::of_cache_list_unlike_mask, &habits));
+                          std::bind_front(&Quirks::of_cache_list_unlike_mask, &quirks));
   }
   return faults.judge(
       Result::kWarn, "cache with both a list and a mask",
@@ -116,22 +116,22 @@ SYSFS_RULE(sharing_rules, "cache-lists-and-masks", "each cache's list and mask a
 }
 
 SYSFS_RULE(sharing_rules, "cache-across-packages", "each cache lies in one package") {
-  const Habits habits(sysfs, topology);
+  const Quirks quirks(sysfs, topology);
   for (const CacheLevel& level : topology.cache_levels) {
     faults.expect_inside(
         level.caches, topology.packages,
-        std::bind_front(&Habits::of_cache_across_packages, &habits, std::cref(level)));
+        std::bind_front(&Quirks::of_cache_across_packages, &quirks, std::cref(level)));
   }
   return faults.judge(Result::kWarn, "sets of both caches and packages",
                       "--per-cache shows one cache as a row in each package");
 }
 
 SYSFS_RULE(sharing_rules, "smt-private-l1", "the CPUs of a core share their L1") {
-  const Habits habits(sysfs, topology);
+  const Quirks quirks(sysfs, topology);
   for (const CacheLevel& level : topology.cache_levels) {
     if (level.level != 1) continue;
     faults.expect_inside(topology.cores, level.caches,
-                         std::bind_front(&Habits::of_core_with_several, &habits, std::cref(level)));
+                         std::bind_front(&Quirks::of_core_with_several, &quirks, std::cref(level)));
   }
   return faults.judge(
       Result::kWarn, "sets of both cores and L1 caches",

@@ -72,7 +72,8 @@ PerfChecks select_checks(const Words& only, bool self, bool guest, const Selecti
   for (const PerfCheck& check : recording_checks) consider(check, !self);
   for (const PerfCheck& check : recordings::all_checks()) consider(check, !self);
   for (const PerfCheck& check : guest_checks) consider(check, true);
-  for (const PerfCheck& check : generated::generated_checks(more.further)) consider(check, true);
+  for (const PerfCheck& check : generated::generated_checks(more.case_options))
+    consider(check, true);
   for (const PerfCheck& script : more.scripts) {
     if (std::ranges::any_of(known, std::bind_front(is_named, script.name))) {
       throw InputError("--checks: there is another check named '" + script.name + "'; rename it");

@@ -1,7 +1,7 @@
 // Every check of a perf binary. To add one, write a PERF_CHECK in the file of its topic.
 #pragma once
 
-#include "harness/check/perf/generated/further.h"
+#include "harness/check/perf/generated/case_options.h"
 #include "harness/check/perf/needs.h"
 
 // The body, which has `lab`, judges its control as it does the answer.
@@ -30,7 +30,7 @@ struct Selection {
   Words skip;
   // The user's own checks.
   PerfChecks scripts;
-  generated::Further further;
+  generated::CaseOptions case_options;
 };
 
 // Those that a pattern of `only` matches or, if it is empty, all of the host's and with `guest` the

@@ -32,12 +32,12 @@ double standard_error(const std::vector<double>& values) {
 }
 
 // So that the workload's next run is its first.
-const Launch kAfresh{{"remove", "runs"}};
+const Launch kResetRuns{{"remove", "runs"}};
 
 // The workload's `steps` add a byte to the file `runs` each time.
 Judgement mean_of_five_runs(Lab& lab, const Words& steps, double right) {
   const double mean =
-      run_stat(lab, {"-r", "5", "-e", "page-faults"}, steps, kAfresh).count("page-faults");
+      run_stat(lab, {"-r", "5", "-e", "page-faults"}, steps, kResetRuns).count("page-faults");
   const std::size_t runs = lab.read("runs").value_or("").size();
   expect(runs == 5, "five runs of the workload", std::to_string(runs));
   return {expect_with_start(mean, right, "as the mean of five runs"),
@@ -69,7 +69,7 @@ std::string expect_spread(Lab& lab, const Words& format, const std::string& lead
   const auto output_of = [&](const Words& options) {
     return lab.perf(Words{"stat", "-r", std::to_string(runs), "-e", "page-faults"} + options +
                         Words{"--", kWorkload} + kUnequalRuns,
-                    kAfresh);
+                    kResetRuns);
   };
   const std::string text = output_of(format).err;
   const std::string_view line = line_with(text, "page-faults");
@@ -100,9 +100,10 @@ PERF_CHECK(repeat_checks, "repeat-spread", {kCounting},
 std::string expect_mean_time(Lab& lab, const Words& options, const std::string& event,
                              double unit_ns) {
   for (std::chrono::milliseconds sleep(60); sleep < lab.limit() / 2; sleep *= 3) {
-    const StatOutput output = run_stat(
-        lab, options + Words{"-r", "3", "-e", event},
-        {"each", fmt::format("0,0,{}", sleep.count()), "await-parent", "sleep", "EACH"}, kAfresh);
+    const StatOutput output =
+        run_stat(lab, options + Words{"-r", "3", "-e", event},
+                 {"each", fmt::format("0,0,{}", sleep.count()), "await-parent", "sleep", "EACH"},
+                 kResetRuns);
     const double slept = static_cast<double>(sleep.count()) * 1e6;
     const std::vector<StatRow> rows = output.rows(event);
     expect(!rows.empty(), "a row for " + event, excerpt(output.finished.err));
@@ -265,7 +266,7 @@ PERF_CHECK(repeat_checks, "hooks-failure", {kCounting},
            "The command does not run if `--pre` fails") {
   const auto runs_after = [&](const char* hook) {
     lab.attempt({"stat", "--pre", hook, "-e", "page-faults", "--", kWorkload, "write", "runs", "x"},
-                kAfresh);
+                kResetRuns);
     return lab.read("runs").has_value();
   };
   expect(runs_after("true"), "the command to run after `--pre true`", "no run");

@@ -7,7 +7,7 @@
 #include "harness/compare/probes/pinning.h"
 #include "harness/compare/probes/strace.h"
 #include "harness/compare/probes/strace_events.h"
-#include "harness/compare/strategies/host_stage.h"
+#include "harness/compare/strategies/prepared_host.h"
 #include "perfrig/kernel/folder_sysfs.h"
 #include "perfrig/support/error.h"
 #include "perfrig/topology/cpu_files.h"
@@ -45,7 +45,7 @@ Command host_stat_command(const Subject& build, const Scenario& scenario, const 
 HostBuild::HostBuild(const Subject& build, const Scenario& scenario, const CpuMap& usable,
                      std::size_t traced_runs)
     : build_(build), scenario_(scenario), calls_{.subject = build.name} {
-  HostStage::start_on(usable.lowest(static_cast<std::size_t>(scenario.cpus)));
+  PreparedHost::start_on(usable.lowest(static_cast<std::size_t>(scenario.cpus)));
   const std::optional<std::size_t> traced = count_calls(usable, traced_runs);
   // Room for a move at each call on an event.
   const auto counters = static_cast<std::size_t>(long{scenario.cpus} * scenario.events);

@@ -81,8 +81,8 @@ std::vector<Verdict> judge_exact_counts(const RowIndex& before, const Results& r
 }
 
 // Why the two runs' ratios at `key` cannot be compared, if they cannot.
-std::string obstacle_at(const Key& key, const RowIndex& before, const RowIndex& now,
-                        double error_rate) {
+std::string why_not_comparable(const Key& key, const RowIndex& before, const RowIndex& now,
+                               double error_rate) {
   if (ratios_to_naive(before, key).empty() || ratios_to_naive(now, key).empty()) {
     return "a time is judged as a ratio to naive's, so naive must be in both runs";
   }
@@ -108,8 +108,8 @@ std::vector<Verdict> judge_time_ratios(const Run& baseline, const RowIndex& befo
   std::vector<Verdict> verdicts;
   std::vector<Key> keys;
   for (const Measurement& row : run.measurements) {
-    const bool has_yardstick = !is_of_a_build(row.key) || now.find(naive_key(row.key)) != nullptr;
-    if (has_time_ratio(row.key) && has_yardstick && before.find(row.key) != nullptr) {
+    const bool has_reference = !is_of_a_build(row.key) || now.find(naive_key(row.key)) != nullptr;
+    if (has_time_ratio(row.key) && has_reference && before.find(row.key) != nullptr) {
       keys.push_back(row.key);
     }
   }
@@ -119,7 +119,7 @@ std::vector<Verdict> judge_time_ratios(const Run& baseline, const RowIndex& befo
     Verdict verdict{.key = key, .against = kBaseline};
     verdict.detail = machine != run.context.machine_key
                          ? "the baseline is of another kind of machine: " + machine
-                         : obstacle_at(key, before, now, error_rate);
+                         : why_not_comparable(key, before, now, error_rate);
     if (verdict.detail.empty()) {
       const RatioEstimate estimate =
           ratio_of_ratios(ratios_to_naive(now, key), ratios_to_naive(before, key), error_rate);

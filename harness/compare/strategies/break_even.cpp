@@ -41,7 +41,7 @@ class ReadPasses {
                     .steps = steps,
                     .operations = operations,
                     .run = [&](std::size_t site, std::size_t) { table_.read(site, batch_); }};
-    HostStage::start_on(target_.cpus);
+    PreparedHost::start_on(target_.cpus);
     const std::chrono::nanoseconds start = linux_kernel().now();
     schedule.run(pass);
     return static_cast<double>((linux_kernel().now() - start).count());
@@ -84,8 +84,9 @@ BreakEven find_break_even(std::span<const Verdict> verdicts) {
   return found;
 }
 
-Results measure_break_even(const HostStage& stage, int cpus, Load load, const HostRounds& rounds) {
-  const CpuMap measured = stage.usable().lowest(static_cast<std::size_t>(cpus));
+Results measure_break_even(const PreparedHost& host, int cpus, Load load,
+                           const HostRounds& rounds) {
+  const CpuMap measured = host.usable().lowest(static_cast<std::size_t>(cpus));
   // Two comparisons at each count, under each of two loads.
   const double error_rate = kSweepErrorRate / (4 * kOperationCounts.size());
   const std::size_t pairs =

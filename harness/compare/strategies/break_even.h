@@ -9,7 +9,7 @@
 namespace perfrig::harness {
 
 // Times read passes of growing size on `cpus` CPUs, from afar and by moving, under one load.
-Results measure_break_even(const HostStage& stage, int cpus, Load load, const HostRounds& rounds);
+Results measure_break_even(const PreparedHost& host, int cpus, Load load, const HostRounds& rounds);
 
 // Where the time of moving, as a ratio to that from afar, falls through 1. `verdicts` are in
 // ascending order of operations, which their keys give as events.

@@ -90,8 +90,8 @@ struct IdleWindows {
   std::vector<double> times;
 };
 
-CpuMap cpus_of(const Scenario& scenario, const HostStage& stage) {
-  return stage.usable().lowest(static_cast<std::size_t>(scenario.cpus));
+CpuMap cpus_of(const Scenario& scenario, const PreparedHost& host) {
+  return host.usable().lowest(static_cast<std::size_t>(scenario.cpus));
 }
 
 double time_of_phases(const CostByPhase& costs) {
@@ -112,12 +112,12 @@ class HostSides {
     executor_.reserve_descriptors(static_cast<std::size_t>(long{scenario.cpus} * scenario.events));
   }
 
-  void add_builds(std::span<const Subject> builds, const HostStage& stage, std::size_t rounds) {
+  void add_builds(std::span<const Subject> builds, const PreparedHost& host, std::size_t rounds) {
     // Enough to tell whether a count of calls varies.
     constexpr std::size_t kTracedRuns = 3;
     for (const Subject& build : builds) {
       show_progress(fmt::format("{}: tracing {}", label(scenario_), build.name));
-      builds_.try_emplace(build.name, build, scenario_, stage.usable(),
+      builds_.try_emplace(build.name, build, scenario_, host.usable(),
                           std::min(rounds, kTracedRuns));
     }
   }
@@ -133,7 +133,7 @@ class HostSides {
       show_progress(fmt::format("{}: round {} of {}", label(scenario_), round, rounds));
       std::shuffle(order.begin(), order.end(), random);
       for (const std::size_t side : order) {
-        HostStage::start_on(cpus);
+        PreparedHost::start_on(cpus);
         CostByPhase trial = run_once(scenario_.sides[side], cpus);
         if (round > 0) trials[side].push_back(std::move(trial));
       }
@@ -217,7 +217,7 @@ Command untimed_command(const Scenario& scenario, const Side& side) {
 }  // namespace
 
 Results measure_on_host(const std::vector<Scenario>& scenarios, std::span<const Subject> builds,
-                        const HostStage& stage, const HostRounds& rounds) {
+                        const PreparedHost& host, const HostRounds& rounds) {
   std::mt19937_64 random(rounds.seed);
   const double error_rate = rounds.error_rate / static_cast<double>(comparisons_in(scenarios));
   const CrossCallProbe own_calls(CrossCallProbe::Of::kThisThread);
@@ -225,8 +225,8 @@ Results measure_on_host(const std::vector<Scenario>& scenarios, std::span<const 
     const std::size_t count = rounds.pairs ? static_cast<std::size_t>(*rounds.pairs)
                                            : default_rounds(scenario, error_rate);
     HostSides sides(scenario, own_calls);
-    sides.add_builds(builds, stage, count);
-    Results found = sides.run_rounds(cpus_of(scenario, stage), count, rounds.warm_up, random);
+    sides.add_builds(builds, host, count);
+    Results found = sides.run_rounds(cpus_of(scenario, host), count, rounds.warm_up, random);
     found += {.verdicts = judge_scenario(scenario, found, error_rate)};
     return found;
   });
@@ -246,17 +246,17 @@ Results measure_on_host(const std::vector<Scenario>& scenarios, std::span<const 
   return results;
 }
 
-void run_untimed(const Scenario& scenario, const HostStage& stage, int count) {
+void run_untimed(const Scenario& scenario, const PreparedHost& host, int count) {
   SyscallTally tally;
   const TrialRig rig{linux_kernel(), thread_executor(), tally, [] { return std::nullopt; }};
-  const CpuMap cpus = cpus_of(scenario, stage);
-  HostStage::start_on(cpus);
+  const CpuMap cpus = cpus_of(scenario, host);
+  PreparedHost::start_on(cpus);
   for (int trial = 0; trial < count; ++trial)
     run_trial(rig, scenario, scenario.sides.front(), cpus);
 }
 
 Results strace_tables(const Scenario& scenario, std::span<const Subject> builds,
-                      const HostStage& stage) {
+                      const PreparedHost& host) {
   Results results{.notes = {"Each strace table is of a separate process, its start-up included, on "
                             "an idle machine. Its "
                             "times are those of a traced program, and are used nowhere."}};
@@ -267,7 +267,7 @@ Results strace_tables(const Scenario& scenario, std::span<const Subject> builds,
     const auto build = std::ranges::find(builds, side.subject, &Subject::name);
     const Command command = build == builds.end()
                                 ? untimed_command(scenario, side)
-                                : host_stat_command(*build, scenario, stage.usable());
+                                : host_stat_command(*build, scenario, host.usable());
     const Straced traced = run_straced(command, StraceMode::kTable);
     if (!traced.finished.ok()) throw Error(title + " failed: " + traced.finished.err);
     results.attachments.push_back({.title = title, .text = traced.text, .on = Place::kHost});

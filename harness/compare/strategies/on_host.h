@@ -6,7 +6,7 @@
 #include <span>
 
 #include "harness/compare/builds/subject.h"
-#include "harness/compare/strategies/host_stage.h"
+#include "harness/compare/strategies/prepared_host.h"
 #include "harness/compare/strategies/ratios.h"
 #include "harness/results/results.h"
 #include "harness/results/scenario.h"
@@ -23,13 +23,13 @@ struct HostRounds {
 };
 
 Results measure_on_host(const std::vector<Scenario>& scenarios, std::span<const Subject> builds,
-                        const HostStage& stage, const HostRounds& rounds);
+                        const PreparedHost& host, const HostRounds& rounds);
 
 // The first side's trial, `count` times, without probes: what strace is shown.
-void run_untimed(const Scenario& scenario, const HostStage& stage, int count);
+void run_untimed(const Scenario& scenario, const PreparedHost& host, int count);
 
 // The `strace -c` table of a separate, untimed run for each side.
 Results strace_tables(const Scenario& scenario, std::span<const Subject> builds,
-                      const HostStage& stage);
+                      const PreparedHost& host);
 
 }  // namespace perfrig::harness

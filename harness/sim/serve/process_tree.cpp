@@ -83,7 +83,7 @@ ServedThread* ProcessTree::find(pid_t id) {
 
 ServedThread* ProcessTree::caller(pid_t id) {
   ServedThread* thread = find(id);
-  if (thread == nullptr) return adopt_stranger(id);
+  if (thread == nullptr) return adopt_unknown_thread(id);
   if (thread->forking) find_child(*thread);
   return thread;
 }
@@ -104,14 +104,14 @@ int ProcessTree::introduce(pid_t id) {
   if (!kin) return 0;
   if (const auto known = numbers_.find(id); known != numbers_.end()) return known->second;
   if (processes_.contains(kin->process) || processes_.contains(kin->parent)) {
-    const ServedThread* thread = adopt_stranger(id);
+    const ServedThread* thread = adopt_unknown_thread(id);
     return thread != nullptr ? thread->number : 0;
   }
   kernel_.add_thread(id);
   return numbers_[id] = ++last_number_;
 }
 
-ServedThread* ProcessTree::adopt_stranger(pid_t id) {
+ServedThread* ProcessTree::adopt_unknown_thread(pid_t id) {
   const std::optional<Kin> kin = kin_of(id);
   if (!kin) return nullptr;
   const bool is_thread = processes_.contains(kin->process);

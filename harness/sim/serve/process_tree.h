@@ -82,7 +82,7 @@ class ProcessTree {
   const std::map<pid_t, ServedProcess>& processes() const { return processes_; }
 
  private:
-  ServedThread* adopt_stranger(pid_t id);
+  ServedThread* adopt_unknown_thread(pid_t id);
   ServedThread* adopt(pid_t id, pid_t process_id, Inheritance inheritance);
   void find_child(ServedThread& parent);
   std::vector<ServedThread*> threads_of(const ServedProcess& process);

@@ -33,27 +33,29 @@ Key without_subject(Key key) {
 }
 
 // Whether `run` looked for the sign, and reached a verdict.
-bool clears(const Run& run, const Sign& sign, const std::set<Sign>& old) {
-  if (sign.check.empty()) {
+bool clears(const Run& run, const FailureSignature& signature,
+            const std::set<FailureSignature>& old) {
+  if (signature.check.empty()) {
     const auto judges = [&](const Key& key, bool decided) {
       return std::ranges::any_of(run.verdicts, [&](const Verdict& it) {
         return it.gate && without_subject(it.key) == key &&
                (it.outcome != Outcome::kInconclusive) == decided;
       });
     };
-    Key total = sign.key;
+    Key total = signature.key;
     if (total.metric.kind == Quantity::kCall) total.metric = Quantity::kSyscalls;
-    if (judges(sign.key, false) || (!judges(sign.key, true) && judges(total, false))) return false;
+    if (judges(signature.key, false) || (!judges(signature.key, true) && judges(total, false)))
+      return false;
     // A single call has a verdict only if it rose, and CPU time and IPIs only if they matter.
-    return judges(sign.key, true) || (run.unfinished.empty() && !run.verdicts.empty() &&
-                                      sign.key.metric.kind != Quantity::kReported);
+    return judges(signature.key, true) || (run.unfinished.empty() && !run.verdicts.empty() &&
+                                           signature.key.metric.kind != Quantity::kReported);
   }
-  const auto fails_anew = [&](const Sign& it) {
-    return it.check == sign.check && !old.contains(it);
+  const auto fails_anew = [&](const FailureSignature& it) {
+    return it.check == signature.check && !old.contains(it);
   };
-  return std::ranges::none_of(signs_in(run), fails_anew) &&
+  return std::ranges::none_of(signatures_in(run), fails_anew) &&
          std::ranges::any_of(run.checks, [&](const Check& it) {
-           return it.name == sign.check && !it.reference && it.result != Result::kSkip &&
+           return it.name == signature.check && !it.reference && it.result != Result::kSkip &&
                   !is_inconclusive(it);
          });
 }
@@ -128,36 +130,40 @@ BisectGate BisectGate::lengthened(const Run& unclear) const {
   return longer.with("--pairs", fmt::format("{:.0f}", std::min(kFactor * pairs, 100000.0)));
 }
 
-std::set<Sign> signs_in(const Run& run) {
-  std::set<Sign> signs;
+std::set<FailureSignature> signatures_in(const Run& run) {
+  std::set<FailureSignature> signatures;
   for (const Verdict& verdict : run.verdicts) {
     if (verdict.gate && verdict.outcome == Outcome::kRegressed) {
-      signs.insert({.key = without_subject(verdict.key)});
+      signatures.insert({.key = without_subject(verdict.key)});
     }
   }
   for (const Check& check : run.checks) {
     if (!is_new_failure(check)) continue;
-    if (check.symptoms.empty()) signs.insert({.check = check.name});
+    if (check.symptoms.empty()) signatures.insert({.check = check.name});
     for (const Symptom& symptom : check.symptoms) {
-      if (!symptom.known) signs.insert({.check = check.name, .symptom = symptom.name});
+      if (!symptom.known) signatures.insert({.check = check.name, .symptom = symptom.name});
     }
   }
-  return signs;
+  return signatures;
 }
 
 BisectStep::Finding SoughtRegression::finding_in(const Run& run) const {
   using enum BisectStep::Finding;
-  const auto is_sought = [&](const Sign& sign) { return signs.contains(sign); };
-  if (std::ranges::any_of(signs_in(run), is_sought)) return kBad;
+  const auto is_sought = [&](const FailureSignature& signature) {
+    return signatures.contains(signature);
+  };
+  if (std::ranges::any_of(signatures_in(run), is_sought)) return kBad;
   if (ended_by(run, Unfinished::Cause::kBadInput)) return kBroken;
-  if (signs.empty()) return exit_status(run) == kExitOk ? kGood : kUnclear;
-  const auto is_cleared = [&](const Sign& sign) { return clears(run, sign, old); };
-  return std::ranges::all_of(signs, is_cleared) ? kGood : kUnclear;
+  if (signatures.empty()) return exit_status(run) == kExitOk ? kGood : kUnclear;
+  const auto is_cleared = [&](const FailureSignature& signature) {
+    return clears(run, signature, old);
+  };
+  return std::ranges::all_of(signatures, is_cleared) ? kGood : kUnclear;
 }
 
 Run SoughtRegression::narrowed(Run run) const {
   const auto is_sought = [&](const Verdict& it) {
-    return signs.contains({.key = without_subject(it.key)});
+    return signatures.contains({.key = without_subject(it.key)});
   };
   if (std::ranges::none_of(run.verdicts, is_sought)) return run;
   for (Verdict& verdict : run.verdicts) verdict.gate = verdict.gate && is_sought(verdict);

@@ -39,23 +39,23 @@ class BisectGate {
 
 // One way in which a gate fails: a regressed metric, or one symptom of a check. It names no
 // subject, since a perf's name changes with its version.
-struct Sign {
+struct FailureSignature {
   Key key;
   std::string check;
   std::string symptom;
 
-  friend auto operator<=>(const Sign&, const Sign&) = default;
+  friend auto operator<=>(const FailureSignature&, const FailureSignature&) = default;
 };
 
-std::set<Sign> signs_in(const Run& run);
+std::set<FailureSignature> signatures_in(const Run& run);
 
 // What the bad end has and the good one lacks. Other failures make no commit bad.
 struct SoughtRegression {
-  std::set<Sign> signs;
+  std::set<FailureSignature> signatures;
   // Those of the good end.
-  std::set<Sign> old;
+  std::set<FailureSignature> old;
 
-  // A commit is good only on evidence: a check that fails in another way may hide the signs.
+  // A commit is good only on evidence: a check that fails in another way may hide those sought.
   BisectStep::Finding finding_in(const Run& run) const;
   // With no gate on the metrics that are not sought, so that its report is about those that are.
   Run narrowed(Run run) const;

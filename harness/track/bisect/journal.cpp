@@ -61,7 +61,7 @@ void BisectJournal::record(const GateTrial& trial) const {
   }
 }
 
-std::optional<std::string> BisectJournal::exchange_workplace(const std::string& folder) const {
+std::optional<std::string> BisectJournal::exchange_work_folder(const std::string& folder) const {
   std::optional<std::string> last = try_read_file(folder_ + "/workplace");
   write_file(folder_ + "/workplace", folder);
   return last;

@@ -34,7 +34,7 @@ class BisectJournal {
   void record(const GateTrial& trial) const;
 
   // Notes where this run's worktrees are, and gives where the last run's were.
-  std::optional<std::string> exchange_workplace(const std::string& folder) const;
+  std::optional<std::string> exchange_work_folder(const std::string& folder) const;
 
   // It goes with this object.
   void discard() { discarded_ = true; }

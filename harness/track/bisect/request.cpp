@@ -107,8 +107,8 @@ Results find_culprit(const BisectRequest& request) {
 
   BisectJournal journal(repository, bisection, request.restart);
   if (journal.resumes()) request.tell("Going on from an unfinished run; --restart starts afresh.");
-  Workshop workshop(repository, journal, request.build, request.build_limit);
-  results += search_commits(request, repository, workshop, bisection);
+  CommitTester tester(repository, journal, request.build, request.build_limit);
+  results += search_commits(request, repository, tester, bisection);
   if (bisection.ending != Bisection::Ending::kUnfinished) journal.discard();
   // A gate that cannot run at all is a slip, which leaves nothing to report or to resume.
   if (bisection.steps.empty() &&

@@ -28,14 +28,14 @@ class CommitSearch {
   using Finding = BisectStep::Finding;
   using Purpose = BisectStep::Purpose;
   using Ending = Bisection::Ending;
-  using Building = Workshop::Building;
+  using Building = CommitTester::Building;
 
  public:
-  CommitSearch(const BisectRequest& request, const Repository& repository, Workshop& workshop,
+  CommitSearch(const BisectRequest& request, const Repository& repository, CommitTester& tester,
                Bisection& bisection)
       : request_(request),
         repository_(repository),
-        workshop_(workshop),
+        tester_(tester),
         found_(bisection),
         gate_(bisection.gate),
         base_(repository.merge_base(bisection.good, bisection.bad)) {}
@@ -114,7 +114,7 @@ class CommitSearch {
   void narrow() {
     tip_ = found_.bad;
     cleared_ = {base_};
-    GitBisection git = workshop_.start_bisection(base_, tip_, first_parents_);
+    GitBisection git = tester_.start_bisection(base_, tip_, first_parents_);
     std::set<CommitId> skipped;
     for (int unclear = 0;;) {
       found_.commits = repository_.between(cleared_, tip_);
@@ -187,11 +187,11 @@ class CommitSearch {
       return;
     }
     if (unconfirmed) return;
-    const std::set<Sign> shown = signs_in(last_.run);
+    const std::set<FailureSignature> shown = signatures_in(last_.run);
     std::set<std::string> others;
-    for (const Sign& sign : sought_.signs) {
-      if (!shown.contains(sign)) {
-        others.insert(sign.check.empty() ? in_words(sign.key.metric) : sign.check);
+    for (const FailureSignature& signature : sought_.signatures) {
+      if (!shown.contains(signature)) {
+        others.insert(signature.check.empty() ? in_words(signature.key.metric) : signature.check);
       }
     }
     if (others.empty()) return;
@@ -206,8 +206,8 @@ class CommitSearch {
     BisectGate gate = gate_;
     for (int tries_left = purpose == Purpose::kRest ? 1 : gate.is_check() ? 2 : 3;;) {
       // What is left of the bad end's build would make the good end look bad.
-      last_ = workshop_.trial(gate, commit, against,
-                              purpose == Purpose::kEnd ? Building::kClean : building_);
+      last_ = tester_.trial(gate, commit, against,
+                            purpose == Purpose::kEnd ? Building::kClean : building_);
       if (purpose == Purpose::kEnd) learn_from_end(commit);
       const Finding finding =
           last_.no_build.empty() ? sought_.finding_in(last_.run) : Finding::kNoBuild;
@@ -229,12 +229,13 @@ class CommitSearch {
                                      found_.build.empty() ? ", and no --build is given" : "",
                                      part.detail));
       }
-      sought_.signs = signs_in(last_.run);
+      sought_.signatures = signatures_in(last_.run);
     } else if (commit == found_.good && !gate_.is_relative()) {
       // What both ends fail is not sought, unless nothing else is left: then the good end is bad.
-      const std::set<Sign> old = signs_in(last_.run);
-      if (std::ranges::includes(old, sought_.signs)) return;
-      std::erase_if(sought_.signs, [&](const Sign& sign) { return old.contains(sign); });
+      const std::set<FailureSignature> old = signatures_in(last_.run);
+      if (std::ranges::includes(old, sought_.signatures)) return;
+      std::erase_if(sought_.signatures,
+                    [&](const FailureSignature& signature) { return old.contains(signature); });
       sought_.old = old;
     }
   }
@@ -266,7 +267,7 @@ class CommitSearch {
 
   const BisectRequest& request_;
   const Repository& repository_;
-  Workshop& workshop_;
+  CommitTester& tester_;
   Bisection& found_;
   Results beside_;
 
@@ -288,8 +289,8 @@ class CommitSearch {
 }  // namespace
 
 Results search_commits(const BisectRequest& request, const Repository& repository,
-                       Workshop& workshop, Bisection& bisection) {
-  return CommitSearch(request, repository, workshop, bisection).run();
+                       CommitTester& tester, Bisection& bisection) {
+  return CommitSearch(request, repository, tester, bisection).run();
 }
 
 }  // namespace perfrig::harness

@@ -3,7 +3,7 @@
 
 #include "harness/compare/builds/host_build.h"
 #include "harness/compare/probes/cross_call_probe.h"
-#include "harness/compare/strategies/host_stage.h"
+#include "harness/compare/strategies/prepared_host.h"
 #include "harness/statistics/interval.h"
 #include "harness/statistics/robust.h"
 #include "suites/support/builds.h"
@@ -34,11 +34,11 @@ BENCHMARK(three_builds_on_sim)->Iterations(1)->UseManualTime()->Unit(benchmark::
 void marker_in_perf(benchmark::State& state) {
   if (const auto why = why_not_cpu_wide(2)) return state.SkipWithError(why->c_str());
   if (fetched_perf("7.3").empty()) return state.SkipWithError("needs scripts/fetch-perf 7.3");
-  const HostStage stage;
+  const PreparedHost host;
   const CrossCallProbe held(CrossCallProbe::Of::kThisThread);
   const Scenario scenario{.cpus = 2, .events = static_cast<int>(state.range(0))};
   const Command command =
-      host_stat_command(identify_builds({fetched_perf("7.3")}).front(), scenario, stage.usable());
+      host_stat_command(identify_builds({fetched_perf("7.3")}).front(), scenario, host.usable());
   PhaseProbe probe(command, 12 * static_cast<std::size_t>(scenario.events) + 256);
   probe.run();
   std::array<std::vector<double>, 2> times;

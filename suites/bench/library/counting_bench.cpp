@@ -1,8 +1,8 @@
 // Each phase under each strategy, on two CPUs of the host.
 #include <benchmark/benchmark.h>
 
-#include "harness/compare/strategies/host_stage.h"
 #include "harness/compare/strategies/on_sim.h"
+#include "harness/compare/strategies/prepared_host.h"
 #include "harness/compare/strategies/sweep.h"
 #include "harness/compare/strategies/trial.h"
 #include "harness/results/names.h"
@@ -15,13 +15,13 @@ namespace {
 
 void time_phase(benchmark::State& state, const std::string& strategy, std::size_t phase) {
   if (const auto why = why_not_cpu_wide(2)) return state.SkipWithError(why->c_str());
-  const HostStage stage;
-  const CpuMap cpus = stage.usable().lowest(2);
+  const PreparedHost host;
+  const CpuMap cpus = host.usable().lowest(2);
   SyscallTally tally;
   const TrialRig rig{linux_kernel(), thread_executor(), tally, [] { return std::nullopt; }, true};
   const Scenario cell{.cpus = 2, .events = static_cast<int>(state.range(0))};
   while (state.KeepRunning()) {
-    HostStage::start_on(cpus);
+    PreparedHost::start_on(cpus);
     const CostByPhase costs = run_trial(rig, cell, {strategy}, cpus);
     const Results trial{.measurements = cost_rows({&costs, 1}, cell.key({strategy}))};
     const Key time = cell.key({strategy}, kPhases.at(phase), Quantity::kTime);

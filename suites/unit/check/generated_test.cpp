@@ -343,7 +343,7 @@ TEST(GeneratedCases, ADefectOfPerfShrinksToAReproducerThatShowsIt) {
   const ScratchFolder folder;
   const Runner runner{fetched_perf("7.3"), folder.path()};
   const Recipe large{
-      {kOddServer, kPerPackage, kCoreCompany, kPerSocket, kSummary, kJson, kRefused}};
+      {kOddServer, kPerPackage, kBesideCoreEvents, kPerSocket, kSummary, kJson, kRefused}};
   Survey found;
   try {
     found =

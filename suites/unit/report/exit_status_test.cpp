@@ -150,7 +150,7 @@ TEST(ExitStatus, EveryMixOfFindingsGetsTheStatusThatItEarned) {
 
 TEST(ExitStatus, OfSeveralRunsARegressionWinsAndASkipYields) {
   std::vector statuses{1, 130, 77, 0, 3, 2};
-  std::ranges::sort(statuses, {}, gravity);
+  std::ranges::sort(statuses, {}, severity);
   EXPECT_THAT(statuses, testing::ElementsAre(0, 77, 2, 3, 130, 1));
   const Document cut = describe({{.unfinished = {{.detail = "cut"}}}});
   const Document failed = describe({{.checks = {{.result = Result::kFail}}}});

@@ -17,9 +17,9 @@ using ::testing::StartsWith;
 using CapabilityState = Capability::State;
 
 // The double has no software events but a clock, so those checks and the rules are taken to pass.
-harness::Run qualified(const PmuHabits& habits, const std::vector<std::string>& required = {},
+harness::Run qualified(const PmuQuirks& quirks, const std::vector<std::string>& required = {},
                        const PmuFaults& faults = {}) {
-  PmuDouble kernel(habits);
+  PmuDouble kernel(quirks);
   kernel.faults = faults;
   kernel.live.retries.attempts = 1;
   harness::Run run;
@@ -104,9 +104,9 @@ TEST(Capabilities, AKindOfCoreThatWasNotTriedEarnsNoVerdict) {
 }
 
 TEST(Capabilities, CountersThatWorkNameTheCpusOnWhichTheyWereNotTried) {
-  const PmuHabits habits{.cpuset = CpuMap::of({0})};
-  harness::Run run = qualified(habits);
-  PmuDouble kernel(habits);
+  const PmuQuirks quirks{.cpuset = CpuMap::of({0})};
+  harness::Run run = qualified(quirks);
+  PmuDouble kernel(quirks);
   add_capabilities({}, kernel.live, run);
   EXPECT_THAT(qualifying_report(run).findings.at(0).text, HasSubstr("; not tried on CPUs 1-2"));
 }
@@ -139,9 +139,9 @@ TEST(Require, TurnsAnAbsentPmuIntoAFailureWithTheSameHeadline) {
 }
 
 TEST(Require, FailsOnlyTheNamedChecksThatWereSkipped) {
-  const PmuHabits habits{.has_branches = false, .offers_rdpmc = false};
-  EXPECT_EQ(exit_status(qualified(habits, {"pmu", "hardware-cycles"})), kExitOk);
-  const harness::Run run = qualified(habits, {"hardware-branches"});
+  const PmuQuirks quirks{.has_branches = false, .offers_rdpmc = false};
+  EXPECT_EQ(exit_status(qualified(quirks, {"pmu", "hardware-cycles"})), kExitOk);
+  const harness::Run run = qualified(quirks, {"hardware-branches"});
   EXPECT_EQ(std::ranges::count_if(run.checks, is_new_failure), 1);
   EXPECT_THAT(qualifying_report(run).findings.at(0).text, HasSubstr("it fails 1 of"));
 }

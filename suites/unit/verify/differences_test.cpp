@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/check/fleet/gatherer.h"
-#include "harness/check/fleet/roll.h"
+#include "harness/check/fleet/roster.h"
 #include "harness/results/exit_status.h"
 #include "harness/snapshots/generator.h"
 #include "harness/snapshots/machine.h"
@@ -187,7 +187,7 @@ TEST(FleetGatherer, ListsOfFaultsThatWouldSwellTheRunFileAreLeftOutWithANote) {
   EXPECT_THAT(joined.notes.at(0), ::testing::StartsWith("second: Its full lists"));
 }
 
-TEST(Roll, SnapshotsWhoseNamesClashGoByTheirPathsAndOneGivenTwiceCountsOnce) {
+TEST(Roster, SnapshotsWhoseNamesClashGoByTheirPathsAndOneGivenTwiceCountsOnce) {
   Clauses names;
   for (const FleetMember& it : members_of_snapshots({"a/x", "b/x", "x", "c/y/", "./c/y"})) {
     names.push_back(it.name);
@@ -195,7 +195,7 @@ TEST(Roll, SnapshotsWhoseNamesClashGoByTheirPathsAndOneGivenTwiceCountsOnce) {
   EXPECT_EQ(names, (Clauses{"a/x", "b/x", "x", "y"}));
 }
 
-TEST(Roll, ExpectedNamesAreSplitAndNeverNone) {
+TEST(Roster, ExpectedNamesAreSplitAndNeverNone) {
   EXPECT_EQ(expected_names({"a,b", "c\r\nd a,"}), (Clauses{"a", "b", "c", "d"}));
   EXPECT_THROW(expected_names({" , "}), InputError);
   EXPECT_THROW(expected_names({"n[1-4]"}), InputError);

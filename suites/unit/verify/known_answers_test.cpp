@@ -23,8 +23,8 @@ class KnownAnswers : public ::testing::Test {
   }
 
   // Every check passes but these.
-  static void expect_only(const PmuHabits& habits, const std::map<std::string, Result>& others) {
-    PmuDouble kernel(habits);
+  static void expect_only(const PmuQuirks& quirks, const std::map<std::string, Result>& others) {
+    PmuDouble kernel(quirks);
     const CpuMap affinity = allowed_cpus(kernel);
     for (const auto* topic : {&hardware_workloads, &mapped_workloads, &uncore_workloads}) {
       for (const Workload& check : *topic) {
@@ -39,8 +39,8 @@ class KnownAnswers : public ::testing::Test {
   }
 
   static std::string detail(const std::string& name, Result result, const PmuFaults& faults,
-                            const PmuHabits& habits = {}) {
-    PmuDouble kernel(habits);
+                            const PmuQuirks& quirks = {}) {
+    PmuDouble kernel(quirks);
     kernel.faults = faults;
     kernel.live.retries.attempts = 2;
     const Judgement judgement = judged(all_workloads(), name, kernel.live);
@@ -79,9 +79,9 @@ TEST_F(KnownAnswers, UseEachPmusOwnEventsWhereGenericOnesCannotNameAPmu) {
 }
 
 TEST_F(KnownAnswers, PassWhileTheNmiWatchdogHoldsACounterAndSaySo) {
-  const PmuHabits habits{.held_counters = 1, .nmi_watchdog = true};
-  expect_only(habits, {});
-  EXPECT_THAT(detail("hardware-group-size", Result::kPass, {}, habits), HasSubstr("NMI watchdog"));
+  const PmuQuirks quirks{.held_counters = 1, .nmi_watchdog = true};
+  expect_only(quirks, {});
+  EXPECT_THAT(detail("hardware-group-size", Result::kPass, {}, quirks), HasSubstr("NMI watchdog"));
 }
 
 TEST_F(KnownAnswers, WarnOfACounterThatAnotherProgramHolds) {

@@ -32,7 +32,7 @@ class CaseMaker {
     choose_cpus();
     add_modifiers();
     add_group();
-    add_company();
+    add_other_events();
     add_multiplexing();
     add_fault();
     add_implied();
@@ -47,7 +47,7 @@ class CaseMaker {
   std::string name_in(Dimension dimension) const {
     return std::string(name_of(made_.features[dimension]));
   }
-  Dice dice(std::string_view purpose) const { return {recipe_.seed, purpose}; }
+  SeededRandom random(std::string_view purpose) const { return {recipe_.seed, purpose}; }
   void say(std::initializer_list<std::string> words) {
     made_.arguments.insert(made_.arguments.end(), words);
   }
@@ -77,7 +77,7 @@ class CaseMaker {
     made_.cpus = online;
     made_.affinity = has(kConfinedCaller) ? CpuMap({online.back()}) : online;
     if (!has(kCpuList) && !has(kOneCpu)) return;
-    Dice cpus = dice("cpus");
+    SeededRandom cpus = random("cpus");
     const auto but_first = [](const CpuMap& map) {
       return std::vector(map.begin() + (map.size() > 1 ? 1 : 0), map.end());
     };
@@ -107,7 +107,7 @@ class CaseMaker {
     if (!name.starts_with(':')) return;
     const bool of_leader = has(kPinned) || has(kExclusive);
     if (!has(kUngrouped) &&
-        (of_leader || made_.features.has_topdown() || dice("modifiers").coin())) {
+        (of_leader || made_.features.has_topdown() || random("modifiers").coin())) {
       made_.group_modifiers = name.substr(1);
       return;
     }
@@ -119,7 +119,7 @@ class CaseMaker {
   }
 
   void add_group() {
-    if (has(kMixedGroup)) add({maker_.named("emulation-faults")}, dice("group").coin());
+    if (has(kMixedGroup)) add({maker_.named("emulation-faults")}, random("group").coin());
     if (has(kWeakGroupTooBig)) add(maker_.too_many(maker_.core()), false);
     if (has(kWeakGroup) || has(kWeakGroupTooBig)) made_.group_modifiers += "W";
     for (WantedEvent& event : made_.events) {
@@ -132,13 +132,13 @@ class CaseMaker {
     }
   }
 
-  void add_company() {
-    const bool in_front = dice("company").coin();
+  void add_other_events() {
+    const bool in_front = random("company").coin();
     // With no other event under -e, duration_time makes perf count the whole machine.
     if (has(kDurationTime) && made_.events.empty()) add({maker_.named("minor-faults")}, in_front);
-    if (has(kCoreCompany))
+    if (has(kBesideCoreEvents))
       add({maker_.named("cache-misses"), maker_.named("minor-faults")}, in_front);
-    if (has(kUncoreCompany)) add(maker_.uncore_company(), in_front);
+    if (has(kBesideUncoreEvents)) add(maker_.uncore_other_events(), in_front);
     if (has(kHideZero)) add({maker_.named("dummy")}, !in_front);
   }
 
@@ -168,11 +168,11 @@ class CaseMaker {
   void add_victim(WantedEvent victim, const std::string& fault) {
     victim.trait = Trait::kVictim;
     made_.faults.push_back(fmt::format(fmt::runtime(fault), victim.text));
-    add({victim}, dice("victim").coin());
+    add({victim}, random("victim").coin());
   }
 
   void add_fault() {
-    Dice faults = dice("fault");
+    SeededRandom faults = random("fault");
     if (has(kRefusedOnOneCpu) || has(kOffline)) made_.faulty_cpu = made_.cpus.back();
     const int cpu = number(made_.cpus.back());
     if (has(kRefused)) {
@@ -212,7 +212,7 @@ class CaseMaker {
   }
 
   void spell_options() {
-    made_.has_workers = made_.build.self && dice("strategy").coin();
+    made_.has_workers = made_.build.self && random("strategy").coin();
     if (made_.build.self && !made_.has_workers) say({"--strategy", "affinity"});
     if (has(kAllCpus) || has(kConfinedCaller)) say({"-a"});
     if (has(kCputype)) {
@@ -230,7 +230,7 @@ class CaseMaker {
     if (made_.features.is_json()) say({"-j"});
     if (made_.features.is_csv()) {
       made_.separator =
-          has(kOtherSeparator) ? dice("separator").one_of<std::string>({";", "|", "@@"}) : ",";
+          has(kOtherSeparator) ? random("separator").one_of<std::string>({";", "|", "@@"}) : ",";
       say({"-x" + made_.separator});
     }
   }
@@ -247,10 +247,10 @@ class CaseMaker {
       }
     }
     if (has(kDurationTime)) {
-      items.insert(dice("company").coin() ? items.begin() : items.end(), "duration_time");
+      items.insert(random("company").coin() ? items.begin() : items.end(), "duration_time");
     }
     // Each -e would get a slots of its own.
-    if (items.size() > 1 && !has(kTopdownWithoutSlots) && dice("spelling").coin()) {
+    if (items.size() > 1 && !has(kTopdownWithoutSlots) && random("spelling").coin()) {
       say({"-e", items.front()});
       items.erase(items.begin());
     }

@@ -82,10 +82,10 @@ std::string family_of(const SimPmu& pmu) {
 EventMaker::EventMaker(const Features& features, std::uint64_t seed)
     : features_(features),
       hardware_(Hardware::of(features[Dimension::kMachine])),
-      dice_(seed, "events"),
+      random_(seed, "events"),
       cores_(hardware_.pmus(SimPmu::Kind::kCore)) {
   if (cores_.empty()) return;
-  core_ = Dice(seed, "core").one_of(cores_);
+  core_ = SeededRandom(seed, "core").one_of(cores_);
   if (features.has_topdown()) {
     core_ = *std::ranges::find_if(cores_, [](auto* pmu) { return pmu->has_fixed(Role::kSlots); });
   }
@@ -175,12 +175,12 @@ EventMaker::Family EventMaker::any_family() {
   }
   const auto is_single = [](const Family& pmus) { return pmus.size() == 1; };
   if (!std::ranges::all_of(families, is_single)) std::erase_if(families, is_single);
-  return dice_.one_of(families);
+  return random_.one_of(families);
 }
 
 // A group stays on one PMU.
 const SimPmu& EventMaker::any_core() {
-  const SimPmu* any = dice_.one_of(cores_);
+  const SimPmu* any = random_.one_of(cores_);
   return features_.has(Feature::kUngrouped) ? *any : *core_;
 }
 
@@ -196,9 +196,9 @@ std::string EventMaker::any_terms(const SimPmu& pmu) {
   const std::uint64_t high = first_width > 8 ? std::uint64_t{1} << (first_width - 1) : 0;
   std::string terms = fmt::format("{}={:#x}", first, high | next_number_++);
   const std::vector<std::pair<std::string, std::size_t>> others(fields.begin(), fields.end());
-  for (const auto& [name, width] : dice_.some_of(others, 3)) {
-    const std::uint64_t value = (dice_.word() | std::uint64_t{1} << 63) >> (64 - width);
-    if (dice_.coin()) {
+  for (const auto& [name, width] : random_.some_of(others, 3)) {
+    const std::uint64_t value = (random_.word() | std::uint64_t{1} << 63) >> (64 - width);
+    if (random_.coin()) {
       terms += fmt::format(",{}={:#x}", name, value);
     } else {
       terms += width == 1 ? "," + name : fmt::format(",{}={}", name, value);
@@ -211,7 +211,7 @@ std::string EventMaker::any_terms(const SimPmu& pmu) {
 std::vector<std::string> EventMaker::bodies(const SimPmu& pmu) {
   std::vector<std::string> aliases = hardware_.aliases(pmu);
   std::erase_if(aliases, [&](const auto& alias) { return on(pmu, alias).trait != Trait::kNone; });
-  aliases = dice_.some_of(aliases, 2);
+  aliases = random_.some_of(aliases, 2);
   if (pmu.only_named) return aliases;
   do {
     aliases.push_back(any_terms(pmu));
@@ -226,7 +226,7 @@ std::vector<std::string> EventMaker::bodies(const SimPmu& pmu) {
 std::vector<WantedEvent> EventMaker::some_named(const std::vector<std::string>& names) {
   std::vector<WantedEvent> events;
   std::set<EventCode> taken;
-  for (const std::string& name : dice_.some_of(names, names.size())) {
+  for (const std::string& name : random_.some_of(names, names.size())) {
     WantedEvent event = named(name);
     if (events.size() < 3 && taken.insert(event.parts.front().codes.front()).second) {
       events.push_back(std::move(event));
@@ -238,18 +238,18 @@ std::vector<WantedEvent> EventMaker::some_named(const std::vector<std::string>& 
 WantedEvent EventMaker::core_event(Feature kind) {
   const SimPmu& pmu = any_core();
   if (kind == Feature::kRaw) {
-    const std::uint64_t config = (dice_.word() & 0xf0000ff00) | next_number_++;
-    const std::string raw = fmt::format("r{}{:x}", dice_.below(3) == 0 ? "0x" : "", config);
+    const std::uint64_t config = (random_.word() & 0xf0000ff00) | next_number_++;
+    const std::string raw = fmt::format("r{}{:x}", random_.below(3) == 0 ? "0x" : "", config);
     WantedEvent event = on(pmu, raw);
     event.parts.front().codes = {{pmu.type, config}};
     if (hardware_.is_hybrid()) return event;
     event.parts.front().codes.push_back({PERF_TYPE_RAW, config});
-    if (!raw.starts_with("r0x") && dice_.below(3) != 0) event.text = raw;
+    if (!raw.starts_with("r0x") && random_.below(3) != 0) event.text = raw;
     return event;
   }
   if (kind == Feature::kConfigWords) {
-    const std::uint64_t first = dice_.word();
-    const std::uint64_t second = dice_.word() >> 20;
+    const std::uint64_t first = random_.word();
+    const std::uint64_t second = random_.word() >> 20;
     return on(pmu, fmt::format("config={:#x},config1={:#x},config2={}",
                                0x300000000 | next_number_++, first, second));
   }
@@ -260,7 +260,7 @@ WantedEvent EventMaker::core_event(Feature kind) {
   }
   if (kind == Feature::kCpuTerm) {
     const CpuMap all = part(pmu, {}).cpus;
-    const CpuMap cpus(dice_.some_of(std::vector(all.begin(), all.end()), (all.size() + 1) / 2));
+    const CpuMap cpus(random_.some_of(std::vector(all.begin(), all.end()), (all.size() + 1) / 2));
     std::string terms = any_terms(pmu);
     const std::string ranges = cpus.to_string();
     for (const std::string_view range : split(ranges, ',')) terms += fmt::format(",cpu={}", range);
@@ -269,7 +269,7 @@ WantedEvent EventMaker::core_event(Feature kind) {
     event.trait = Trait::kCpuTerm;
     return event;
   }
-  const std::string name = dice_.below(3) == 0 ? fmt::format("my_event.{}", next_number_) : "";
+  const std::string name = random_.below(3) == 0 ? fmt::format("my_event.{}", next_number_) : "";
   WantedEvent event = on(pmu, any_terms(pmu) + (name.empty() ? "" : ",name=" + name));
   event.given_name = name;
   if (!name.empty()) event.keys.push_back(name);
@@ -291,10 +291,10 @@ std::vector<WantedEvent> EventMaker::core_aliases() {
   const Family pmus = features_.has(Feature::kUngrouped) ? cores_ : Family{core_};
   std::vector events{
       pmus == cores_ ? on_each(alias, pmus, alias) : on(*core_, alias),
-      on(any_core(), fmt::format("{},{}={}", alias, term, 0x1f3 + 4 * dice_.below(4))),
+      on(any_core(), fmt::format("{},{}={}", alias, term, 0x1f3 + 4 * random_.below(4))),
       on(any_core(),
          fmt::format("{},{}", alias, features_.has(Feature::kNeoverse) ? "long" : "edge"))};
-  return dice_.some_of(events, 3);
+  return random_.some_of(events, 3);
 }
 
 std::vector<WantedEvent> EventMaker::table_events() {
@@ -304,11 +304,11 @@ std::vector<WantedEvent> EventMaker::table_events() {
       events.push_back(from_table(known.name, known.family, known.terms));
     }
   }
-  return dice_.some_of(events, 3);
+  return random_.some_of(events, 3);
 }
 
 std::vector<WantedEvent> EventMaker::boxes() {
-  const Family pmus = dice_.some_of(hardware_.pmus(SimPmu::Kind::kUncore), 2);
+  const Family pmus = random_.some_of(hardware_.pmus(SimPmu::Kind::kUncore), 2);
   std::vector<WantedEvent> events;
   for (const std::string& body : bodies(*pmus.front())) events.push_back(on(*pmus.front(), body));
   if (features_.has(Feature::kUngrouped) && pmus.size() > 1) {
@@ -328,8 +328,8 @@ std::vector<WantedEvent> EventMaker::wildcards() {
     const auto owners = std::ranges::count_if(hardware_.model().pmus, [&](const SimPmu& pmu) {
       return hardware_.file(pmu, "events/" + body).has_value();
     });
-    const bool bare = std::cmp_equal(owners, pmus.size()) && dice_.below(3) == 0;
-    const std::string text = bare ? body : dice_.one_of(spellings) + "/" + body + "/";
+    const bool bare = std::cmp_equal(owners, pmus.size()) && random_.below(3) == 0;
+    const std::string text = bare ? body : random_.one_of(spellings) + "/" + body + "/";
     events.push_back(
         on_each(text, features_.has(Feature::kPmuFilter) ? Family{pmus.front()} : pmus, body));
   }
@@ -349,11 +349,11 @@ std::vector<WantedEvent> EventMaker::with_trait(Trait trait) const {
 // Slots comes first.
 std::vector<WantedEvent> EventMaker::topdown() {
   std::vector<std::string> names{"slots"};
-  append(names,
-         dice_.some_of<std::string>({"topdown-retiring", "topdown-bad-spec", "topdown-fe-bound",
-                                     "topdown-be-bound", "topdown-heavy-ops", "topdown-mem-bound"},
-                                    2));
-  const bool bare = !hardware_.is_hybrid() && dice_.coin();
+  append(names, random_.some_of<std::string>(
+                    {"topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound",
+                     "topdown-heavy-ops", "topdown-mem-bound"},
+                    2));
+  const bool bare = !hardware_.is_hybrid() && random_.coin();
   std::vector<WantedEvent> events;
   for (const std::string& name : names) {
     events.push_back(bare ? on_each(name, {core_}, name) : on(*core_, name));
@@ -408,10 +408,10 @@ std::vector<WantedEvent> EventMaker::own_events() {
   }
 }
 
-std::vector<WantedEvent> EventMaker::uncore_company() {
+std::vector<WantedEvent> EventMaker::uncore_other_events() {
   std::vector<WantedEvent> events{wildcards().front()};
-  append(events, dice_.some_of(with_trait(Trait::kPerPackage), 1));
-  append(events, dice_.some_of(with_trait(Trait::kSnapshot), 1));
+  append(events, random_.some_of(with_trait(Trait::kPerPackage), 1));
+  append(events, random_.some_of(with_trait(Trait::kSnapshot), 1));
   return events;
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/check/perf/generated/dice.h"
 #include "harness/check/perf/generated/hardware.h"
+#include "harness/check/perf/generated/seeded_random.h"
 #include "harness/check/perf/generated/wanted_event.h"
 
 namespace perfrig::harness::generated {
@@ -16,8 +16,8 @@ class EventMaker {
 
   // Two or three of the kind that the features name; none for metrics.
   std::vector<WantedEvent> own_events();
-  // Events of the kind kUncoreCompany.
-  std::vector<WantedEvent> uncore_company();
+  // Events of the kind kBesideUncoreEvents.
+  std::vector<WantedEvent> uncore_other_events();
   // One more than the PMU has counters; `terms` ends each.
   std::vector<WantedEvent> too_many(const SimPmu& pmu, const std::string& terms = "") const;
 
@@ -57,7 +57,7 @@ class EventMaker {
 
   Features features_;
   const Hardware& hardware_;
-  Dice dice_;
+  SeededRandom random_;
   Family cores_;
   const SimPmu* core_ = nullptr;
   // Each made-up event has an event number of its own, by which its counters are known.

@@ -66,9 +66,9 @@ class Conflicts {
   }
 
   void add_machine_rules() {
-    only({kKvmGuest}, {kGeneric, kSoftware, kCacheEvents, kCoreCompany, kUngrouped, kEnoughCounters,
-                       kNoFault, kRefused, kFewDescriptors});
-    only({kBoxes, kWildcards, kUncoreCompany}, kWithUncore);
+    only({kKvmGuest}, {kGeneric, kSoftware, kCacheEvents, kBesideCoreEvents, kUngrouped,
+                       kEnoughCounters, kNoFault, kRefused, kFewDescriptors});
+    only({kBoxes, kWildcards, kBesideUncoreEvents}, kWithUncore);
     only({kPerPackage, kSnapshots}, {kOddServer, kOddHoles});
     only(kAnyTopdown, {kSapphireRapids, kAlderLake});
     only({kTableEvents, kMetrics, kMetricGroup, kUncoreMetrics}, kWithTables);
@@ -81,10 +81,10 @@ class Conflicts {
   }
 
   void add_event_rules() {
-    only(kUncoreEvents + FeatureList{kUncoreMetrics, kMachineMetrics, kUncoreCompany},
+    only(kUncoreEvents + FeatureList{kUncoreMetrics, kMachineMetrics, kBesideUncoreEvents},
          kCpuTargets + FeatureList{kUnmodified, kPinned, kExclusive});
     never(kUncoreEvents + FeatureList{kUncoreMetrics, kMachineMetrics, kTableEvents},
-          {kUncoreCompany});
+          {kBesideUncoreEvents});
     only({kTableEvents}, kCpuTargets + FeatureList{kUngrouped, kUnmodified, kPinned});
     only(kAnyMetrics, {kUngrouped, kUnmodified});
     never(kAnyMetrics, {kUnscaled, kOffline, kUnprivileged, kNeedsExcludeGuest, kHideZero});
@@ -122,7 +122,7 @@ class Conflicts {
     // Both may leave out a row of 0, and then nothing tells which twin the other row is of.
     never({kTwins}, {kHideZero, kHybridMerge});
     only({kUnprivileged}, kTaskTargets + FeatureList{kUnmodified, kUser, kPinned, kAllUser});
-    never({kNeedsExcludeGuest}, {kGuest, kUncoreCompany});
+    never({kNeedsExcludeGuest}, {kGuest, kBesideUncoreEvents});
     // A group falls apart when its CPU goes, and a later run would find another machine.
     only({kOffline}, {kUngrouped, kOnce, kIntervals, kSummary});
     never({kOffline}, {kTopdownWithoutSlots, kOneCpu, kConfinedCaller, kHideZero});
@@ -151,8 +151,8 @@ bool Build::has(Feature one, Feature other) const {
     return (in(these, one) && in(those, other)) || (in(these, other) && in(those, one));
   };
   // perf opens an uncore event on each CPU of a list, on purpose, so that its copies compete.
-  const FeatureList uncore =
-      kUncoreEvents + FeatureList{kUncoreMetrics, kUncoreCompany, kTableEvents, kMachineMetrics};
+  const FeatureList uncore = kUncoreEvents + FeatureList{kUncoreMetrics, kBesideUncoreEvents,
+                                                         kTableEvents, kMachineMetrics};
   if (meet(uncore, {kCpuList})) return false;
   if (is_newest()) return true;
   // Older releases take a group's refusal for that of a kernel that knows no guests, and may scale

@@ -56,8 +56,8 @@ constexpr std::array<FeatureFacts, kFeatures> kFacts{{
     {kDefaultEvents, "the default events", {6, 12}},
 
     {kAlone, "no other event"},
-    {kCoreCompany, "core events beside"},
-    {kUncoreCompany, "uncore events beside", {6, 12}},
+    {kBesideCoreEvents, "core events beside"},
+    {kBesideUncoreEvents, "uncore events beside", {6, 12}},
     {kDurationTime, "duration_time"},
 
     {kUngrouped, "no group"},

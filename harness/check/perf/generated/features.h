@@ -14,7 +14,7 @@ namespace perfrig::harness::generated {
 enum class Dimension : std::uint8_t {
   kMachine,
   kEvents,
-  kCompany,
+  kOtherEvents,
   kGrouping,
   kModifier,
   kTarget,
@@ -38,7 +38,7 @@ enum class Feature : std::uint8_t {
   kPercore, kCpuTerm,
   kMetrics, kMetricGroup, kUncoreMetrics, kMachineMetrics, kCommonMetrics, kDefaultEvents,
 
-  kAlone, kCoreCompany, kUncoreCompany, kDurationTime,
+  kAlone, kBesideCoreEvents, kBesideUncoreEvents, kDurationTime,
 
   kUngrouped, kGroup, kMixedGroup, kWeakGroup, kWeakGroupTooBig,
 

@@ -41,7 +41,7 @@ std::vector<Recipe> picked(const std::vector<Recipe>& all,
 
 class Surveys {
  public:
-  explicit Surveys(Further further) : further_(std::move(further)) {}
+  explicit Surveys(CaseOptions case_options) : case_options_(std::move(case_options)) {}
 
   const Survey& of(const Lab& lab) {
     const std::scoped_lock lock(mutex_);
@@ -49,19 +49,20 @@ class Surveys {
     if (!made_.contains(subject.name)) {
       const Build build = build_of(subject);
       std::vector<Recipe> recipes = default_recipes(build);
-      const std::vector<Recipe> more = seeded_recipes(build, further_.count, further_.seed);
+      const std::vector<Recipe> more =
+          seeded_recipes(build, case_options_.count, case_options_.seed);
       append(recipes, more);
-      if (!further_.only.empty()) recipes = picked(recipes, further_.only);
+      if (!case_options_.only.empty()) recipes = picked(recipes, case_options_.only);
       const Runner runner{subject.program, lab.folder(), lab.limit()};
       made_[subject.name] = survey(
           recipes, build, [&](const Case& made) { return judge(made, runner.run(made)); },
-          further_.only);
+          case_options_.only);
     }
     return made_.at(subject.name);
   }
 
  private:
-  Further further_;
+  CaseOptions case_options_;
   std::mutex mutex_;
   std::map<std::string, Survey> made_;
 };
@@ -124,9 +125,9 @@ Judgement judgement_on_features(const Survey& survey, const Build& build) {
                                      survey.cases, kFeatures)};
 }
 
-std::vector<conformance::PerfCheck> generated_checks(const Further& further) {
-  const auto surveys = std::make_shared<Surveys>(further);
-  const bool whole = further.only.empty();
+std::vector<conformance::PerfCheck> generated_checks(const CaseOptions& case_options) {
+  const auto surveys = std::make_shared<Surveys>(case_options);
+  const bool whole = case_options.only.empty();
   std::vector<conformance::PerfCheck> checks;
   for (std::size_t at = 0; at < kQuestions; ++at) {
     const auto question = static_cast<Question>(at);

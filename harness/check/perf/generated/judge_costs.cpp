@@ -15,7 +15,7 @@ std::string counter_text(const AskedEvent& event) {
                      event.call.attr.config, cpu ? fmt::format(" on CPU {}", number(*cpu)) : "");
 }
 
-bool is_struck(const Case& made, const AskedEvent& event) {
+bool is_faulted(const Case& made, const AskedEvent& event) {
   return made.has(Feature::kOffline) && event.call.site.cpu == made.faulty_cpu;
 }
 
@@ -23,7 +23,7 @@ void judge_reads(const Case& made, const TracedCounters& counters, Findings& fin
   // perf reads once more after its last interval, and prints nothing of that.
   const std::size_t most = made.features.has_intervals() ? kRounds + 1 : 1;
   for (const TracedCounter& counter : counters.all()) {
-    if (counter.answers.empty() || is_struck(made, *counter.asked)) continue;
+    if (counter.answers.empty() || is_faulted(made, *counter.asked)) continue;
     // The kernel may refuse the group read of a running task that forks, and the reference avoids
     // it.
     const bool leads =
@@ -129,7 +129,7 @@ void judge_distance(const Case& made, const TracedCounters& counters,
     }
     if (!used.contains(call.event.get()) || !call.counted || !verbs.contains(call.role)) continue;
     const std::optional<Cpu> cpu = call.event->call.site.cpu;
-    if (!cpu || is_struck(made, *call.event)) continue;
+    if (!cpu || is_faulted(made, *call.event)) continue;
     const bool again = was_refused && call.role == CallRole::kOpen;
     const std::string symptom =
         fmt::format("an event is {} from another CPU{}", verbs.at(call.role),

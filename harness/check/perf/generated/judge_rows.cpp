@@ -243,10 +243,10 @@ class RowJudge {
            [&] { return "expected <not counted>, got " + row.count.text; });
       return;
     }
-    const bool is_struck =
+    const bool is_faulted =
         !made_.has(kRefusedOnOneCpu) ||
         place_ == made_.hardware->label(*made_.faulty_cpu, made_.features[Dimension::kAggregation]);
-    hold(row.state == RowState::kNotSupported || !is_struck, Question::kFaults,
+    hold(row.state == RowState::kNotSupported || !is_faulted, Question::kFaults,
          "a refused event is not shown as such",
          [&] { return "expected <not supported>, got " + row.count.text; });
   }
@@ -351,7 +351,7 @@ class RowJudge {
          [&] { return fmt::format("expected {:.2f}%, got {}", right, seen.text); });
   }
 
-  // It is the number of counters. It used to be that of the CPUs: the first PMU's, or all.
+  // It is the number of counters. Older perfs give that of the CPUs: the first PMU's, or all.
   void judge_size(const PrintedRow& row, const Sum& sum) {
     std::vector<std::size_t> rights{sum.counters + sum.dropped, sum.counters};
     if (!made_.build.is_newest()) {

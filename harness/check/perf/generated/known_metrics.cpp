@@ -241,15 +241,15 @@ std::vector<KnownMetric> known_metrics(const Features& features, const Build& bu
                                        const EventMaker& maker, std::uint64_t seed) {
   if (!features.has_metrics()) return {};
   if (features.has(Feature::kDefaultEvents)) return default_metrics(features, build, maker);
-  Dice dice(seed, "metrics");
+  SeededRandom random(seed, "metrics");
   if (features.has(Feature::kCommonMetrics)) {
-    return dice.some_of(default_metrics(features, build, maker), 3);
+    return random.some_of(default_metrics(features, build, maker), 3);
   }
   const Metrics metrics = features.has(Feature::kOddServer) ? sandy_bridge_metrics(features, maker)
                           : features.has(Feature::kZen4)    ? zen4_metrics(features, maker)
                                                          : sapphire_rapids_metrics(features, maker);
   // Each would have a duration_time of its own, and they are read one after another.
-  return dice.some_of(metrics, metrics.front().is_timed ? 1 : 3);
+  return random.some_of(metrics, metrics.front().is_timed ? 1 : 3);
 }
 
 std::string metric_file(const std::vector<KnownMetric>& metrics,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
-#include "harness/check/perf/generated/dice.h"
+#include "harness/check/perf/generated/seeded_random.h"
 #include "perfrig/support/lists.h"
 
 namespace perfrig::harness::generated {
@@ -16,7 +16,7 @@ std::size_t bit_of(Feature feature) { return static_cast<std::size_t>(feature); 
 // Completes cases, and prefers the features that make the most pairs that no case has yet.
 class Chooser {
  public:
-  Chooser(const Build& build, std::uint64_t seed) : dice_(seed, "features") {
+  Chooser(const Build& build, std::uint64_t seed) : random_(seed, "features") {
     for (const Dimension dimension : all_dimensions()) {
       std::vector<Feature> features = features_of(dimension);
       std::erase_if(features, [&](Feature feature) { return !build.has(feature); });
@@ -39,7 +39,7 @@ class Chooser {
         if (one < other && fits_.at(bit_of(one))[bit_of(other)]) pairs.emplace_back(one, other);
       }
     }
-    pairs = dice_.some_of(pairs, pairs.size());
+    pairs = random_.some_of(pairs, pairs.size());
     std::ranges::stable_sort(pairs, std::greater(), [&](const auto& pair) {
       return rivals_of(pair.first) * rivals_of(pair.second);
     });
@@ -54,7 +54,7 @@ class Chooser {
   // Starting from any feature gives the rare ones their share.
   Recipe any() {
     std::optional<Recipe> recipe;
-    while (!recipe) recipe = complete({dice_.one_of(all_)});
+    while (!recipe) recipe = complete({random_.one_of(all_)});
     return *recipe;
   }
 
@@ -70,13 +70,13 @@ class Chooser {
       allowed &= fits_.at(bit_of(feature));
       chosen.set(bit_of(feature));
     }
-    const auto order = dice_.some_of(all_dimensions(), kDimensions);
+    const auto order = random_.some_of(all_dimensions(), kDimensions);
     Features features;
     if (!extend(features, order, 0, allowed, chosen)) return std::nullopt;
     for (const Feature one : features) {
       for (const Feature other : features) open_.at(bit_of(one)).reset(bit_of(other));
     }
-    return Recipe{features, dice_.word()};
+    return Recipe{features, random_.word()};
   }
 
   bool extend(Features& features, const std::vector<Dimension>& order, std::size_t done,
@@ -89,7 +89,7 @@ class Chooser {
       if (!allowed[bit_of(feature)]) continue;
       options.emplace_back((open_.at(bit_of(feature)) & chosen).count(), feature);
     }
-    options = dice_.some_of(options, options.size());
+    options = random_.some_of(options, options.size());
     std::ranges::stable_sort(options, std::greater(), [](const auto& one) { return one.first; });
     return std::ranges::any_of(options, [&](const auto& option) {
       const std::size_t bit = bit_of(option.second);
@@ -99,7 +99,7 @@ class Chooser {
     });
   }
 
-  Dice dice_;
+  SeededRandom random_;
   std::vector<Feature> all_;
   std::vector<std::vector<Feature>> by_dimension_;
   std::vector<FeatureBits> dimension_bits_;

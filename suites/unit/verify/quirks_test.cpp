@@ -1,4 +1,4 @@
-// Each habit of a healthy platform, beside the nearest real fault.
+// Each quirk of a healthy platform, beside the nearest real fault.
 #include <algorithm>
 
 #include "harness/check/machine/machine_boxes.h"
@@ -42,7 +42,7 @@ MemorySysfs edited(MemorySysfs tree, const Edits& edits) {
   return tree;
 }
 
-struct HabitCase {
+struct QuirkCase {
   const char* name;
   const char* rule;
   MachineShape shape;
@@ -61,7 +61,7 @@ const MachineShape kTwoByTwo{.packages = 2, .cores = 2};
 const MachineShape kOneSmt2Core{.threads = 2};
 
 // clang-format off
-const std::vector<HabitCase> kHabits{
+const std::vector<QuirkCase> kQuirks{
     {"CacheIdsRepeatBetweenCorePmus", "cache-ids", {.cores = 4},
      {kIntel, "pmu/cpu_core/cpus=0-1", "pmu/cpu_atom/cpus=2-3", "2:cache/index0/id=0"},
      "kind of x86 core", {"3:cache/index0/id=0"}, Result::kFail},
@@ -168,29 +168,29 @@ std::vector<std::string> doubts_of(const Sysfs& tree) {
   return machine_checks::doubts_about(tree, load_topology(tree));
 }
 
-class PlatformHabit : public testing::TestWithParam<std::size_t> {
+class PlatformQuirk : public testing::TestWithParam<std::size_t> {
  protected:
-  const HabitCase& habit = kHabits[GetParam()];
-  const MemorySysfs healthy = edited(generate_machine(habit.shape), habit.healthy);
+  const QuirkCase& quirk = kQuirks[GetParam()];
+  const MemorySysfs healthy = edited(generate_machine(quirk.shape), quirk.healthy);
 };
 
-TEST_P(PlatformHabit, IsANoteButItsNearestFaultIsCaught) {
+TEST_P(PlatformQuirk, IsANoteButItsNearestFaultIsCaught) {
   EXPECT_THAT(doubts_of(healthy), IsEmpty());
-  const Check noted = verdict_on(healthy, habit.rule);
+  const Check noted = verdict_on(healthy, quirk.rule);
   EXPECT_EQ(noted.result, Result::kPass) << noted.detail;
-  EXPECT_THAT(noted.detail, testing::AllOf(testing::StartsWith("Note: "), HasSubstr(habit.note)));
-  EXPECT_EQ(verdict_on(capture_machine(healthy), habit.rule).detail, noted.detail);
+  EXPECT_THAT(noted.detail, testing::AllOf(testing::StartsWith("Note: "), HasSubstr(quirk.note)));
+  EXPECT_EQ(verdict_on(capture_machine(healthy), quirk.rule).detail, noted.detail);
 
-  const MemorySysfs broken = edited(healthy, habit.fault);
-  const Check caught = verdict_on(broken, habit.rule);
-  EXPECT_EQ(caught.result, habit.result) << caught.detail;
-  EXPECT_THAT(join(doubts_of(broken), " "), HasSubstr(habit.rule));
+  const MemorySysfs broken = edited(healthy, quirk.fault);
+  const Check caught = verdict_on(broken, quirk.rule);
+  EXPECT_EQ(caught.result, quirk.result) << caught.detail;
+  EXPECT_THAT(join(doubts_of(broken), " "), HasSubstr(quirk.rule));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, PlatformHabit, testing::Range(std::size_t{0}, kHabits.size()),
-                         [](const auto& test) { return kHabits[test.param].name; });
+INSTANTIATE_TEST_SUITE_P(Each, PlatformQuirk, testing::Range(std::size_t{0}, kQuirks.size()),
+                         [](const auto& test) { return kQuirks[test.param].name; });
 
-TEST(PlatformHabits, ALaterUncoreUnitMayBeUnfittedButNotTheFirst) {
+TEST(PlatformQuirks, ALaterUncoreUnitMayBeUnfittedButNotTheFirst) {
   const MemorySysfs tree = edited(generate_machine(kTwoByTwo),
                                   {"pmu/uncore_imc_0/cpumask=0,2", "pmu/uncore_imc_5/cpumask=0"});
   const Check unfitted = verdict_on(tree, "pmu-cpumask-packages");
@@ -200,7 +200,7 @@ TEST(PlatformHabits, ALaterUncoreUnitMayBeUnfittedButNotTheFirst) {
             Result::kFail);
 }
 
-TEST(PlatformHabits, PowersNodeWideDieWithoutAnIdIsNoDie) {
+TEST(PlatformQuirks, PowersNodeWideDieWithoutAnIdIsNoDie) {
   const MemorySysfs tree = edited(generate_machine(kTwoByTwo),
                                   {"0-3:topology/die_cpus_list=0-3", "0-3:topology/die_id=-1"});
   EXPECT_EQ(load_topology(tree).dies.count(), std::nullopt);
@@ -209,7 +209,7 @@ TEST(PlatformHabits, PowersNodeWideDieWithoutAnIdIsNoDie) {
             Result::kFail);
 }
 
-TEST(PlatformHabits, OnlyCoresWithoutPackageIdsLeaveThePackagesUnknown) {
+TEST(PlatformQuirks, OnlyCoresWithoutPackageIdsLeaveThePackagesUnknown) {
   const auto packages = [](const MachineShape& shape, const Edits& edits) {
     return load_topology(edited(generate_machine(shape), edits)).packages.count();
   };

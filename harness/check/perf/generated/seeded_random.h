@@ -16,10 +16,10 @@ constexpr std::uint64_t digest(std::string_view text, std::uint64_t sum = 0xcbf2
   return sum;
 }
 
-class Dice {
+class SeededRandom {
  public:
   // Each purpose has choices of its own, so that leaving one out does not change the others.
-  Dice(std::uint64_t seed, std::string_view purpose)
+  SeededRandom(std::uint64_t seed, std::string_view purpose)
       : engine_(digest(purpose, digest("") ^ seed)) {}
 
   std::uint64_t word() { return engine_(); }

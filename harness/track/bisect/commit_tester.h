@@ -11,16 +11,16 @@
 
 namespace perfrig::harness {
 
-class Workshop {
+class CommitTester {
  public:
   // A build on top of another commit's files is quick, and only as right as the project's makefile.
   enum class Building { kIncremental, kClean };
 
-  Workshop(const Repository& repository, BisectJournal& journal, std::string build,
-           std::chrono::milliseconds build_limit);
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop();
+  CommitTester(const Repository& repository, BisectJournal& journal, std::string build,
+               std::chrono::milliseconds build_limit);
+  CommitTester(const CommitTester&) = delete;
+  CommitTester& operator=(const CommitTester&) = delete;
+  ~CommitTester();
 
   // From the journal, if it is there. `against` is empty for a gate without {good}.
   GateTrial trial(const BisectGate& gate, const CommitId& commit, const CommitId& against,
@@ -41,13 +41,13 @@ class Workshop {
   std::string prepare(Worktree& tree, const CommitId& commit, Building building);
   std::string build(Worktree& tree, const CommitId& commit, bool clean);
   Run run_gate(const BisectGate& gate) const;
-  void remove_worktrees(const std::string& workplace) const;
+  void remove_worktrees(const std::string& work_folder) const;
 
   const Repository& repository_;
   BisectJournal& journal_;
   std::string build_;
   std::chrono::milliseconds build_limit_;
-  ScratchFolder workplace_;
+  ScratchFolder work_folder_;
   Worktree this_;
   Worktree good_;
 };

@@ -1,4 +1,4 @@
-#include "harness/check/fleet/roll.h"
+#include "harness/check/fleet/roster.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -48,29 +48,30 @@ std::vector<FleetMember> members_of_snapshots(const std::vector<std::string>& pa
   return members;
 }
 
-Roll roll_of_run_files(const std::vector<std::string>& paths,
-                       const std::vector<std::string>& expected) {
+Roster roster_of_run_files(const std::vector<std::string>& paths,
+                           const std::vector<std::string>& expected) {
   const std::set<std::string> wanted(expected.begin(), expected.end());
-  Roll roll{.given = name_members(paths, [&](const std::filesystem::path& path) {
-              const std::string folder = path.parent_path().filename();
-              const std::string stem = path.extension() == ".json" ? path.stem() : path.filename();
-              for (std::size_t end = stem.size(); end != stem.npos && end > 0;
-                   end = stem.rfind('.', end - 1)) {
-                if (wanted.contains(stem.substr(0, end))) return stem.substr(0, end);
-              }
-              return wanted.contains(folder) || (stem == "run" && !folder.empty()) ? folder : stem;
-            })};
-  std::erase_if(roll.given, [&](const FleetMember& member) {
+  Roster roster{
+      .given = name_members(paths, [&](const std::filesystem::path& path) {
+        const std::string folder = path.parent_path().filename();
+        const std::string stem = path.extension() == ".json" ? path.stem() : path.filename();
+        for (std::size_t end = stem.size(); end != stem.npos && end > 0;
+             end = stem.rfind('.', end - 1)) {
+          if (wanted.contains(stem.substr(0, end))) return stem.substr(0, end);
+        }
+        return wanted.contains(folder) || (stem == "run" && !folder.empty()) ? folder : stem;
+      })};
+  std::erase_if(roster.given, [&](const FleetMember& member) {
     std::error_code error;
     return wanted.contains(member.name) && !std::filesystem::exists(member.file, error) && !error;
   });
   std::set<std::string> answered;
-  for (const FleetMember& member : roll.given) answered.insert(member.name);
+  for (const FleetMember& member : roster.given) answered.insert(member.name);
   for (const std::string& name : expected) {
-    if (!answered.contains(name)) roll.missing.push_back({.name = name});
+    if (!answered.contains(name)) roster.missing.push_back({.name = name});
   }
-  make_names_unique(roll.given);
-  return roll;
+  make_names_unique(roster.given);
+  return roster;
 }
 
 std::vector<std::string> expected_names(const std::vector<std::string>& lists) {

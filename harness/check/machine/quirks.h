@@ -1,6 +1,6 @@
-// Tells a platform's normal habit from a fault. Each function is asked about something that a rule
-// has found, and gives the reason why healthy machines show it, or nothing. A habit is known by its
-// shape where that is enough, since a snapshot need not name its processor.
+// Tells a platform's harmless quirk from a fault. Each function is asked about something that a
+// rule has found, and gives the reason why healthy machines show it, or nothing. A quirk is known
+// by its shape where that is enough, since a snapshot need not name its processor.
 #pragma once
 
 #include <string_view>
@@ -11,26 +11,26 @@
 namespace perfrig::harness::machine_checks {
 
 // Why a finding is normal, and what it means for perf. Empty if it is a fault.
-using Habit = std::string_view;
+using Quirk = std::string_view;
 
-class Habits {
+class Quirks {
  public:
   // Both must outlive it.
-  Habits(const Sysfs& sysfs, const Topology& topology);
+  Quirks(const Sysfs& sysfs, const Topology& topology);
 
   // In these four, `a` and `b` have one id; or they are the same unit, which has several.
-  Habit of_package_ids(const Unit& a, const Unit& b) const;
-  Habit of_die_ids(const Unit& a, const Unit& b) const;
-  Habit of_core_ids(const Unit& a, const Unit& b) const;
-  Habit of_cache_ids(const CacheLevel& level, const Unit& a, const Unit& b) const;
+  Quirk of_package_ids(const Unit& a, const Unit& b) const;
+  Quirk of_die_ids(const Unit& a, const Unit& b) const;
+  Quirk of_core_ids(const Unit& a, const Unit& b) const;
+  Quirk of_cache_ids(const CacheLevel& level, const Unit& a, const Unit& b) const;
 
-  Habit of_overlapping_nodes(const Unit& a, const Unit& b) const;
-  Habit of_node_across_packages(const Unit& node) const;
-  Habit of_cache_across_packages(const CacheLevel& level, const Unit& cache) const;
-  Habit of_core_with_several(const CacheLevel& l1, const Unit& core) const;
-  Habit of_cache_list_unlike_mask(const CpuMap& list, const CpuMap& mask) const;
+  Quirk of_overlapping_nodes(const Unit& a, const Unit& b) const;
+  Quirk of_node_across_packages(const Unit& node) const;
+  Quirk of_cache_across_packages(const CacheLevel& level, const Unit& cache) const;
+  Quirk of_core_with_several(const CacheLevel& l1, const Unit& core) const;
+  Quirk of_cache_list_unlike_mask(const CpuMap& list, const CpuMap& mask) const;
   // For cpu/smt/active being 0 beside cores of several CPUs.
-  Habit of_inactive_smt() const;
+  Quirk of_inactive_smt() const;
 
  private:
   enum class Maker { kUnknown, kAmd, kOtherX86, kArm, kS390, kOther };

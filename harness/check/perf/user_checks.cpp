@@ -1,4 +1,4 @@
-#include "harness/check/perf/script_checks.h"
+#include "harness/check/perf/user_checks.h"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "harness/compare/strategies/host_stage.h"
+#include "harness/compare/strategies/prepared_host.h"
 
 #include "harness/compare/probes/all_open.h"
 #include "harness/compare/strategies/trial.h"
@@ -8,7 +8,7 @@
 
 namespace perfrig::harness {
 
-HostStage::HostStage() {
+PreparedHost::PreparedHost() {
   try {
     held_.emplace(software_events(4), Target{.cpus = pinning_.allowed().lowest(1)},
                   CountingOptions{.strategy = "naive"});
@@ -23,7 +23,7 @@ HostStage::HostStage() {
   linux_kernel().set_descriptor_limit({limit.hard, limit.hard});
 }
 
-void HostStage::start_on(const CpuMap& cpus) {
+void PreparedHost::start_on(const CpuMap& cpus) {
   confine_thread(cpus.lowest(1));
   confine_thread(cpus);
 }

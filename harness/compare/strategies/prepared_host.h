@@ -8,10 +8,10 @@
 
 namespace perfrig::harness {
 
-class HostStage {
+class PreparedHost {
  public:
   // Throws Unavailable, saying what to do, if this user may not count CPU-wide.
-  HostStage();
+  PreparedHost();
 
   // The online CPUs that this process's cpuset allows.
   const CpuMap& usable() const { return usable_; }

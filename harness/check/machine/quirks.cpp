@@ -1,4 +1,4 @@
-#include "harness/check/machine/habits.h"
+#include "harness/check/machine/quirks.h"
 
 #include <algorithm>
 #include <optional>
@@ -39,11 +39,11 @@ bool states_no_size(const Sysfs& sysfs, const CacheLevel& level, Cpu cpu) {
 
 }  // namespace
 
-Habits::Habits(const Sysfs& sysfs, const Topology& topology) : sysfs_(sysfs), topology_(topology) {
+Quirks::Quirks(const Sysfs& sysfs, const Topology& topology) : sysfs_(sysfs), topology_(topology) {
   identify();
 }
 
-void Habits::identify() {
+void Quirks::identify() {
   // Such as "cpu:type:x86,ven0002fam0017mod0031:feature:...", "cpu:type:aarch64" or "cpu:type:z15".
   const std::string alias = sysfs_.read(kCpuFolder + "/modalias").value_or("");
   const auto field = [&](std::string_view name) {
@@ -73,14 +73,14 @@ void Habits::identify() {
   }
 }
 
-const CacheLevel* Habits::cache_level(int level, std::string_view type) const {
+const CacheLevel* Quirks::cache_level(int level, std::string_view type) const {
   const auto found = std::ranges::find_if(topology_.cache_levels, [&](const CacheLevel& kind) {
     return kind.level == level && kind.type == type;
   });
   return found != topology_.cache_levels.end() ? &*found : nullptr;
 }
 
-bool Habits::are_unlike_cores(Cpu a, Cpu b) const {
+bool Quirks::are_unlike_cores(Cpu a, Cpu b) const {
   if (topology_.core_types.index_of(a) != topology_.core_types.index_of(b)) return true;
   // An offline CPU makes alike cores look unlike by their sharers, so stated types outrank those.
   const bool by_sharers = topology_.core_types.empty();
@@ -96,7 +96,7 @@ bool Habits::are_unlike_cores(Cpu a, Cpu b) const {
 }
 
 // Bulldozer's pair of cores, which Linux calls SMT siblings: two L1d, and one L1i.
-bool Habits::is_compute_unit(const Unit& core) const {
+bool Quirks::is_compute_unit(const Unit& core) const {
   const CacheLevel* data = cache_level(1, "Data");
   const CacheLevel* code = cache_level(1, "Instruction");
   if (!may_be(Maker::kAmd) || core.cpus.size() != 2 || data == nullptr || code == nullptr ||
@@ -110,7 +110,7 @@ bool Habits::is_compute_unit(const Unit& core) const {
 }
 
 // An SMT8 core of POWER9 and later, which is two halves with an L1 each.
-bool Habits::is_big_core(const Unit& core) const {
+bool Quirks::is_big_core(const Unit& core) const {
   constexpr int kThreads = 8;
   const CacheLevel* data = cache_level(1, "Data");
   if (!may_be_power() || data == nullptr || core.cpus.size() > kThreads) return false;
@@ -128,7 +128,7 @@ bool Habits::is_big_core(const Unit& core) const {
 }
 
 // Whether each CPU gives the cache the id of an L1 that it has to itself.
-bool Habits::has_apic_ids(const Unit& cache) const {
+bool Quirks::has_apic_ids(const Unit& cache) const {
   const CacheLevel* data = cache_level(1, "Data");
   return data != nullptr && std::ranges::all_of(cache.witnesses, [&](const Witness& witness) {
            const Unit* own = data->caches.find(witness.cpu);
@@ -137,13 +137,13 @@ bool Habits::has_apic_ids(const Unit& cache) const {
          });
 }
 
-bool Habits::links_to_one_node(const CpuMap& cpus) const {
+bool Quirks::links_to_one_node(const CpuMap& cpus) const {
   const auto links = [&](Cpu cpu) { return numbered_entries(sysfs_, cpu_folder(cpu), "node"); };
   const std::vector<int> first = links(cpus.front());
   return first.size() == 1 && std::ranges::all_of(cpus, [&](Cpu c) { return links(c) == first; });
 }
 
-Habit Habits::of_package_ids(const Unit& a, const Unit& b) const {
+Quirk Quirks::of_package_ids(const Unit& a, const Unit& b) const {
   const auto place = [&](const Unit& package) {
     return std::tuple(topology_id(sysfs_, package.cpus.front(), "drawer_id"),
                       topology_id(sysfs_, package.cpus.front(), "book_id"));
@@ -152,12 +152,12 @@ Habit Habits::of_package_ids(const Unit& a, const Unit& b) const {
   return "s390 numbers sockets afresh in each book, so --per-socket merges those of one id";
 }
 
-Habit Habits::of_die_ids(const Unit& a, const Unit& b) const {
+Quirk Quirks::of_die_ids(const Unit& a, const Unit& b) const {
   if (!early_amd_ || &a == &b) return {};
   return "AMD's multi-chip packages before Zen 2 give their dies one id, so --per-die merges them";
 }
 
-Habit Habits::of_core_ids(const Unit& a, const Unit& b) const {
+Quirk Quirks::of_core_ids(const Unit& a, const Unit& b) const {
   if (&a == &b) {
     if (!is_compute_unit(a)) return {};
     return "the halves of a Bulldozer compute unit may have an id each, and --per-core a row each";
@@ -181,7 +181,7 @@ Habit Habits::of_core_ids(const Unit& a, const Unit& b) const {
   return {};
 }
 
-Habit Habits::of_cache_ids(const CacheLevel& level, const Unit& a, const Unit& b) const {
+Quirk Quirks::of_cache_ids(const CacheLevel& level, const Unit& a, const Unit& b) const {
   if (level.level == 3 && (early_amd_ || (&a == &b && may_be(Maker::kAmd) && has_apic_ids(a)))) {
     return "on older AMD processors and their guests, Linux takes an L3's id and its sharers from "
            "different sources; perf reads only the sharers";
@@ -194,7 +194,7 @@ Habit Habits::of_cache_ids(const CacheLevel& level, const Unit& a, const Unit& b
          "perf reads only the sharers";
 }
 
-Habit Habits::of_overlapping_nodes(const Unit& a, const Unit& b) const {
+Quirk Quirks::of_overlapping_nodes(const Unit& a, const Unit& b) const {
   if (a.cpus != b.cpus) return {};
   // Firmware that puts every CPU in every node looks the same. It misleads where there are real
   // packages to tell apart, and the CPUs' links scatter them over the nodes.
@@ -207,7 +207,7 @@ Habit Habits::of_overlapping_nodes(const Unit& a, const Unit& b) const {
          "about where memory is";
 }
 
-Habit Habits::of_node_across_packages(const Unit& node) const {
+Quirk Quirks::of_node_across_packages(const Unit& node) const {
   std::set<const Unit*> packages;
   for (const Cpu cpu : node.cpus) packages.insert(topology_.packages.find(cpu));
   const auto inside = [&](const Unit* package) {
@@ -218,7 +218,7 @@ Habit Habits::of_node_across_packages(const Unit& node) const {
          "--per-node adds them up";
 }
 
-Habit Habits::of_cache_across_packages(const CacheLevel& level, const Unit& cache) const {
+Quirk Quirks::of_cache_across_packages(const CacheLevel& level, const Unit& cache) const {
   if (maker_ != Maker::kArm || level.level <= 1) return {};
   if (cache.cpus == topology_.online && states_no_size(sysfs_, level, cache.cpus.front())) {
     return "where Arm firmware describes no caches, Linux takes all but L1 as shared by every CPU";
@@ -228,7 +228,7 @@ Habit Habits::of_cache_across_packages(const CacheLevel& level, const Unit& cach
          "cache once for each";
 }
 
-Habit Habits::of_core_with_several(const CacheLevel& l1, const Unit& core) const {
+Quirk Quirks::of_core_with_several(const CacheLevel& l1, const Unit& core) const {
   if (maker_ == Maker::kS390) return "s390 lists each cache for one thread alone";
   if (maker_ == Maker::kArm && states_no_size(sysfs_, l1, core.cpus.front())) {
     return "where Arm firmware describes no caches, Linux takes each L1 as one CPU's own";
@@ -238,7 +238,7 @@ Habit Habits::of_core_with_several(const CacheLevel& l1, const Unit& core) const
   return {};
 }
 
-Habit Habits::of_cache_list_unlike_mask(const CpuMap& list, const CpuMap& mask) const {
+Quirk Quirks::of_cache_list_unlike_mask(const CpuMap& list, const CpuMap& mask) const {
   const Unit* core = topology_.cores.find(list.front());
   if (list.size() != 1 || core == nullptr || core->cpus != mask || !is_compute_unit(*core)) {
     return {};
@@ -247,7 +247,7 @@ Habit Habits::of_cache_list_unlike_mask(const CpuMap& list, const CpuMap& mask) 
          "--per-cache has a row for each";
 }
 
-Habit Habits::of_inactive_smt() const {
+Quirk Quirks::of_inactive_smt() const {
   const auto one_thread_a_half = [&](const Unit& core) {
     return core.cpus.size() == 1 || (core.cpus.size() == 2 && is_big_core(core));
   };

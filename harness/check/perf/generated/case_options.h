@@ -1,4 +1,4 @@
-// What --generate and --seed ask for: cases beyond the default set.
+// What --generate, --seed and --cases ask for: cases beyond the default set, or only some.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 
 namespace perfrig::harness::generated {
 
-struct Further {
+struct CaseOptions {
   static constexpr std::size_t kMost = 100'000;
 
   std::size_t count = 0;

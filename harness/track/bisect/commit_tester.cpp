@@ -1,4 +1,4 @@
-#include "harness/track/bisect/workshop.h"
+#include "harness/track/bisect/commit_tester.h"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@
 namespace perfrig::harness {
 namespace {
 
-constexpr const char* kWorkplacePrefix = "perfrig-bisect";
+constexpr const char* kWorkFolderPrefix = "perfrig-bisect";
 
 // The folders' names go into commands unquoted, at any depth of quoting, and into makefiles.
 std::string plain_temporary_folder() {
@@ -35,26 +35,26 @@ std::string end_of_output(std::string_view output) {
 }  // namespace
 
 // The two names are equally long, since a path's length can change a program's speed.
-Workshop::Workshop(const Repository& repository, BisectJournal& journal, std::string build,
-                   std::chrono::milliseconds build_limit)
+CommitTester::CommitTester(const Repository& repository, BisectJournal& journal, std::string build,
+                           std::chrono::milliseconds build_limit)
     : repository_(repository),
       journal_(journal),
       build_(std::move(build)),
       build_limit_(build_limit),
-      workplace_(plain_temporary_folder(), kWorkplacePrefix),
-      this_{workplace_ / "this"},
-      good_{workplace_ / "good"} {
+      work_folder_(plain_temporary_folder(), kWorkFolderPrefix),
+      this_{work_folder_ / "this"},
+      good_{work_folder_ / "good"} {
   // A run that was killed has left its own.
-  const std::optional<std::string> last = journal_.exchange_workplace(workplace_.path());
-  if (last && std::filesystem::path(*last).filename().string().starts_with(kWorkplacePrefix)) {
+  const std::optional<std::string> last = journal_.exchange_work_folder(work_folder_.path());
+  if (last && std::filesystem::path(*last).filename().string().starts_with(kWorkFolderPrefix)) {
     remove_worktrees(*last);
     discard_folder(*last);
   }
 }
 
-Workshop::~Workshop() {
+CommitTester::~CommitTester() {
   const Step remove = [&] {
-    remove_worktrees(workplace_.path());
+    remove_worktrees(work_folder_.path());
     return Results();
   };
   // The search has ended, and has met any interrupt that cut it short. While one is noted, git
@@ -64,12 +64,12 @@ Workshop::~Workshop() {
   attempt(remove);
 }
 
-void Workshop::remove_worktrees(const std::string& workplace) const {
-  for (const char* name : {"/this", "/good"}) repository_.remove_worktree(workplace + name);
+void CommitTester::remove_worktrees(const std::string& work_folder) const {
+  for (const char* name : {"/this", "/good"}) repository_.remove_worktree(work_folder + name);
 }
 
-GateTrial Workshop::trial(const BisectGate& gate, const CommitId& commit, const CommitId& against,
-                          Building building) {
+GateTrial CommitTester::trial(const BisectGate& gate, const CommitId& commit,
+                              const CommitId& against, Building building) {
   if (std::optional<GateTrial> known = journal_.replay(commit, against)) return std::move(*known);
   GateTrial trial;
   if (!against.empty()) trial.no_build = prepare(good_, against, building);
@@ -84,20 +84,20 @@ GateTrial Workshop::trial(const BisectGate& gate, const CommitId& commit, const 
   return trial;
 }
 
-GitBisection Workshop::start_bisection(const CommitId& good, const CommitId& bad,
-                                       bool first_parents) {
+GitBisection CommitTester::start_bisection(const CommitId& good, const CommitId& bad,
+                                           bool first_parents) {
   if (!std::filesystem::exists(this_.folder)) repository_.check_out(bad, this_.folder, false);
   return {this_.folder, good, bad, first_parents};
 }
 
-std::string Workshop::prepare(Worktree& tree, const CommitId& commit, Building building) {
+std::string CommitTester::prepare(Worktree& tree, const CommitId& commit, Building building) {
   const bool clean = building == Building::kClean || !tree.used || build_.empty();
   if (tree.commit == commit && (tree.clean || !clean)) return "";
   const std::string trouble = build(tree, commit, clean);
   return trouble.empty() || clean ? trouble : build(tree, commit, true);
 }
 
-std::string Workshop::build(Worktree& tree, const CommitId& commit, bool clean) {
+std::string CommitTester::build(Worktree& tree, const CommitId& commit, bool clean) {
   show_progress("Building " + short_id(commit));
   tree = {.folder = tree.folder, .clean = clean, .used = true};
   repository_.check_out(commit, tree.folder, clean);
@@ -117,11 +117,11 @@ std::string Workshop::build(Worktree& tree, const CommitId& commit, bool clean) 
   return "";
 }
 
-Run Workshop::run_gate(const BisectGate& gate) const {
-  const std::string path = workplace_ / "run.json";
+Run CommitTester::run_gate(const BisectGate& gate) const {
+  const std::string path = work_folder_ / "run.json";
   discard_folder(path);
   std::vector<std::string> arguments =
-      (gate.is_check() ? gate.with_default("--keep", workplace_ / "kept") : gate).words();
+      (gate.is_check() ? gate.with_default("--keep", work_folder_ / "kept") : gate).words();
   for (std::string& word : arguments) word = with_folders(word, this_.folder, good_.folder);
   arguments.insert(arguments.begin(), own_program());
   arguments.insert(arguments.end(), {"--json", path});
