@@ -120,7 +120,7 @@ bool CsvReader::find_header(std::size_t required) {
 bool CsvReader::next() {
   while (!rest_.empty()) {
     // Its quotes need not pair up.
-    if (leeway_.long_comments && rest_.starts_with("# ")) {
+    if (tolerance_.long_comments && rest_.starts_with("# ")) {
       take_csv_line(rest_);
       ++next_line_;
       continue;
