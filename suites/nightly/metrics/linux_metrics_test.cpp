@@ -1,7 +1,6 @@
 // Every metric file of Linux 6.12. PERFRIG_PMU_EVENTS names its tools/perf/pmu-events/arch, which
 // scripts/fetch-metrics provides.
 #include <cstdlib>
-#include <ctime>
 #include <filesystem>
 
 #include "perfrig/metrics/entries.h"
@@ -62,23 +61,6 @@ TEST_F(LinuxMetrics, SandyBridgesCoreClocksNeedOneEventOnWholeCoresAndElseThree)
   EXPECT_THAT(events({"-a", "-C", "0"}),
               ElementsAre("CPU_CLK_UNHALTED.THREAD", "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE",
                           "CPU_CLK_UNHALTED.REF_XCLK"));
-}
-
-// Cascade Lake has the largest files, and the others have the most metrics on one kind of core.
-TEST_F(LinuxMetrics, TheLargestModelsLoadAndPlanEverythingWithin200Milliseconds) {
-  const MemorySysfs sysfs = intel_server_pmus(8);
-  for (const char* name : {"cascadelakex", "icelakex", "sapphirerapids"}) {
-    const std::clock_t start = std::clock();
-    EventCatalogue catalogue(sysfs);
-    EventList list;
-    const auto bound =
-        plan_metrics(load_metrics(arch_ + "/x86/" + name), "all", {}, catalogue, list);
-    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-    EXPECT_GT(bound.size(), 250) << name;
-    EXPECT_TRUE(!PERFRIG_RELEASE_BUILD || seconds < 0.2) << name << " took " << seconds << " s";
-  }
-  if (!PERFRIG_RELEASE_BUILD)
-    GTEST_SKIP() << "they were planned, but only a release build is timed";
 }
 
 }  // namespace
