@@ -249,14 +249,15 @@ TEST(ToolOutput, ALastRowWithoutALineEndIsRefusedWhereItsCutShows) {
       "Benchmark Time CPU Iterations UserCounters...\n"
       "a/1 5 ns 5 ns 9 allocs=1.5k hits=2k/s size=4k\n";
   const std::string second = table + "a/2 5 ns 5 ns 9";
+  const std::string appended = fmt::format(
+      "# started on Thu Jan  1 02:00:00 2026\n{0},6# started on Fri Jan  2 02:00:00 2026\n{0},,\n",
+      stat);
   for (const std::string& text :
        {stat, stat + ",", stat + ",61.", stat + ",61.2", stat + ",61.2,", stat + ",61.2,K/s",
         stat + ",0.9,CPUs util", stat + ",61.2\n", second, second + " allo",
         second + " allocs=1.5k", second + " allocs=1.5k hits=2k size=4k",
         second + " allocs=1.5k hits=2k/s size=4", table + "b 5 ns 5 ns 9 allo",
-        table + "b 5 ns 5 ns 9 other=",
-        "# started on Thu Jan  1 02:00:00 2026\n" + stat +
-            ",6# started on Fri Jan  2 02:00:00 2026\n" + stat + ",,\n"}) {
+        table + "b 5 ns 5 ns 9 other=", appended}) {
     EXPECT_THAT(printed_refusal(text), AllOf(HasSubstr("out, line "), HasSubstr("cut short")))
         << text;
   }
