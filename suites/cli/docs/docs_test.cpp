@@ -65,12 +65,14 @@ std::vector<std::string> unknown_options(const std::string& command) {
   return unknown;
 }
 
-// These take minutes, or need a download, a server's PMUs, or a process or alert of the reader's.
+// These take minutes, or need a download, a server's PMUs, or the reader's process, cgroup or
+// alert.
 bool is_only_parsed(const std::string& command) {
   return std::ranges::any_of(
       std::array{"guest", "$arch", "$events", "check --perf", "check --before", "compare --perf",
-                 "compare --commit", "--break-even", "--events 4,64,640", "imc/", "pmu-events/",
-                 "-p 4242", "track accept", "--cores 128", "perfrig bisect", "--reported"},
+                 "compare --commit", "--break-even", "--events 4,64,640", "imc/", "pmu-events",
+                 "system.slice", "-p 4242", "track accept", "--cores 128", "perfrig bisect",
+                 "--reported"},
       [&](const char* part) { return command.find(part) != std::string::npos; });
 }
 
