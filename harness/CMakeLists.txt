@@ -51,5 +51,7 @@ perfrig_sources(perfrig cli)
 set_target_properties(perfrig PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                                          EXPORT_NAME program)
 target_link_libraries(perfrig PRIVATE perfrig_harness CLI11::CLI11)
+# The list of inputs says whose licences go into the Debian package.
+target_link_options(perfrig PRIVATE "LINKER:-Map=${PROJECT_BINARY_DIR}/harness/perfrig.map")
 
 include(../cmake/static_program.cmake)

@@ -147,6 +147,7 @@ DebianPackageRunsOutsideTheCheckout() {
     if grep -q $library shared; then expect depends $library; fi
   done
   expect files/usr/share/doc/perfrig/copyright 'The perfrig authors$'
+  expect files/usr/share/doc/perfrig/licences/README '^libcli11-dev '
   expect "$(find files -name perfrig.pc)" '^Name: perfrig$'
   expect files/usr/share/man/man1/perfrig.1 '^\.SS perfrig compare'
   expect files/usr/share/bash-completion/completions/perfrig '^complete .* perfrig$'
