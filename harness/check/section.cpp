@@ -128,6 +128,10 @@ void add_subject_findings(Document& document, const CheckRows& rows) {
         with[kWarned].empty() && with[kKnownFailure].empty() ? Tone::kGood : Tone::kPlain;
     document.findings.push_back(
         {who + " passes " + share + ".", with[lead].empty() ? Tone::kWarning : tone});
+    if (with[lead].empty() && !with[kKnownFailure].empty()) {
+      document.findings.push_back(
+          {"Known failures alone show nothing to be right. If no check passes, the status is 77."});
+    }
   }
   name_checks(document, "Warnings for " + who, Tone::kWarning, with[kWarned]);
   const auto no_longer_failing = [&](Result now) {

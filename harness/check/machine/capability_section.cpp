@@ -32,12 +32,13 @@ Paragraph counters_finding(const Capability& pmu, bool required) {
   using enum Capability::State;
   // The first finding of a failed run that has this tone is its headline.
   const Tone lacking = required ? Tone::kBad : Tone::kWarning;
+  const std::string verdict = required ? " They are required, so the machine fails." : "";
   if (pmu.state == kAbsent)
-    return {std::string(trim("No hardware counters. " + pmu.remedy)), lacking};
+    return {std::string(trim("No hardware counters." + verdict + " " + pmu.remedy)), lacking};
   if (pmu.state == kWrong)
     return {"Hardware counters cannot be trusted: " + pmu.detail + ".", Tone::kBad};
   if (pmu.state == kUnknown)
-    return {"Hardware counters were not checked: " + pmu.detail + ".", lacking};
+    return {"Hardware counters were not checked: " + pmu.detail + "." + verdict, lacking};
   return {"Hardware counters work: " + pmu.detail + ".", Tone::kGood};
 }
 

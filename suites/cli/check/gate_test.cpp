@@ -102,9 +102,9 @@ TEST_F(OwnChecks, AreListedAndMayNotTakeAnotherChecksName) {
   EXPECT_THAT(own({"--list"}).out, HasSubstr("It says right."));
   EXPECT_THAT(own({"--perf", saying("right")}).out, HasSubstr("own-draft.sh is not executable"));
   for (const auto& [name, body, cause] :
-       {std::array{"exit-status", "", "another check named 'exit-status'"},
+       {std::array{"exit-status", "exit 0", "another check named 'exit-status'"},
         {"own-dos", "exit 0\r", "Windows line ends"},
-        {"own-far", "# machine: nosuch", "own-far.sh: machine: "}}) {
+        {"own-far", "# machine: nosuch\nexit 0", "own-far.sh: machine: "}}) {
     const std::string path = script("own/" + std::string(name) + ".sh", body);
     const Finished refused = own({"--self"});
     EXPECT_EQ(refused.status, 2);

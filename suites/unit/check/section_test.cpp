@@ -89,6 +89,12 @@ TEST(ChecksSection, AFirstRunTellsUpstreamsFailuresFromNewOnes) {
   EXPECT_THAT(summary_of(run), testing::ElementsAre("b|fail|2|", "a|fail (upstream)|Old. (1)|"));
 }
 
+TEST(ChecksSection, KnownFailuresAloneSayWhyTheRunIsNoPass) {
+  const harness::Run run{
+      {.checks = {{.name = "a", .subject = "p", .result = kFail, .known = true}}}};
+  EXPECT_THAT(check_findings(run), testing::Contains(HasSubstr("the status is 77")));
+}
+
 TEST(ChecksSection, KtapNestsEachSubjectAndKeepsTextFromBecomingAResult) {
   const harness::Run run{{.checks = {{"a", "p #1", kFail, "bad\nok 9 x"},
                                      {"b # SKIP", "p #1", kPass},

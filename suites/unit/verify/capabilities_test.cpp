@@ -131,11 +131,12 @@ TEST(Capabilities, TheTopologyIsAsSoundAsItsRules) {
   EXPECT_EQ(topology(Result::kWarn).detail, "with warnings: b");
 }
 
-TEST(Require, TurnsAnAbsentPmuIntoAFailureWithTheSameHeadline) {
+TEST(Require, TurnsAnAbsentPmuIntoAFailureThatTheHeadlineNames) {
   const harness::Run run = qualified({.counters = 0}, {" PMU", "pmu"});
   EXPECT_EQ(exit_status(run), kExitFailed);
   EXPECT_EQ(std::ranges::count_if(run.checks, is_new_failure), 1);
-  EXPECT_THAT(qualifying_report(run).findings.at(0).text, StartsWith("No hardware counters."));
+  EXPECT_THAT(qualifying_report(run).findings.at(0).text,
+              StartsWith("No hardware counters. They are required, so the machine fails."));
 }
 
 TEST(Require, FailsOnlyTheNamedChecksThatWereSkipped) {
