@@ -92,7 +92,7 @@ TEST(ChecksSection, AFirstRunTellsUpstreamsFailuresFromNewOnes) {
 TEST(ChecksSection, KnownFailuresAloneSayWhyTheRunIsNoPass) {
   const harness::Run run{
       {.checks = {{.name = "a", .subject = "p", .result = kFail, .known = true}}}};
-  EXPECT_THAT(check_findings(run), testing::Contains(HasSubstr("the status is 77")));
+  EXPECT_THAT(check_findings(run), testing::Contains(testing::HasSubstr("the status is 77")));
 }
 
 TEST(ChecksSection, KtapNestsEachSubjectAndKeepsTextFromBecomingAResult) {
