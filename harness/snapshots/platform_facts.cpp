@@ -64,7 +64,9 @@ std::string spelt_as_one_of(std::string_view text, std::initializer_list<const c
 
 // As the kernel spells Arm's, and perf x86's.
 std::string plain_cpuid(const std::string& typed) {
-  if (const auto midr = parse_decimal_or_hex(typed)) return fmt::format("{:#018x}", *midr);
+  // Other architectures' numbers have other widths, which perf's tables match as text.
+  if (typed.size() == std::size("0x00000000410fd490") - 1 && parse_decimal_or_hex(typed))
+    return to_lower(typed);
   const std::vector<std::string_view> parts = split(typed, '-');
   if (parts.size() < 3) return typed;
   std::string id = spelt_as_one_of(parts[0], {"GenuineIntel", "AuthenticAMD", "HygonGenuine"});

@@ -75,7 +75,7 @@ std::optional<Batch> import_of_a_tool(std::string_view text, const std::string& 
   if (auto batch = import_json_within(text, origin, options)) return batch;
   if (auto batch = import_hyperfine_csv(text, origin, options)) return batch;
   if (const auto document = benchmark_document(text, origin)) {
-    Batch batch = import_benchmarks(*document, origin, options);
+    Batch batch = within_limits(import_benchmarks(*document, origin, options));
     if (document->contains(kOtherLines))
       batch.notes.emplace_back("lines that are no rows of Google Benchmark are passed over");
     if (document->contains(kEndsInAFigure))
@@ -195,6 +195,17 @@ void limit_series(std::size_t count, const std::string& origin) {
       fmt::format("{}: more than the limit of {} series; split it", origin, kMostSeriesInAFile));
 }
 
+Batch with_finite_values(Batch batch) {
+  for (const auto& [id, series] : batch.series) {
+    for (const HistoryPoint& point : series.points) {
+      if (std::isfinite(point.value) && std::isfinite(point.spread.deviation)) continue;
+      throw InputError(
+          fmt::format("{}: a value of {} is too large", batch.origin, quote_input(id.name)));
+    }
+  }
+  return batch;
+}
+
 Batch within_limits(Batch batch) {
   const std::string& origin = batch.origin;
   limit_series(batch.series.size(), origin);
@@ -203,12 +214,8 @@ Batch within_limits(Batch batch) {
       throw InputError(fmt::format("{}: the name {} is longer than the limit of {} bytes", origin,
                                    quote_input(id.name), kLongestImportedText));
     }
-    for (const HistoryPoint& point : series.points) {
-      if (std::isfinite(point.value) && std::isfinite(point.spread.deviation)) continue;
-      throw InputError(fmt::format("{}: a value of {} is too large", origin, quote_input(id.name)));
-    }
   }
-  return batch;
+  return with_finite_values(std::move(batch));
 }
 
 Moment date_for_undated(const std::string& origin, const ImportOptions& options,

@@ -97,6 +97,8 @@ void note_names(Batch& batch, const std::string& lead, const std::vector<std::st
 void limit_series(std::size_t count, const std::string& origin);
 // The same for a finished `batch`, and also if a name is too long or a value too large.
 Batch within_limits(Batch batch);
+// Refuses only a value that is too large.
+Batch with_finite_values(Batch batch);
 
 // For importers: the date of the options. Without one, the InputError says that `origin` `lacks`
 // it.

@@ -109,7 +109,6 @@ class BenchmarkImporter {
       if (kind.aggregate == "stddev") read_deviations(row, kind);
       (kind.aggregate == "BigO" || kind.aggregate == "RMS" ? fits_ : spreads_).push_back(name);
     }
-    limit_series(figures_.size(), batch_.origin);
     ++row_;
   }
 
@@ -141,7 +140,7 @@ class BenchmarkImporter {
     note_names(batch_, "NaN, infinite or rounded to nothing, so no point", not_finite_);
     note_names(batch_, "complexity fits, which are not times and are not tracked", fits_);
     note_names(batch_, "statistics of repetitions, which are not tracked", spreads_);
-    return within_limits(std::move(batch_));
+    return with_finite_values(std::move(batch_));
   }
 
  private:

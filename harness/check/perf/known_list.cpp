@@ -63,7 +63,8 @@ std::vector<VersionRange> read_versions(const CsvReader& row) {
     }
     ranges.push_back(std::move(range));
   }
-  return ranges.empty() ? std::vector<VersionRange>{{"*"}} : ranges;
+  if (ranges.empty()) ranges.push_back({"*"});
+  return ranges;
 }
 
 std::optional<std::size_t> read_cases(const CsvReader& row) {

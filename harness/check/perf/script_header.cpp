@@ -34,11 +34,10 @@ struct ScriptSetting {
 };
 
 ScriptSetting setting_in(std::string_view comment) {
-  comment.remove_prefix(std::min(comment.find_first_not_of('#'), comment.size()));
+  comment.remove_prefix(1);
   const std::size_t colon = comment.find(':');
   if (colon == std::string_view::npos) return {};
   std::string key = to_lower(with_plain_spaces(comment.substr(0, colon)));
-  if (key == "need") key = "needs";
   if (key != "answer" && key != "needs" && key != "machine") return {};
   return {key, with_plain_spaces(comment.substr(colon + 1))};
 }
@@ -53,7 +52,7 @@ void apply_setting(ScriptHeader& header, ScriptSetting setting, const std::strin
     for (const std::string_view item : split(value, ',')) {
       if (!trim(item).empty()) header.needs.emplace_back(trim(item));
     }
-  } else if (header.machine || value.empty()) {
+  } else if (value.empty()) {
     throw InputError(place + ": a check names one machine, or has no such line");
   } else {
     header.machine = value;

@@ -8,7 +8,8 @@ namespace {
 
 TEST(ScriptHeader, IsReadAsPeopleTypeIt) {
   const ScriptHeader header = parse_script_header(
-      "#!/bin/sh\n\n#ANSWER : Two rows.\n## Needs:\u00a0root; two CPUs,\n# need: gcc\n"
+      "#!/bin/sh\n\n#ANSWER : Two rows.\n# Needs:\u00a0root; two CPUs,\n# needs: gcc\n"
+      "# Need: a build first\n## Machine: any\n"
       "  # Machine:\tzen4\n# Note: words\nexit 0",
       "a.sh");
   EXPECT_EQ(header.answer, "Two rows");
@@ -30,8 +31,7 @@ TEST(ScriptHeader, AScriptThatCannotRunOrCannotFailIsRefused) {
                                     {"# answer: a\rexit 1\r", "mac2unix"},
                                     {"", "always pass"},
                                     {"#!/bin/sh\n# answer: a\n", "always pass"},
-                                    {"# machine:\nexit 1", "line 1: a check names one machine"},
-                                    {"# machine: 2\n# machine: 4\nexit 1", "line 2: "}}) {
+                                    {"# machine:\nexit 1", "line 1: a check names one machine"}}) {
     EXPECT_THAT(message_of<InputError>([&text = text] { parse_script_header(text, "a.sh"); }),
                 testing::HasSubstr(cause));
   }

@@ -321,6 +321,10 @@ TEST(ToolOutput, ALongNameIsRefusedByItsLimit) {
                                   "Benchmark Time CPU Iterations\n" + name + " 5 ns 5 ns 9\n"}) {
     EXPECT_THAT(printed_refusal(text), HasSubstr("limit of 4096 bytes"));
   }
+  // Release 0.1 took it in this form.
+  EXPECT_THAT(printed(R"({"benchmarks": [{"name": ")" + name +
+                      R"(", "iterations": 1, "real_time": 2, "cpu_time": 2, "time_unit": "ns"}]})"),
+              HasSubstr(name));
 }
 
 }  // namespace

@@ -30,7 +30,9 @@ TEST(TypedFacts, GetTheSpellingOfACapture) {
                           .hypervisor = "KVM",
                           .settings = {{"perf_event_max_stack", "64"}}};
   EXPECT_EQ(typed, captured);
-  EXPECT_EQ(processor_id(MemorySysfs{{"perfrig/cpuid", "0x410FD490"}}), "0x00000000410fd490");
+  EXPECT_EQ(processor_id(MemorySysfs{{"perfrig/cpuid", "0x00000000410FD490"}}),
+            "0x00000000410fd490");
+  EXPECT_EQ(processor_id(MemorySysfs{{"perfrig/cpuid", "0x004e0202"}}), "0x004e0202");
 }
 
 TEST(TypedFacts, OneThatCannotBeIsRefusedByItsFile) {
