@@ -5,9 +5,11 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
+#include "harness/cli/values.h"
 #include "harness/results/exit_status.h"
 #include "harness/sim/faults.h"
 #include "harness/system/files.h"
+#include "perfrig/support/error.h"
 
 namespace perfrig::harness {
 namespace {

@@ -15,6 +15,7 @@
 #include "harness/track/freshness.h"
 #include "harness/track/report/history_text.h"
 #include "harness/track/review.h"
+#include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 
 namespace perfrig::harness {
