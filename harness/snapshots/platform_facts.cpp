@@ -48,12 +48,12 @@ void set_fact(MemorySysfs& facts, std::string_view name, std::string_view text) 
 std::string read_fact(const Sysfs& tree, std::string_view name) {
   constexpr std::size_t kLongestFact = 1024;
   const std::string path = fact_path(name);
-  std::string text = tree.read(path).value_or("");
+  const std::string text = tree.read(path).value_or("");
   if (text.size() > kLongestFact || text.find_first_of({"\n\r\0", 3}) != std::string::npos) {
     throw InputError(fmt::format("{} holds {}, which is not one line of up to {} bytes in UTF-8",
                                  path, quote_input(text), kLongestFact));
   }
-  return with_plain_spaces(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  return with_plain_spaces(without_byte_order_mark(text));
 }
 
 // As one of `spellings` has it, if it differs from that in letter case alone.

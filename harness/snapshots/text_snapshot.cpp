@@ -23,9 +23,7 @@ constexpr std::string_view kSnapshotEnd = "end";
 // The lines that are neither blank nor comments, trimmed.
 class SnapshotLines {
  public:
-  explicit SnapshotLines(std::string_view text) : rest_(text) {
-    if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
-  }
+  explicit SnapshotLines(std::string_view text) : rest_(without_byte_order_mark(text)) {}
 
   std::optional<std::string_view> next() {
     while (!rest_.empty()) {

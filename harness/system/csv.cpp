@@ -18,7 +18,6 @@ namespace {
 constexpr std::size_t kMostCsvColumns = 1000;
 constexpr std::size_t kLongestCsvHeader = 64'000;
 constexpr std::size_t kMostLinesAboveHeader = 100;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\u00a0";
 
 // Also behind apostrophes of its own, which the reader must not take for ours.
@@ -42,8 +41,7 @@ std::string_view take_csv_line(std::string_view& text) {
 }
 
 std::string column_title(std::string_view cell) {
-  if (cell.starts_with(kByteOrderMark)) cell.remove_prefix(kByteOrderMark.size());
-  std::string title = to_lower(cell);
+  std::string title = to_lower(without_byte_order_mark(cell));
   std::erase(title, '"');
   return std::string(trim(title));
 }
@@ -225,8 +223,7 @@ std::string CsvReader::row_with(std::size_t column, std::string_view value) cons
 
 std::vector<std::string> CsvReader::titles() const {
   CsvReader header = *this;
-  header.rest_ =
-      header_text_.substr(header_text_.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  header.rest_ = without_byte_order_mark(header_text_);
   header.read_row();
   std::vector<std::string>& titles = header.raw_cells_;
   while (!titles.empty() && titles.back().empty()) titles.pop_back();

@@ -39,6 +39,7 @@ std::size_t size_limit_of(const std::string& path) {
 
 Batch import_json(std::string_view json, const std::string& origin, const ImportOptions& options) {
   const nlohmann::json document = parse_json(with_null_for_non_finite(json), origin);
+  // A run file is read from its own text: a NaN there is damage, and no missing value.
   if (document.contains("format")) return import_run(parse_run(json, origin), origin, options);
   const auto lists = [&](const char* field) {
     return document.contains(field) && document[field].is_array();
@@ -103,7 +104,7 @@ void refuse_tables_for_people(std::string_view text, const std::string& origin) 
 }  // namespace
 
 Batch import_text(std::string_view text, const std::string& origin, const ImportOptions& options) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) throw InputError(origin + ": the file is empty");
   const bool like_json = text[first] == '{' || text[first] == '[';

@@ -315,7 +315,7 @@ class StatLines {
 std::string_view bare_stat_line(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   // As in files that were joined end to end.
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  line = without_byte_order_mark(line);
   // A spreadsheet quotes the first line, and fills it up with separators.
   if (line.starts_with("\"#")) line.remove_prefix(1);
   return line;

@@ -31,7 +31,7 @@ std::optional<std::string> model_in_mapfile(const std::string& architecture,
   constexpr std::size_t kLargestMapfile = std::size_t{64} << 10;
   const std::string path = architecture + "/mapfile.csv";
   const std::string bytes = read_file(path, kLargestMapfile);
-  const std::string_view text = std::string_view(bytes).substr(bytes.starts_with("\ufeff") ? 3 : 0);
+  const std::string_view text = without_byte_order_mark(bytes);
   if (text.find('\0') != std::string_view::npos) {
     throw InputError(path + ": not text in UTF-8; is it UTF-16?");
   }

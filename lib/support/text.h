@@ -13,6 +13,13 @@ namespace perfrig {
 // Without leading and trailing white space and NULs.
 std::string_view trim(std::string_view text);
 
+// UTF-8's, which some editors put first in a file.
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
 std::string to_lower(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) {

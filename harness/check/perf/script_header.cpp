@@ -13,7 +13,7 @@ namespace {
 
 void require_unix_text(std::string_view text, const std::string& origin) {
   const std::string_view first_line = text.substr(0, text.find('\n'));
-  const bool has_mark = text.starts_with("\xEF\xBB\xBF") || text.starts_with("\xFF\xFE") ||
+  const bool has_mark = text.starts_with(kByteOrderMark) || text.starts_with("\xFF\xFE") ||
                         text.starts_with("\xFE\xFF");
   if (has_mark || text.find("\r\n") != std::string_view::npos) {
     throw InputError(origin +
