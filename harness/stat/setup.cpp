@@ -14,6 +14,7 @@
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 #include "perfrig/topology/cpu_files.h"
+#include "perfrig/topology/without_caches.h"
 
 namespace perfrig::harness {
 namespace {
@@ -221,7 +222,10 @@ void load_needed_topology(StatSetup& setup, const StatOptions& options, const St
       has_uncore &&
       (options.cpus || any([](const Event& event) { return event.chosen_cpus.has_value(); }));
   if (!per_package && !per_core && !by_place && !narrowed && !rows_need_topology(options)) return;
-  setup.topology = load_topology(tree_with_topology(machine));
+  const Sysfs& tree = tree_with_topology(machine);
+  // Most of a CPU's files are its caches'. An uncore box may belong to a cache.
+  const bool needs_caches = options.breakdown == StatBreakdown::kCache || by_place || narrowed;
+  setup.topology = needs_caches ? load_topology(tree) : load_topology_without_caches(tree);
   if (per_package && !dies_or_packages(*setup.topology).known()) {
     setup.notes.emplace_back(
         "sysfs does not give every CPU's package; per-package events take those CPUs as one");
