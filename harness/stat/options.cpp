@@ -122,6 +122,8 @@ struct OptionRule {
   void (*apply)(StatOptions&, Text);
   // An abbreviation that named just one of the first options goes on naming it.
   bool came_later = false;
+  // The values that it takes, for the help to list.
+  std::vector<std::string> (*choices)() = nullptr;
 };
 
 constexpr bool kLater = true;
@@ -209,9 +211,9 @@ constexpr auto kOptionRules = std::to_array<OptionRule>({
     {'q', "quiet", "", "Print no counts", set_flag<&StatOptions::quiet>, kLater},
     {'v', "verbose", "", "Say why each event without a count has none",
      set_flag<&StatOptions::verbose>},
-    {0, "strategy", "NAME",
-     "How to count: naive, grouped, affinity, selective, workers or adaptive",
-     [](StatOptions& o, Text text) { o.counting.strategy = find_strategy(text).name; }},
+    {0, "strategy", "NAME", "How to count",
+     [](StatOptions& o, Text text) { o.counting.strategy = find_strategy(text).name; }, !kLater,
+     strategy_names},
     {0, "no-merge-groups", "", "Put no events into hidden groups",
      [](StatOptions& o, Text) { o.counting.merge_groups = false; }},
     {'h', "help", "", "Print this help", set_flag<&StatOptions::help>},
@@ -354,7 +356,9 @@ std::vector<StatOptionHelp> stat_option_help() {
   options.reserve(kOptionRules.size());
   for (const OptionRule& rule : kOptionRules) {
     if (rule.help.empty()) continue;
-    options.push_back({option_spelling(rule), std::string(rule.value), std::string(rule.help)});
+    std::string help(rule.help);
+    if (rule.choices != nullptr) help += ": " + join(rule.choices(), ", ");
+    options.push_back({option_spelling(rule), std::string(rule.value), std::move(help)});
   }
   return options;
 }

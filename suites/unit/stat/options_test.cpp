@@ -1,5 +1,6 @@
 #include "harness/stat/options.h"
 
+#include "perfrig/counting/strategy.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
 #include "suites/support/support.h"
@@ -25,6 +26,14 @@ TEST(StatOptions, ValuesAreJoinedOrApartAndFlagsRunTogether) {
   EXPECT_EQ(options_of("-x \\t").separator, "\t");
   EXPECT_EQ(options_of("-x -").separator, "-");
   EXPECT_THAT(options_of("-p 1,2 -p3").processes, testing::ElementsAre(1, 2, 3));
+}
+
+TEST(StatOptions, HelpNamesEveryStrategy) {
+  std::string text;
+  for (const auto& [names, value, help] : stat_option_help()) {
+    if (names == "--strategy") text = help;
+  }
+  for (const std::string& name : strategy_names()) EXPECT_THAT(text, testing::HasSubstr(name));
 }
 
 TEST(StatOptions, EndAtTheFirstOtherWord) {
