@@ -88,7 +88,8 @@ void name_checks(Document& document, const std::string& lead, Tone tone, const C
   if (!rows.empty()) document.findings.push_back({lead + ": " + labels_of(rows) + ".", tone});
 }
 
-void add_subject_findings(Document& document, const CheckRows& rows) {
+// `earlier` names what the rows are held against, if anything.
+void add_subject_findings(Document& document, const CheckRows& rows, const std::string& earlier) {
   using enum Standing;
   std::map<Standing, CheckRows> with;
   for (const CheckRow& row : rows) with[row.standing].push_back(row);
@@ -103,7 +104,10 @@ void add_subject_findings(Document& document, const CheckRows& rows) {
     rest.push_back(
         fmt::format("{} {}", alike.size(), kWords.at(static_cast<std::size_t>(standing))));
   }
-  const std::string who = rows.front().subject.empty() ? "This run" : rows.front().subject;
+  const std::string& subject = rows.front().subject;
+  const std::string whom = subject.empty() ? "this run" : subject;
+  // A name keeps its letter case, even where it opens a sentence.
+  const std::string who = subject.empty() || subject == kThisMachine ? capitalised(whom) : whom;
   const std::string share =
       fmt::format("{} of {}{}", with[lead].size(), count_of(rows.size(), "check"),
                   rest.empty() ? "" : " (" + join(rest, ", ") + ")");
@@ -133,14 +137,14 @@ void add_subject_findings(Document& document, const CheckRows& rows) {
           {"Known failures alone show nothing to be right. If no check passes, the status is 77."});
     }
   }
-  name_checks(document, "Warnings for " + who, Tone::kWarning, with[kWarned]);
+  name_checks(document, "Warnings for " + whom, Tone::kWarning, with[kWarned]);
   const auto no_longer_failing = [&](Result now) {
     return rows_where(
         rows, [&](auto& row) { return row.baseline == Result::kFail && row.result == now; });
   };
-  name_checks(document, "Failed in the baseline, but skipped for " + who, Tone::kWarning,
+  name_checks(document, "Failed in " + earlier + ", but skipped for " + whom, Tone::kWarning,
               no_longer_failing(Result::kSkip));
-  name_checks(document, "Since the baseline, " + who + " fixes", Tone::kGood,
+  name_checks(document, "Since " + earlier + ", " + whom + " fixes", Tone::kGood,
               no_longer_failing(Result::kPass));
 }
 
@@ -293,6 +297,7 @@ void describe_checks(const Run& run, Document& document) {
   constexpr std::size_t kMostSideBySide = 16;
   const bool rivals = subjects.size() > 1 && subjects.size() <= kMostSideBySide &&
                       (run.context.command == "check" || run.context.command.empty());
+  const std::string earlier = run.checks.front().reference ? subjects.front() : "the baseline";
   // The last subject is the newest build, and so comes first; of its rows, those that changed.
   CheckRows rows;
   for (std::size_t i = subjects.size(); i-- > 0;) {
@@ -300,7 +305,7 @@ void describe_checks(const Run& run, Document& document) {
     if (rivals && i > 0 && !run.checks.front().reference) {
       add_upgrade_findings(document, subjects[i - 1], own);
     }
-    if (!own.front().reference) add_subject_findings(document, own);
+    if (!own.front().reference) add_subject_findings(document, own, earlier);
     std::ranges::stable_sort(own, {}, [](const CheckRow& row) {
       return std::pair(is_upstreams(row), row.before == row.result);
     });

@@ -35,6 +35,9 @@ struct Binary {
   std::string build_id;
 };
 
+// The subject of the checks of the live machine.
+inline constexpr const char* kThisMachine = "this machine";
+
 struct Check {
   // Why it failed or was skipped, where that is not a wrong answer or something the machine lacks.
   enum class Cause {

@@ -81,9 +81,9 @@ Table topology_table(const MachineSummary& machine) {
   add_units("clusters", machine.clusters, "cluster");
   add_units("cores", machine.cores, "core");
   add_units("core types", machine.core_types, "core type");
-  table.rows.push_back({{"caches"}, count_if_known(machine.caches), {}});
+  table.rows.push_back({{"caches"}, count_if_known(machine.caches), {machine.online.value_or("")}});
   add_cache_rows(machine, table);
-  table.rows.push_back({{"smt_on"}, truth_if_known(machine.smt), {}});
+  table.rows.push_back({{"smt_on"}, truth_if_known(machine.smt), {machine.online.value_or("")}});
   const std::string& options = machine.core_wide_for;
   table.rows.push_back({{"core_wide"},
                         truth_if_known(machine.core_wide),

@@ -21,7 +21,7 @@ std::vector<Workload> all_workloads() { return concatenated(PERFRIG_WORKLOAD_TOP
 
 Results verify_machine(const Machine& machine, const LiveMachine& live,
                        const Requirements& required) {
-  const std::string path = machine.snapshot.value_or("this machine");
+  const std::string path = machine.snapshot.value_or(kThisMachine);
   // Without its folders, so that a check keeps its name wherever the snapshot is put.
   const std::string subject = path.substr(path.rfind('/', path.find_last_not_of('/')) + 1);
   Results results = machine_summary(machine);

@@ -69,7 +69,7 @@ Reply open_event(Call& call) {
   }
   if (handle < 0) return handle;
   if (open.site.thread) {
-    say_once(call.state.notes, "the IPIs of events that follow a thread are not predicted");
+    say_once(call.state.notes, "The IPIs of events that follow a thread are not predicted.");
   }
   asked->number = ++call.state.events_opened;
   asked->pmu = kernel.describe(handle)->pmu;

@@ -120,7 +120,7 @@ Reply open_path(Call& call, PathArgument where, int flags) {
     if (text) {
       node = {NodeKind::kFile, node.path, std::move(*text)};
     } else if (describes_the_hosts_cpus(node.path)) {
-      say_once(call.state.notes, "the program opened " + node.path + ", which is the host's");
+      say_once(call.state.notes, "The program opened " + node.path + ", which is the host's.");
     }
   }
   if (const std::optional<Reply> reply = unless_present(node)) return *reply;

@@ -121,8 +121,8 @@ class Server {
     publish_cpu(state_, thread);
     if (thread.rseq == 0 && state_.kernel.current_cpu() != earlier) {
       say_once(state_.notes,
-               "a thread without rseq moved: its sched_getcpu() asks the vDSO, and gets a CPU of "
-               "the host");
+               "A thread without rseq moved: its sched_getcpu() asks the vDSO, and gets a CPU of "
+               "the host.");
     }
   }
 
@@ -173,12 +173,12 @@ class Server {
     log_.finish();
     if (state_.has_handler_without_restart && state_.listener.lost_a_call()) {
       state_.notes.emplace_back(
-          "a signal came while a call waited for the simulator; if its handler lacks SA_RESTART, "
-          "that call failed with EINTR");
+          "A signal came while a call waited for the simulator; if its handler lacks SA_RESTART, "
+          "that call failed with EINTR.");
     }
     if (state_.kernel.moves() != 0) {
       state_.notes.emplace_back(
-          "moves between CPUs cost IPIs on a real kernel, and those are not predicted");
+          "Moves between CPUs cost IPIs on a real kernel, and those are not predicted.");
     }
     if (log_.trace_is_cut()) {
       state_.refusals.push_back(fmt::format("the trace ends after {} calls", CallLog::kMostTraced));

@@ -19,8 +19,8 @@ namespace perfrig::harness {
 namespace {
 
 constexpr const char* kHostShowsThrough =
-    "the program's clocks and its CPUID instruction are the host's: elapsed times, what is derived "
-    "from them, and how many intervals pass are not simulated";
+    "The program's clocks and its CPUID instruction are the host's: elapsed times, what is derived "
+    "from them, and how many intervals pass are not simulated.";
 
 SimMachine machine_for(const SimulateRequest& request, const Sysfs& sysfs) {
   SimMachine machine = simulated_machine(sysfs);
@@ -43,7 +43,7 @@ Simulated simulate(const SimulateRequest& request) {
   if (const char* model = std::getenv("PERF_CPUID"); model != nullptr && *model != '\0') {
     command.environment["PERF_CPUID"] = model;
     results.notes.push_back(
-        fmt::format("PERF_CPUID was set to {}; the machine's is {}", model, perf_cpuid(*sysfs)));
+        fmt::format("PERF_CPUID was set to {}; the machine's is {}.", model, perf_cpuid(*sysfs)));
   }
   // Under Yama a process may read only its descendants' memory, so orphans must stay among them.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -74,7 +74,7 @@ Simulated simulate(const SimulateRequest& request) {
         {.detail = fmt::format("the command was killed by signal {}", served.finished.status - 128),
          .on = Place::kSim});
   } else if (served.finished.status != 0) {
-    results.notes.push_back(fmt::format("the command's status was {}", served.finished.status));
+    results.notes.push_back(fmt::format("The command's status was {}.", served.finished.status));
   }
   results += attempt([&] {
     if (request.trace) write_file(*request.trace, trace_text(served.trace));

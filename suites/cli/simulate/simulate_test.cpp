@@ -118,7 +118,7 @@ TEST_F(Simulate, TheRunFileAndTheTraceCountEachCall) {
   write_file(folder / "run.json", done.out);
   EXPECT_THAT(shell(R"("$0" report run.json)").out, HasSubstr("On 94 simulated CPUs"));
   EXPECT_THAT(run.notes, ::testing::Contains(HasSubstr("clocks")));
-  EXPECT_THAT(run.notes, ::testing::Contains(HasSubstr("moves between CPUs cost IPIs")));
+  EXPECT_THAT(run.notes, ::testing::Contains(HasSubstr("Moves between CPUs cost IPIs")));
 }
 
 TEST_F(Simulate, TwoRunsGiveTheSameTrace) {

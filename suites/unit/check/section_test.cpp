@@ -41,6 +41,19 @@ TEST(ChecksSection, SaysWhatChangedSinceTheBaseline) {
                                    "Since the baseline, p fixes: a."));
 }
 
+TEST(ChecksSection, NamesTheBuildBeforeInPlaceOfABaseline) {
+  const harness::Run run{
+      {.checks = {
+           {.name = "a", .subject = "old", .result = kFail, .known = true, .reference = true},
+           {.name = "a", .subject = "new", .result = kPass, .baseline = kFail}}}};
+  EXPECT_THAT(check_findings(run), testing::Contains("Since old, new fixes: a."));
+}
+
+TEST(ChecksSection, ThisMachineOpensASentenceWithACapital) {
+  const harness::Run run{{.checks = {{.name = "a", .subject = kThisMachine, .result = kPass}}}};
+  EXPECT_THAT(check_findings(run), testing::ElementsAre("This machine passes 1 of 1 check."));
+}
+
 std::vector<std::string> summary_of(const Run& run) {
   std::vector<std::string> lines;
   for (const std::vector<Cell>& row : describe(run).summary.rows) {

@@ -62,7 +62,7 @@ TEST_F(ServedFiles, HwlocFindsTheMachineWhateverTheHostsCgroupAllows) {
 
 TEST_F(ServedFiles, OneThatStaysTheHostsIsNoted) {
   EXPECT_THAT(on_two_packages("cat /proc/stat /proc/stat").notes,
-              ::testing::ElementsAre("the program opened /proc/stat, which is the host's"));
+              ::testing::ElementsAre("The program opened /proc/stat, which is the host's."));
   EXPECT_THAT(on_two_packages("cat /proc/cpuinfo").notes, ::testing::IsEmpty());
 }
 
