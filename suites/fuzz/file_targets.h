@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/check/framework/judgement.h"
+#include "harness/check/perf/generated/printed.h"
 #include "harness/check/perf/known_list.h"
 #include "harness/check/perf/recordings/perf_data.h"
 #include "harness/check/perf/script_header.h"
@@ -103,6 +104,33 @@ inline bool perf_data(std::string_view text) {
     require(ended.judgement.result == Result::kFail, "a damaged recording fails its check");
     return false;
   }
+}
+
+// What a perf under test prints in a generated case. The first line names the case's features, with
+// commas between. Taken if it is well formed and has a row or a figure.
+inline bool stat_output(std::string_view text) {
+  using namespace generated;
+  const std::size_t first_end = std::min(text.find('\n'), text.size());
+  const std::vector<std::string_view> names = split(text.substr(0, first_end), ',');
+  Case made;
+  for (std::size_t place = 0; place < kFeatures; ++place) {
+    const auto feature = static_cast<Feature>(place);
+    if (std::ranges::count(names, name_of(feature), trim) != 0) {
+      made.features = made.features.with(feature);
+    }
+  }
+  made.separator = made.has(Feature::kOtherSeparator) ? "::" : ",";
+  Findings findings;
+  const Printed printed =
+      read_printed(made, {.out = std::string(text.substr(first_end)), .err = "41 42\n"}, findings);
+  for (const PrintedRow& row : printed.rows) {
+    require(std::isfinite(row.count.value), "a count is finite");
+    require(row.page <= kLastPage || !findings.all().empty(), "a page too many is a finding");
+  }
+  for (const PrintedFigure& figure : printed.figures) {
+    require(!figure.title.empty(), "a figure has a title");
+  }
+  return findings.all().empty() && !(printed.rows.empty() && printed.figures.empty());
 }
 
 }  // namespace perfrig::harness::fuzz

@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 
+#include "harness/sim/serve/machine_tree.h"
 #include "harness/sim/simulated_kernel.h"
 #include "harness/snapshots/built_in.h"
 #include "suites/fuzz/rules.h"
@@ -226,6 +227,31 @@ inline bool sim_calls(std::string_view text) {
   for (const std::string_view line : std::span(lines).subspan(1)) all = program.call(line) && all;
   program.end();
   return all;
+}
+
+// A path that a program names. Taken if the machine has it.
+inline bool sim_paths(std::string_view text) {
+  using Kind = TreeNode::Kind;
+  static const MemorySysfs sysfs = *built_in_machine("odd-server");
+  static const SimMachine machine = simulated_machine(sysfs);
+  static MachineTree tree(sysfs, machine);
+  // A program's text ends at its first NUL.
+  const std::string path = "/" + std::string(trim(text.substr(0, text.find('\0'))));
+  const TreeNode node = tree.find(path, true);
+  require(node.kind != Kind::kLink, "a link is followed");
+  require(!contains(node.path + "/", "/../") && !contains(node.path + "/", "/./") &&
+              !contains(node.path, "//"),
+          "a node's path is plain");
+  require(node.kind != Kind::kHosts || !is_machines_sysfs(node.path), "the host's sysfs is hidden");
+  const TreeNode again = tree.find(node.path, false);
+  require(again.kind == node.kind && again.text == node.text, "a node is found by its own path");
+  if (node.kind == Kind::kFolder) {
+    for (const std::string& name : tree.list(node.path)) {
+      require(tree.find(node.path + "/" + name, true).kind != Kind::kAbsent,
+              "what is listed exists");
+    }
+  }
+  return node.kind == Kind::kFile || node.kind == Kind::kFolder;
 }
 
 }  // namespace perfrig::harness::fuzz

@@ -14,13 +14,22 @@ namespace perfrig::harness::fuzz {
 using Target = bool (*)(std::string_view);
 
 inline const std::map<std::string, Target> kTargets{
-    {"benchmark", figures},       {"check_script", check_script},
-    {"cpu_list", cpu_list},       {"events", events},
-    {"hyperfine", figures},       {"known_list", known_list},
-    {"mapfile", mapfile},         {"metrics", metrics},
-    {"perf_data", perf_data},     {"perf_stat", figures},
-    {"run_file", run_file},       {"sim_calls", sim_calls},
-    {"sim_options", sim_options}, {"snapshot_facts", snapshot_facts},
+    {"benchmark", figures},
+    {"check_script", check_script},
+    {"cpu_list", cpu_list},
+    {"events", events},
+    {"hyperfine", figures},
+    {"known_list", known_list},
+    {"mapfile", mapfile},
+    {"metrics", metrics},
+    {"perf_data", perf_data},
+    {"perf_stat", figures},
+    {"run_file", run_file},
+    {"sim_calls", sim_calls},
+    {"sim_options", sim_options},
+    {"sim_paths", sim_paths},
+    {"snapshot_facts", snapshot_facts},
+    {"stat_output", stat_output},
 };
 
 }  // namespace perfrig::harness::fuzz
