@@ -1,6 +1,7 @@
 // `perfrig stat` beside perf 7.3, as whole processes, in alternating order; and `adaptive` beside
 // the floor. Each also runs without merging, as hardware events must.
 #include <benchmark/benchmark.h>
+#include <malloc.h>
 
 #include "harness/compare/strategies/trial.h"
 #include "harness/statistics/interval.h"
@@ -31,6 +32,9 @@ std::optional<std::array<Command, 2>> stat_commands(benchmark::State& state) {
     return std::nullopt;
   }
   keep_mounts_private();
+  // A fork copies the page tables of the heap that earlier benchmarks left, which takes as long as
+  // a short command does.
+  ::malloc_trim(0);
   std::vector<std::string> names;
   for (const Event& event : software_events(static_cast<int>(state.range(0)))) {
     names.push_back(event.name);
