@@ -23,10 +23,10 @@ std::string code_text(const EventCode& code) {
   return text;
 }
 
+using enum Feature;
+
 class OpenJudge {
  public:
-  using enum Feature;
-
   OpenJudge(const Case& made, const TracedCounters& counters, Findings& findings)
       : made_(made), counters_(counters), findings_(findings) {}
 

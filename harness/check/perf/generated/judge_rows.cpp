@@ -65,10 +65,10 @@ long double noise_of(const std::vector<Sum>& runs) {
   return mean == 0 ? 0 : 100 * std::sqrt(squares / (count - 1) / count) / mean;
 }
 
+using enum Feature;
+
 class RowJudge {
  public:
-  using enum Feature;
-
   RowJudge(const Case& made, const TracedCounters& counters, Findings& findings)
       : made_(made),
         counters_(counters),
