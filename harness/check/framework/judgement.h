@@ -54,29 +54,9 @@ std::string first_few(const std::vector<std::string>& names, std::ptrdiff_t most
 void expect(bool right, const std::string& expected, const std::string& seen,
             const std::string& symptom = "");
 
-// For a value that is the same in every run even when it is wrong, and so is part of the symptom.
-template <typename Value>
-void expect_equal(const Value& seen, const std::type_identity_t<Value>& right,
-                  const std::string& what) {
-  if (seen == right) return;
-  expect(false, fmt::format("{} for {}", right, what), fmt::format("{}", seen),
-         fmt::format("{}: {}, not {}", what, seen, right));
-}
-
 // Ends the check as broken unless its own precondition or control `held`.
 inline void require_control(bool held, const std::string& reason) {
   if (!held) throw CheckEnded(Result::kSkip, reason, Check::Cause::kBroken);
-}
-
-// What `control` returns. A failure in it makes the check broken.
-auto as_control(const auto& control) {
-  try {
-    return control();
-  } catch (const CheckEnded& ended) {
-    require_control(ended.judgement.result != Result::kFail,
-                    "the control did not hold: " + ended.judgement.detail);
-    throw;
-  }
 }
 
 // For what the machine lacks, which includes the user's rights and the programs installed.

@@ -52,7 +52,7 @@ TEST(Symptom, HasNoNoisyNumberAndNoOutput) {
   EXPECT_EQ(
       symptom_of([] { expect(false, "1.5 ms on CPUs 0-3,8 for L2.", "0.00 in `a`7' /x` 7f"); }),
       "expected N ms on CPUs N for L2., got 0 in ... N");
-  EXPECT_EQ(symptom_of([] { expect_equal(0, 7, "the status"); }), "the status: 0, not 7");
+  EXPECT_EQ(symptom_of([] { expect(false, "7", "0", "the status is 0"); }), "the status is 0");
   EXPECT_THAT((std::array{how_wrong(0, 5), how_wrong(4, 5), how_wrong(6, 5), how_wrong(-1, 5),
                           how_wrong(1e19, 5)}),
               testing::ElementsAre("0", "too low", "too high", "absurd", "absurd"));
@@ -60,10 +60,9 @@ TEST(Symptom, HasNoNoisyNumberAndNoOutput) {
 
 TEST(Symptom, AControlThatFailsIsBrokenAndNoFailure) {
   const Judgement ending =
-      judgement_of([] { return as_control([] { return expect(false, "1", "2"), kPass; }); });
-  EXPECT_EQ(
-      std::tuple(ending.result, ending.cause, ending.detail),
-      std::tuple(kSkip, Check::Cause::kBroken, "the control did not hold: expected 1, got 2"));
+      judgement_of([] { return require_control(false, "it counted 2"), kPass; });
+  EXPECT_EQ(std::tuple(ending.result, ending.cause, ending.detail),
+            std::tuple(kSkip, Check::Cause::kBroken, "it counted 2"));
 }
 
 TEST(Symptom, EachCaseRunsAndHasItsOwnSteps) {
