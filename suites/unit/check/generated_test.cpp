@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "harness/check/perf/generated/judges.h"
+#include "harness/check/perf/generated/row_names.h"
 #include "harness/check/perf/generated/runner.h"
 #include "suites/support/builds.h"
 #include "suites/support/skips.h"
@@ -94,6 +95,17 @@ TEST(GeneratedCases, TheOracleKnowsSplitFieldsAndOddLabels) {
   EXPECT_EQ(holes.label(last, kPerCluster), "S2-D1-CLS300");
   EXPECT_EQ(holes.label(Cpu{65}, kPerCache), "S2-D1-L2-ID64");
   EXPECT_EQ(holes.label(last, kPerNode), "N17");
+}
+
+TEST(GeneratedCases, AnOlderReleaseMayNameAnEventByItsFallbackAlone) {
+  const WantedEvent event{.text = "LLC-loads", .keys = {"LLC-loads"}, .modifiers = "D"};
+  const auto takes = [&](Feature fault, Release release, const std::string& name) {
+    return is_right_name({.features = {fault}, .build = {release}}, {&event}, name);
+  };
+  EXPECT_TRUE(takes(kUnprivileged, kOldestRelease, "LLC-loads:u"));
+  EXPECT_TRUE(takes(kUnprivileged, kNewestRelease, "LLC-loads:Du"));
+  EXPECT_FALSE(takes(kUnprivileged, kNewestRelease, "LLC-loads:u"));
+  EXPECT_FALSE(takes(kNoFault, kOldestRelease, "LLC-loads:u"));
 }
 
 using Spoiler = std::function<void(Served&)>;

@@ -53,9 +53,12 @@ bool is_right_name(const Case& made, const RowOwner& owner, const std::string& n
   std::vector<std::string> endings{own};
   // Older releases leave the modifiers out of some names.
   if (!made.build.self && !made.build.is_newest()) endings.emplace_back();
+  // A fallback adds its letter to whichever name the release has.
+  for (const std::string& first : std::vector(endings)) {
+    if (made.has(Feature::kUnprivileged)) endings.push_back(first + "u");
+    if (made.has(Feature::kNeedsExcludeGuest)) endings.push_back(first + "H");
+  }
   if (event.in_braces) endings.push_back(own + made.group_modifiers);
-  if (made.has(Feature::kUnprivileged)) endings.push_back(own + "u");
-  if (made.has(Feature::kNeedsExcludeGuest)) endings.push_back(own + "H");
   const std::string pmu = owner.part != nullptr ? owner.part->pmu->name : "";
   std::vector<std::string> names;
   for (const std::string& letters : endings) {
