@@ -127,7 +127,7 @@ inline bool stat_output(std::string_view text) {
     require(std::isfinite(row.count.value), "a count is finite");
     require(row.page <= kLastPage || !findings.all().empty(), "a page too many is a finding");
   }
-  for (const PrintedFigure& figure : printed.figures) {
+  for (const generated::PrintedFigure& figure : printed.figures) {
     require(!figure.title.empty(), "a figure has a title");
   }
   return findings.all().empty() && !(printed.rows.empty() && printed.figures.empty());
