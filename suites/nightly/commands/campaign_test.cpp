@@ -10,6 +10,7 @@
 #include "harness/compare/probes/strace.h"
 #include "harness/statistics/robust.h"
 #include "perfrig/kernel/kernel.h"
+#include "perfrig/support/lists.h"
 #include "perfrig/support/text.h"
 #include "suites/support/figures.h"
 #include "suites/support/support.h"
@@ -46,13 +47,19 @@ class CommandCampaign : public testing::Test {
   }
 
   void compare_with(const std::vector<std::string>& after,
-                    const char* gates = "time,cpu,syscalls,ipis,away") {
+                    const std::vector<std::string>& options = {}) {
     std::map<int, int> statuses;
     std::vector<double> seconds;
     for (int trial = 1; trial <= trials_; ++trial) {
-      const Finished finished =
-          run_perfrig({"compare", "--before", shell_words(counting_shell(turns_)), "--after",
-                       shell_words(after), "--gate", gates, "--seed", std::to_string(trial)});
+      std::vector<std::string> arguments{"compare",
+                                         "--before",
+                                         shell_words(counting_shell(turns_)),
+                                         "--after",
+                                         shell_words(after),
+                                         "--seed",
+                                         std::to_string(trial)};
+      append(arguments, options);
+      const Finished finished = run_perfrig(arguments);
       ASSERT_THAT(finished.status, testing::AnyOf(0, 1, 77)) << finished.err;
       ++statuses[finished.status];
       seconds.push_back(std::chrono::duration<double>(finished.wall).count());
@@ -96,7 +103,7 @@ TEST_F(CommandCampaign, TenPercentMoreWorkIsCaught) {
 
 TEST_F(CommandCampaign, OneExtraSyscallIsAlwaysCaught) {
   // No other gate may take the credit.
-  compare_with(counting_shell(turns_, "echo; echo"), "syscalls");
+  compare_with(counting_shell(turns_, "echo; echo"), {"--gate", "syscalls"});
   EXPECT_EQ(regressed_percent_, 100);
 }
 
