@@ -49,7 +49,7 @@ class EarlierReports {
 }  // namespace
 
 void add_output_options(CLI::App& command, Outputs& outputs) {
-  constexpr const char* kGroup = "Reports (a PATH of - is standard output)";
+  static constexpr const char* kGroup = "Reports (a PATH of - is standard output)";
   const auto add = [&](const std::string& name, std::string& value, const char* help) {
     return command.add_option("--" + name, value, help)->group(kGroup);
   };
