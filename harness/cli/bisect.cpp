@@ -30,10 +30,14 @@ void require_a_sound_gate(const BisectGate& gate) {
   int unused = 0;
   (gate.is_check() ? add_check_command : add_compare_command)(app, unused);
   CLI::App& command = *app.get_subcommand(gate.words().front());
-  command.callback([] {});
+  // The command's own callback must stay, since it owns what the options are read into.
+  struct Parsed : std::exception {};
+  app.parse_complete_callback([] { throw Parsed(); });
   refuse_empty_values(app);
   try {
     app.parse(std::vector<std::string>(gate.words().rbegin(), gate.words().rend()));
+  } catch (const Parsed&) {
+    // It has stopped before the command would run.
   } catch (const CLI::ParseError& error) {
     throw InputError(
         fmt::format("the gate: {}; see 'perfrig {} --help'", error.what(), command.get_name()));
