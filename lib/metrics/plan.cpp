@@ -48,7 +48,8 @@ class MetricPlanner {
     std::sort(together.begin(), together.end());
     std::vector<BoundEvent> bound;
     for (const std::size_t id : ids) {
-      const bool inside = std::binary_search(together.begin(), together.end(), id);
+      const bool inside =
+          group != nullptr && std::binary_search(together.begin(), together.end(), id);
       bound.push_back(bind(id, inside ? *group : group_for({id}, false)));
     }
     return bound;
