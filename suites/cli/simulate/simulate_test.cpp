@@ -250,8 +250,11 @@ TEST_F(Simulate, WithoutTheListenerItIsASkip) {
 
   SKIP_WITHOUT_PROGRAM("strace");
   for (const char* call : {"seccomp", "process_vm_readv"}) {
-    const Finished refused = shell(fmt::format(
-        R"(strace -f -o /dev/null -e inject={}:error=EPERM "$0" simulate echo ran)", call));
+    // LeakSanitizer cannot run under a tracer.
+    const Finished refused = shell(
+        fmt::format("LSAN_OPTIONS=detect_leaks=0 "
+                    R"(strace -f -o /dev/null -e inject={}:error=EPERM "$0" simulate echo ran)",
+                    call));
     EXPECT_EQ(refused.status, 77) << call;
     EXPECT_EQ(refused.out, "");
     EXPECT_THAT(refused.err, HasSubstr(call));

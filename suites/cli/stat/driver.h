@@ -8,8 +8,9 @@ namespace perfrig::harness {
 
 // In `script`, `stat` is the program's command.
 inline Finished run_stat_script(const std::string& script) {
-  return run_command({.arguments = {"bash", "-c", "stat() { \"$0\" stat \"$@\"; }\n" + script,
-                                    perfrig_program()}});
+  return run_command(
+      {.arguments = {"bash", "-c", "stat() { \"$0\" stat \"$@\"; }\n" + script, perfrig_program()},
+       .limit = std::chrono::seconds(PERFRIG_RELEASE_BUILD ? 60 : 240)});
 }
 
 // The fields of each line that is not a comment.
