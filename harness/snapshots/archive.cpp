@@ -32,14 +32,16 @@ class Utf8Names {
   Utf8Names() = default;
   Utf8Names(const Utf8Names&) = delete;
   Utf8Names& operator=(const Utf8Names&) = delete;
-  ~Utf8Names() {
-    ::uselocale(before_);
-    if (utf8_ != nullptr) ::freelocale(utf8_);
-  }
+  ~Utf8Names() { ::uselocale(before_); }
 
  private:
-  locale_t utf8_ = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  locale_t before_ = ::uselocale(utf8_);
+  // One for all threads, and never freed.
+  static locale_t utf8() {
+    static locale_t made = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return made;
+  }
+
+  locale_t before_ = ::uselocale(utf8());
 };
 
 std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
