@@ -88,6 +88,11 @@ void name_checks(Document& document, const std::string& lead, Tone tone, const C
   if (!rows.empty()) document.findings.push_back({lead + ": " + labels_of(rows) + ".", tone});
 }
 
+// A name keeps its letter case, even where it opens a sentence.
+std::string as_opening(const std::string& subject) {
+  return subject == "this run" || subject == kThisMachine ? capitalised(subject) : subject;
+}
+
 // `earlier` names what the rows are held against, if anything.
 void add_subject_findings(Document& document, const CheckRows& rows, const std::string& earlier) {
   using enum Standing;
@@ -104,10 +109,8 @@ void add_subject_findings(Document& document, const CheckRows& rows, const std::
     rest.push_back(
         fmt::format("{} {}", alike.size(), kWords.at(static_cast<std::size_t>(standing))));
   }
-  const std::string& subject = rows.front().subject;
-  const std::string whom = subject.empty() ? "this run" : subject;
-  // A name keeps its letter case, even where it opens a sentence.
-  const std::string who = subject.empty() || subject == kThisMachine ? capitalised(whom) : whom;
+  const std::string whom = rows.front().subject.empty() ? "this run" : rows.front().subject;
+  const std::string who = as_opening(whom);
   const std::string share =
       fmt::format("{} of {}{}", with[lead].size(), count_of(rows.size(), "check"),
                   rest.empty() ? "" : " (" + join(rest, ", ") + ")");
