@@ -9,6 +9,7 @@ namespace {
 using testing::HasSubstr;
 
 // Through the wrapper with no defect planted, which shows that the wrapper adds none of its own.
+// The list of known failures has those that came to the stable series after the baseline.
 TEST(CheckSubjects, DebiansPerfHasNoFailureBeyondTheBaseline) {
   SKIP_WITHOUT_PROGRAM("perf");
   const std::string version = run_command({.arguments = {"perf", "version"}}).out;
@@ -17,7 +18,7 @@ TEST(CheckSubjects, DebiansPerfHasNoFailureBeyondTheBaseline) {
   const CheckBench bench;
   const Finished finished =
       bench.check({"--perf", bench.planted("none"), "--json", "-", "--baseline",
-                   source_path("reports/baselines/perf-6.1.json")});
+                   source_path("reports/baselines/perf-6.1.json"), "--known", "upstream"});
   const harness::Run run = run_of(finished);
   EXPECT_EQ(schema_errors(finished.out), "");
   EXPECT_EQ(run.checks.size(), conformance::select_checks({}, false, false).size());
