@@ -107,6 +107,9 @@ TEST_F(ServedThreads, AnOrphanKeepsItsInheritance) {
 }
 
 TEST_F(ServedThreads, InheritedEventsCountEveryThreadAndChild) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer starts threads of its own, which are counted";
+#endif
   if (const auto served = served_again()) {
     EXPECT_THAT(served->notes, ::testing::Contains(HasSubstr("IPIs of events that follow")));
     return;
@@ -148,6 +151,9 @@ TEST_F(ServedThreads, AShellsPipelinesAreNotBrokenByTheirOwnSignals) {
 }
 
 TEST_F(ServedThreads, SignalsNeitherRepeatNorLoseACall) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer installs the handler without SA_RESTART";
+#endif
   if (const auto served = served_again()) {
     EXPECT_EQ(served->costs.at(Phase::kOpen).calls.at("perf_event_open"), 2000U);
     EXPECT_EQ(served->unclosed_events, 0U);
