@@ -101,6 +101,9 @@ TEST_F(HostWorkloads, SamplesThatTheCountDoesNotExplainFail) {
 }
 
 TEST_F(HostWorkloads, SleepsKeepTimeInATimeNamespace) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer starts a thread, and only a lone one may enter the namespace";
+#endif
   expect("time-namespace", Result::kPass, "+1000 ms");
 }
 
