@@ -5,11 +5,17 @@ include(GoogleTest)
 set(PERFRIG_TESTS_FROM "" CACHE PATH
     "A finished Release build, whose compiled tests are linked with this build's code")
 
+# A test's seconds. Unoptimised and with a sanitizer, a run takes several times as long.
+set(limit 1200)
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  set(limit 300)
+endif()
+
 add_library(perfrig_test_support STATIC)
 perfrig_sources(perfrig_test_support support)
 target_link_libraries(perfrig_test_support
   PUBLIC perfrig_harness GTest::gmock GTest::gtest_main "${RAPIDCHECK_LIBRARY}")
-target_compile_definitions(perfrig_test_support PRIVATE
+target_compile_definitions(perfrig_test_support PRIVATE PERFRIG_TEST_SECONDS=${limit}
   PERFRIG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PERFRIG_PROGRAM="${PROJECT_BINARY_DIR}/perfrig")
 target_compile_definitions(perfrig_test_support PUBLIC PERFRIG_RELEASE_BUILD=$<CONFIG:Release>)
 
@@ -47,10 +53,6 @@ file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE "${CMAKE_CURR
 if(PERFRIG_TESTS_FROM)
   # These would judge this build's times as the release's.
   list(FILTER folders EXCLUDE REGEX "^(nightly|bench)/")
-endif()
-set(limit 1200)
-if(CMAKE_BUILD_TYPE STREQUAL "Release")
-  set(limit 300)
 endif()
 foreach(folder IN LISTS folders)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")

@@ -2,11 +2,11 @@
 
 namespace perfrig::harness {
 
+std::chrono::seconds within_test_limit() { return std::chrono::seconds(PERFRIG_TEST_SECONDS - 20); }
+
 Finished run_perfrig(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), perfrig_program());
-  // Just within CTest's limit. Unoptimised and with a sanitizer, a run takes several times as long.
-  const std::chrono::seconds limit(PERFRIG_RELEASE_BUILD ? 280 : 1180);
-  return run_command({.arguments = std::move(arguments), .limit = limit});
+  return run_command({.arguments = std::move(arguments), .limit = within_test_limit()});
 }
 
 }  // namespace perfrig::harness

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ std::string source_path(const std::string& relative);
 
 // A path in the folder of public data that PERFRIG_TEST_DATA names, if it is there.
 std::optional<std::string> test_data(const std::string& relative);
+
+// A command's limit that ends just before CTest's, so that the test can still say what hung.
+std::chrono::seconds within_test_limit();
 
 // The perfrig program of this build.
 std::string perfrig_program();

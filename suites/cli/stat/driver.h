@@ -10,7 +10,7 @@ namespace perfrig::harness {
 inline Finished run_stat_script(const std::string& script) {
   return run_command(
       {.arguments = {"bash", "-c", "stat() { \"$0\" stat \"$@\"; }\n" + script, perfrig_program()},
-       .limit = std::chrono::seconds(PERFRIG_RELEASE_BUILD ? 60 : 240)});
+       .limit = within_test_limit()});
 }
 
 // The fields of each line that is not a comment.
