@@ -6,6 +6,7 @@
 #include "harness/compare/strategies/prepared_host.h"
 #include "harness/statistics/interval.h"
 #include "harness/statistics/robust.h"
+#include "suites/bench/library/forking.h"
 #include "suites/support/builds.h"
 
 namespace perfrig::harness {
@@ -51,7 +52,13 @@ void marker_in_perf(benchmark::State& state) {
   }
   state.counters["with_over_without"] = median(pair_ratios(times[1], times[0]));
 }
-BENCHMARK(marker_in_perf)->Arg(4)->Arg(64)->Arg(640)->Iterations(40)->Unit(benchmark::kMillisecond);
+BENCHMARK(marker_in_perf)
+    ->Setup(trim_heap)
+    ->Arg(4)
+    ->Arg(64)
+    ->Arg(640)
+    ->Iterations(40)
+    ->Unit(benchmark::kMillisecond);
 
 // The marker's time for each phase of `affinity`, as a ratio to what that strategy's own clock
 // gives without it. Open and close are left out: the program has other events to open.

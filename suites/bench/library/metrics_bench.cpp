@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "suites/bench/library/forking.h"
 #include "suites/support/metric_models.h"
 #include "suites/support/perf_metrics.h"
 
@@ -78,7 +79,7 @@ void topdown_beside_perf(benchmark::State& state) {
     state.counters[subject + "_median_cpu_ms"] = all[all.size() / 2];
   }
 }
-BENCHMARK(topdown_beside_perf)->Iterations(41)->Unit(benchmark::kMillisecond);
+BENCHMARK(topdown_beside_perf)->Setup(trim_heap)->Iterations(41)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace perfrig::harness

@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include "perfrig/support/text.h"
+#include "suites/bench/library/forking.h"
 #include "suites/support/support.h"
 
 namespace perfrig::harness {
@@ -23,6 +24,7 @@ void simulate_perf_stat(benchmark::State& state) {
   }
 }
 BENCHMARK(simulate_perf_stat)
+    ->Setup(trim_heap)
     ->Args({32, 1})
     ->Args({94, 640})
     ->Args({1024, 64})

@@ -1,7 +1,6 @@
 // `perfrig stat` beside perf 7.3, as whole processes, in alternating order; and `adaptive` beside
 // the floor. Each also runs without merging, as hardware events must.
 #include <benchmark/benchmark.h>
-#include <malloc.h>
 
 #include "harness/compare/strategies/trial.h"
 #include "harness/statistics/interval.h"
@@ -9,6 +8,7 @@
 #include "harness/system/mounts.h"
 #include "perfrig/support/error.h"
 #include "perfrig/support/text.h"
+#include "suites/bench/library/forking.h"
 #include "suites/support/builds.h"
 #include "suites/support/floor.h"
 
@@ -32,9 +32,6 @@ std::optional<std::array<Command, 2>> stat_commands(benchmark::State& state) {
     return std::nullopt;
   }
   keep_mounts_private();
-  // A fork copies the page tables of the heap that earlier benchmarks left, which takes as long as
-  // a short command does.
-  ::malloc_trim(0);
   std::vector<std::string> names;
   for (const Event& event : software_events(static_cast<int>(state.range(0)))) {
     names.push_back(event.name);
@@ -78,6 +75,7 @@ void stat_beside_perf(benchmark::State& state) {
   state.counters["perf_peak_kib"] = peak_kib_of((*commands)[1]);
 }
 BENCHMARK(stat_beside_perf)
+    ->Setup(trim_heap)
     ->ArgNames({"events", "merged"})
     ->ArgsProduct({{4, 640}, {1, 0}})
     ->Iterations(40)
@@ -99,6 +97,7 @@ void interval_beside_perf(benchmark::State& state) {
   });
 }
 BENCHMARK(interval_beside_perf)
+    ->Setup(trim_heap)
     ->ArgNames({"events", "merged"})
     ->ArgsProduct({{640}, {1, 0}})
     ->Iterations(5)
