@@ -196,6 +196,14 @@ std::size_t figures_left_out(const CommandCase& one, Outcome outcome) {
       std::ranges::count_if(gates_with(one, outcome), counts));
 }
 
+// More pairs only narrow the interval of a ratio.
+std::string advice_on(const std::vector<CommandRow>& undecided) {
+  const auto has_ratio = [](const CommandRow& row) { return row.verdict->ratio.has_value(); };
+  return std::ranges::any_of(undecided, has_ratio)
+             ? " More pairs (--budget) may settle it; --gate leaves a metric out."
+             : " --gate leaves a metric out.";
+}
+
 // Cases in which the same metrics have that outcome share a sentence, with the last one's figures.
 void add_command_sentences(const std::vector<CommandCase>& cases, Outcome outcome,
                            Document& document) {
@@ -216,8 +224,7 @@ void add_command_sentences(const std::vector<CommandCase>& cases, Outcome outcom
                                    join(clauses, outcome == Outcome::kUnchanged ? ", " : "; "));
     if (group.size() > 1)
       text += " Likewise in " + count_of(group.size() - 1, "other scenario") + ".";
-    if (outcome == Outcome::kInconclusive)
-      text += " More pairs (--budget) may settle it; --gate leaves a metric out.";
+    if (outcome == Outcome::kInconclusive) text += advice_on(gates_with(shown, outcome));
     document.findings.push_back({text, tone_of(outcome)});
     if (document.summary.rows.empty()) document.summary = command_metrics_table(shown);
   }

@@ -214,6 +214,15 @@ TEST(Sections, TheCallsThatRoseMostAreNamedFirst) {
   EXPECT_THAT(describe(run).findings.at(0).text, HasSubstr(": write calls from 1 to 90; close"));
 }
 
+TEST(Sections, MorePairsAreAdvisedOnlyWhereTheyCanHelp) {
+  const Key after{.subject = kAfter, .metric = Quantity::kRemoteOperations};
+  harness::Run run{{.measurements = {{after, 0}}, .verdicts = {{.key = after, .gate = true}}}};
+  EXPECT_THAT(describe(run).findings.at(0).text, HasSubstr("Inconclusive"));
+  EXPECT_THAT(describe(run).findings.at(0).text, ::testing::Not(HasSubstr("More pairs")));
+  run.verdicts[0].ratio = 1.1;
+  EXPECT_THAT(describe(run).findings.at(0).text, HasSubstr("More pairs"));
+}
+
 TEST(Sections, AFindingThatRepeatsForEachCpuCountAppearsOnce) {
   harness::Run run;
   for (const int cpus : {1, 2, 4}) {
