@@ -135,6 +135,22 @@ Results with_remarks(Results results, const CheckRequest& request) {
   return with_baseline_gaps(std::move(results), names_of(request.subjects), *request.baseline);
 }
 
+// A list knows only the cases that were run to make it.
+Words notes_on_further_cases(const std::vector<Check>& rows) {
+  Words unlisted;
+  for (const Check& row : rows) {
+    if (row.on == Place::kSim && is_new_failure(row) &&
+        !std::ranges::all_of(row.symptoms, &Symptom::listed)) {
+      unlisted.push_back(row.name);
+    }
+  }
+  if (unlisted.empty()) return {};
+  return {
+      "The list of failures may lack an old one that only the cases of --generate show; "
+      "--before tells whether an earlier build has it: " +
+      first_few(unlisted) + "."};
+}
+
 }  // namespace
 
 Results gated(Results results, const CheckRequest& request, const Rerun& rerun) {
@@ -175,6 +191,8 @@ Results gated(Results results, const CheckRequest& request, const Rerun& rerun) 
         deadline = std::min(deadline, Clock::now() + std::chrono::seconds(5));
     }
   }
+  if (request.further_cases && !list.empty() && !request.first_is_before)
+    results += {.notes = notes_on_further_cases(results.checks)};
   return with_remarks(std::move(results), request);
 }
 

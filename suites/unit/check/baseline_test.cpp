@@ -198,6 +198,19 @@ TEST(KnownList, ItsNumberOfGeneratedCasesHoldsForTheDefaultSetAlone) {
   EXPECT_THAT(further.notes, Contains(HasSubstr("however many")));
 }
 
+TEST(KnownList, ANoteSaysThatItMayLackWhatFurtherCasesShow) {
+  Check check = failing("p", {{"zero", {"1", "2"}}});
+  check.on = Place::kSim;
+  const auto notes = [&](const std::string& symptom, bool further) {
+    const KnownList list = parse_known_list("check,versions,symptom\na,*," + symptom, "list");
+    return gate_rows({check}, {.known = list, .further_cases = further}).notes;
+  };
+  const auto says_so = Contains(HasSubstr("only the cases of --generate"));
+  EXPECT_THAT(notes("late", true), says_so);
+  EXPECT_THAT(notes("late", false), ::testing::Not(says_so));
+  EXPECT_THAT(notes("zero", true), ::testing::Not(says_so));
+}
+
 TEST(KnownList, WhatNoLongerFailsOrHidesAnythingIsNamed) {
   EXPECT_THAT(
       listed_as("z,6.12,zero\nz,6.1,late\na,,late\na,,\ntypo,,x", failing("p", {{"zero"}})).notes,
