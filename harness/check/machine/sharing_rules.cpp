@@ -17,6 +17,7 @@ namespace {
 SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
   const Quirks quirks(sysfs, topology);
   std::unordered_map<Cpu, const Unit*> homes;
+  bool has_doubted = false;
   for (const Unit& node : topology.nodes) {
     std::vector<const Unit*> told;
     for (const Cpu cpu : node.cpus) {
@@ -25,9 +26,10 @@ SYSFS_RULE(sharing_rules, "node-overlap", "no CPU is in two NUMA nodes") {
       if (added || std::ranges::find(told, home->second) != told.end()) continue;
       told.push_back(home->second);
       const Quirk quirk = quirks.of_overlapping_nodes(*home->second, node);
-      const bool unsure = quirk.empty() && home->second->cpus == node.cpus;
+      const bool doubt = !has_doubted && quirk.empty() && home->second->cpus == node.cpus;
+      has_doubted = has_doubted || doubt;
       faults.add(quote_set(*home->second) + ", and " + quote_set(node) +
-                     (unsure ? ", which is right only if the kernel has numa=fake" : ""),
+                     (doubt ? " (equal sets are right only if the kernel has numa=fake)" : ""),
                  quirk);
     }
   }

@@ -200,6 +200,16 @@ TEST(PlatformQuirks, ALaterUncoreUnitMayBeUnfittedButNotTheFirst) {
             Result::kFail);
 }
 
+TEST(PlatformQuirks, NodesThatMayBeEmulatedFailWithOneWordOfDoubt) {
+  const Check check = verdict_on(
+      edited(generate_machine(kTwoByTwo),
+             {"node/node0/cpulist=0-3", "node/node1/cpulist=0-3", "node/node2/cpulist=0-3"}),
+      "node-overlap");
+  EXPECT_EQ(check.result, Result::kFail);
+  EXPECT_THAT(check.detail, ::testing::AllOf(HasSubstr("node2"), HasSubstr("numa=fake")));
+  EXPECT_EQ(check.detail.find("numa=fake"), check.detail.rfind("numa=fake"));
+}
+
 TEST(PlatformQuirks, PowersNodeWideDieWithoutAnIdIsNoDie) {
   const MemorySysfs tree = edited(generate_machine(kTwoByTwo),
                                   {"0-3:topology/die_cpus_list=0-3", "0-3:topology/die_id=-1"});
