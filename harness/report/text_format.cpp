@@ -121,6 +121,11 @@ std::string listed_briefly(std::vector<std::string> items) {
   return listed(std::move(items));
 }
 
+std::vector<std::string> as_sentences(std::vector<std::string> messages) {
+  for (std::string& message : messages) message = capitalised(message) + ".";
+  return messages;
+}
+
 std::string capitalised(std::string text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z')
     text[0] = static_cast<char>(text[0] - 'a' + 'A');

@@ -46,6 +46,8 @@ std::string listed(std::vector<std::string> items);
 std::string listed_briefly(std::vector<std::string> items);
 // With its first letter in upper case.
 std::string capitalised(std::string text);
+// Each message with a capital and a full stop.
+std::vector<std::string> as_sentences(std::vector<std::string> messages);
 
 Tone tone_of(Outcome outcome);
 Cell outcome_cell(Outcome outcome);

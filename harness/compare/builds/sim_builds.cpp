@@ -32,7 +32,7 @@ struct ServedBuild {
 
 ServedBuild serve_build(const Subject& build, const Scenario& scenario, const Sysfs* machine) {
   Served served = serve_stat(build, scenario, machine);
-  append(served.notes, served.refusals);
+  append(served.notes, as_sentences(served.refusals));
   return {{.subject = build.name,
            .runs = {std::move(served.costs)},
            .smallest = serve_stat(build, smallest_like(scenario), machine).costs},

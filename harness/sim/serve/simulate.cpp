@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "harness/report/text_format.h"
 #include "harness/results/exit_status.h"
 #include "harness/results/steps.h"
 #include "harness/sim/machine_files.h"
@@ -61,7 +62,7 @@ Simulated simulate(const SimulateRequest& request) {
                                      .cpus = static_cast<int>(machine.online.size())});
   std::vector<std::string> warnings = served.refusals;
   append(warnings, served.missed_faults);
-  results += {.notes = warnings};
+  results += {.notes = as_sentences(warnings)};
   results += {.notes = served.notes};
   if (served.finished.timed_out) {
     results.unfinished.push_back(
