@@ -113,8 +113,7 @@ inline bool stat_output(std::string_view text) {
   const std::size_t first_end = std::min(text.find('\n'), text.size());
   const std::vector<std::string_view> names = split(text.substr(0, first_end), ',');
   Case made;
-  for (std::size_t place = 0; place < kFeatures; ++place) {
-    const auto feature = static_cast<Feature>(place);
+  for (const Feature feature : all_features()) {
     if (std::ranges::count(names, name_of(feature), trim) != 0) {
       made.features = made.features.with(feature);
     }

@@ -19,12 +19,6 @@ using ::testing::IsEmpty;
 const Build kSelf{.self = true};
 const std::vector<Build> kBuilds{{}, {{6, 12}}, {{6, 1}}, kSelf};
 
-std::vector<Feature> every_feature() {
-  std::vector<Feature> all(kFeatures);
-  for (std::size_t at = 0; at < kFeatures; ++at) all[at] = static_cast<Feature>(at);
-  return all;
-}
-
 // Whether some case has the chosen features, by a search that shares nothing with the generator's.
 bool can_complete(const Build& build, const std::vector<Feature>& chosen) {
   std::vector<Feature> fewest;
@@ -54,9 +48,9 @@ TEST(GeneratedCases, TheDefaultSetHasEveryPairThatACaseCanHave) {
         for (const Feature other : recipe.features) met.emplace(one, other);
       }
     }
-    for (const Feature one : every_feature()) {
+    for (const Feature one : all_features()) {
       EXPECT_EQ(met.contains({one, one}), build.has(one)) << name_of(one);
-      for (const Feature other : every_feature()) {
+      for (const Feature other : all_features()) {
         const bool right = met.contains({one, other})
                                ? build.has(one, other)
                                : !build.has(one, other) || !can_complete(build, {one, other});

@@ -185,11 +185,15 @@ Dimension dimension_of(Feature feature) { return kDimensionOf.at(place_of(featur
 
 std::string_view name_of(Feature feature) { return kFacts.at(place_of(feature)).name; }
 
+std::vector<Feature> all_features() {
+  std::vector<Feature> features(kFeatures);
+  std::ranges::transform(kFacts, features.begin(), &FeatureFacts::feature);
+  return features;
+}
+
 std::vector<Feature> features_of(Dimension dimension) {
-  std::vector<Feature> features;
-  for (const FeatureFacts& facts : kFacts) {
-    if (dimension_of(facts.feature) == dimension) features.push_back(facts.feature);
-  }
+  std::vector<Feature> features = all_features();
+  std::erase_if(features, [&](Feature feature) { return dimension_of(feature) != dimension; });
   return features;
 }
 

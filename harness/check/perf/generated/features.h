@@ -94,6 +94,7 @@ Release release_of(std::string_view version);
 Dimension dimension_of(Feature feature);
 // For an option or a machine, as the command line spells it.
 std::string_view name_of(Feature feature);
+std::vector<Feature> all_features();
 std::vector<Feature> features_of(Dimension dimension);
 Feature plainest(Dimension dimension);
 std::vector<Dimension> all_dimensions();

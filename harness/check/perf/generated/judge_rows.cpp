@@ -14,6 +14,7 @@
 namespace perfrig::harness::generated {
 namespace {
 
+using enum Feature;
 using RowState = PrintedRow::State;
 
 constexpr std::string_view kLastRun = "the last run stands for the mean";
@@ -32,7 +33,6 @@ struct Line {
 };
 
 Question question_of(Feature aggregation) {
-  using enum Feature;
   const std::map<Feature, Question> questions{
       {kGlobal, Question::kTotals},   {kPerCpu, Question::kPerCpu},
       {kPerCore, Question::kPerCore}, {kPerCluster, Question::kPerCluster},
@@ -64,8 +64,6 @@ long double noise_of(const std::vector<Sum>& runs) {
   const auto count = static_cast<long double>(runs.size());
   return mean == 0 ? 0 : 100 * std::sqrt(squares / (count - 1) / count) / mean;
 }
-
-using enum Feature;
 
 class RowJudge {
  public:
