@@ -88,9 +88,15 @@ void name_checks(Document& document, const std::string& lead, Tone tone, const C
   if (!rows.empty()) document.findings.push_back({lead + ": " + labels_of(rows) + ".", tone});
 }
 
+struct SubjectWords {
+  std::string within;
+  std::string opening;
+};
+
 // A name keeps its letter case, even where it opens a sentence.
-std::string as_opening(const std::string& subject) {
-  return subject == "this run" || subject == kThisMachine ? capitalised(subject) : subject;
+SubjectWords words_for(const std::string& subject) {
+  if (subject.empty()) return {"this run", "This run"};
+  return {subject, subject == kThisMachine ? capitalised(subject) : subject};
 }
 
 // `earlier` names what the rows are held against, if anything.
@@ -109,8 +115,7 @@ void add_subject_findings(Document& document, const CheckRows& rows, const std::
     rest.push_back(
         fmt::format("{} {}", alike.size(), kWords.at(static_cast<std::size_t>(standing))));
   }
-  const std::string whom = rows.front().subject.empty() ? "this run" : rows.front().subject;
-  const std::string who = as_opening(whom);
+  const auto [whom, who] = words_for(rows.front().subject);
   const std::string share =
       fmt::format("{} of {}{}", with[lead].size(), count_of(rows.size(), "check"),
                   rest.empty() ? "" : " (" + join(rest, ", ") + ")");
