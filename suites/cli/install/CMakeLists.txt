@@ -26,6 +26,8 @@ perfrig_add_install_tests(deps_test.sh cli
   DepsSaysWhatToRunWhenItMayNotInstall
   EveryPackageHasItsColumns)
 
+perfrig_add_install_tests(build_test.sh cli AChangedPresetReachesAnExistingBuild)
+
 set(bundle_tests
   BundleHasTheLicencesOfWhatIsLinkedIn
   BundleRunsInAnEmptyRootWithoutRights
