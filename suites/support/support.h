@@ -19,8 +19,8 @@ std::string source_path(const std::string& relative);
 // A path in the folder of public data that PERFRIG_TEST_DATA names, if it is there.
 std::optional<std::string> test_data(const std::string& relative);
 
-// A command's limit that ends just before CTest's, so that the test can still say what hung.
-std::chrono::seconds within_test_limit();
+// How long CTest lets a test of this build run, unless it is a nightly one.
+std::chrono::seconds test_limit();
 
 // The perfrig program of this build.
 std::string perfrig_program();

@@ -10,7 +10,7 @@ namespace perfrig::harness {
 inline Finished run_stat_script(const std::string& script) {
   return run_command(
       {.arguments = {"bash", "-c", "stat() { \"$0\" stat \"$@\"; }\n" + script, perfrig_program()},
-       .limit = within_test_limit()});
+       .limit = test_limit() / 5});
 }
 
 // The fields of each line that is not a comment.
